@@ -1,0 +1,1 @@
+"""`Session`, and the handling of its fetches and feeds."""

@@ -1,0 +1,3 @@
+"""Branches, loops and tensor arrays."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Loading and saving."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Math, array and other op wrappers."""
+
+__all__: list[str] = []

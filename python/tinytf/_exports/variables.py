@@ -1,0 +1,3 @@
+"""Variables, variable scopes and initializers."""
+
+__all__: list[str] = []

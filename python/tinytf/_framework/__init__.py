@@ -1,0 +1,1 @@
+"""Graphs, operations and tensors, and the way from Python values to them."""

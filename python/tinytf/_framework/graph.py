@@ -1,0 +1,280 @@
+"""A dataflow graph, and the scopes that shape the operations added to it."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from tinytf import _native, protos
+from tinytf._framework import defaults, graph_lookup
+from tinytf._framework.graph_collections import Collections
+from tinytf._framework.operation import Operation
+from tinytf._framework.tensor import Tensor
+
+_is_valid_name = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\\/>-]*").fullmatch
+_is_valid_inner_name = re.compile(r"[A-Za-z0-9_.\\/>-]*").fullmatch
+
+
+class _ThreadState(threading.local):
+    """The scopes that one thread is in."""
+
+    def __init__(self) -> None:
+        # Empty, or ending in a slash.
+        self.prefix = ""
+        self.control_inputs: tuple[Operation, ...] = ()
+        # Outermost first; None hides those before it.
+        self.devices: tuple[Any, ...] = ()
+        self.gradient_overrides: Mapping[str, str] = {}
+        # The `cond` or `while_loop` being built. Its `admit(op_type, inputs, control_inputs)`
+        # returns the inputs and control inputs that a new operation really gets.
+        self.control_flow_context: Any = None
+        self.container = ""
+
+
+class Graph(Collections):
+    """A set of operations, which can only grow. `seed` is its random seed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._native = _native.Graph()
+        # Imported nodes get their `Operation` when first asked for.
+        self._operations: dict[int, Operation] = {}
+        self._name_counts: dict[str, int] = {}
+        self._state = _ThreadState()
+        self._lock = threading.RLock()
+        self._unfeedable: set[Tensor] = set()
+        self._unfetchable: set[Operation] = set()
+        # By the token of a `PyFunc` node: takes arrays and returns `_native.Value`s.
+        self._python_functions: dict[str, Callable[[list[Any]], list[_native.Value]]] = {}
+        self.seed: int | None = None
+
+    @property
+    def version(self) -> int:
+        """A number that grows with each operation."""
+        return len(self._native)
+
+    @property
+    def finalized(self) -> bool:
+        """Whether `finalize` was called."""
+        return self._finalized
+
+    @property
+    def building_function(self) -> bool:
+        """False: tinytf builds no functions."""
+        return False
+
+    def finalize(self) -> None:
+        """Make the graph read-only."""
+        self._finalized = True
+
+    def as_default(self) -> contextlib.AbstractContextManager[Graph]:
+        """A context in which this thread's new operations go to this graph."""
+        return defaults.pushed(defaults.stacks.graphs, self)
+
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        """The graph as a `GraphDef`; from its `from_version`th operation on, if given."""
+        graph_def = protos.GraphDef.FromString(self._native.graph_def(add_shapes))
+        del graph_def.node[: from_version or 0]
+        return graph_def
+
+    def _operation(self, id: int) -> Operation:
+        operation = self._operations.get(id)
+        if operation is None:
+            with self._lock:
+                made = Operation(self, id, *self._native.describe(id))
+                operation = self._operations.setdefault(id, made)
+        return operation
+
+    def _check_owns(self, element: Tensor | Operation) -> None:
+        if element.graph is not self:
+            raise ValueError(f"{element!r} is not an element of this graph.")
+
+    def _add_operation(
+        self, op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str
+    ) -> Operation:
+        """Add a node under the current scopes. `name` is its full, unique name."""
+        self._check_not_finalized()
+        state = self._state
+        control_inputs: Sequence[Operation] = state.control_inputs
+        for tensor in inputs:
+            if tensor.graph is not self:
+                self._check_owns(tensor)
+        context = state.control_flow_context
+        if context is not None:
+            inputs, control_inputs = context.admit(op_type, inputs, control_inputs)
+        endpoints = [tensor._endpoint for tensor in inputs]
+        control_ids = [operation._id for operation in control_inputs]
+        with self._lock:
+            id, output_types = self._native.add(name, op_type, endpoints, control_ids, "", attrs)
+            self._operations[id] = operation = Operation(self, id, name, op_type, output_types)
+        if context is not None:
+            operation._control_flow_context = context
+        if op_type in state.gradient_overrides:
+            operation._gradient_type = state.gradient_overrides[op_type]
+        if state.devices:
+            self._apply_devices(operation)
+        return operation
+
+    def _import(self, wire: bytes, prefix: str, input_map: list[Any]) -> list[int]:
+        """Add a serialised `GraphDef`'s nodes, and return their ids in its order."""
+        self._check_not_finalized()
+        with self._lock:
+            nodes = self._native.import_graph_def(wire, prefix, input_map)
+            for _, name in nodes:
+                self._name_counts.setdefault(name.lower(), 1)
+        return [id for id, _ in nodes]
+
+    def _apply_devices(self, operation: Operation) -> None:
+        for device in reversed(self._state.devices):
+            if device is None:
+                break
+            operation._set_device(device(operation) if callable(device) else device)
+
+    def get_operations(self) -> list[Operation]:
+        """Every operation, oldest first."""
+        return [self._operation(id) for id in range(self.version)]
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        """The operation with this name."""
+        if not isinstance(name, str):
+            raise TypeError(f"An operation's name is a str, not {type(name).__name__}")
+        return self.as_graph_element(name, allow_tensor=False)
+
+    def get_tensor_by_name(self, name: str) -> Tensor:
+        """The tensor named `op_name:output_index`."""
+        if not isinstance(name, str):
+            raise TypeError(f"A tensor's name is a str, not {type(name).__name__}")
+        return self.as_graph_element(name, allow_operation=False)
+
+    def as_graph_element(
+        self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True
+    ) -> Any:
+        """The tensor or operation that a name, variable or element of this graph stands for."""
+        if hasattr(obj, "_as_graph_element"):
+            obj = obj._as_graph_element()
+        if isinstance(obj, (str, bytes)):
+            name = obj.decode() if isinstance(obj, bytes) else obj
+            return graph_lookup.find(self, name, allow_tensor, allow_operation)
+        allowed = [Tensor] * allow_tensor + [Operation] * allow_operation
+        if not isinstance(obj, tuple(allowed)):
+            wanted = " or ".join(kind.__name__ for kind in allowed)
+            raise TypeError(f"Can not convert a {type(obj).__name__} into a {wanted}.")
+        self._check_owns(obj)
+        return obj
+
+    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
+        """`name` under the current name scope, with a suffix if it is taken in any letter case."""
+        name = self._state.prefix + name
+        key, counts = name.lower(), self._name_counts
+        with self._lock:
+            count = suffix = counts.get(key, 0)
+            if count:
+                while f"{key}_{suffix}" in counts:
+                    suffix += 1
+                name = f"{name}_{suffix}"
+            if mark_as_used:
+                counts[key] = count + 1
+                counts.setdefault(name.lower(), 1)
+        return name
+
+    def _scope_prefix(self, name: str | None) -> str:
+        """The prefix inside the scope `name`. A name that ends in a slash is taken as it is."""
+        if not name:
+            return ""
+        if not (_is_valid_inner_name if self._state.prefix else _is_valid_name)(name):
+            raise ValueError(
+                f"{name!r} is not a valid name: use letters, digits and _.-/>, "
+                "and start with a letter, digit or dot"
+            )
+        return name if name[-1] == "/" else self.unique_name(name) + "/"
+
+    @contextlib.contextmanager
+    def _scoped(self, **settings: Any) -> Iterator[None]:
+        """Change fields of this thread's state for a while."""
+        state = vars(self._state)
+        outer = {key: state[key] for key in settings}
+        state.update(settings)
+        try:
+            yield
+        finally:
+            state.update(outer)
+
+    @contextlib.contextmanager
+    def name_scope(self, name: str | None) -> Iterator[str]:
+        """A context that prefixes new operations' names. None returns to the top level."""
+        prefix = self._scope_prefix(name)
+        with self._scoped(prefix=prefix):
+            yield prefix
+
+    def get_name_scope(self) -> str:
+        """The current name scope, without its last slash."""
+        return self._state.prefix[:-1]
+
+    def control_dependencies(
+        self, control_inputs: Iterable[Any] | None
+    ) -> contextlib.AbstractContextManager[None]:
+        """A context whose new operations run after `control_inputs`.
+
+        None clears the dependencies, and leaves any `cond` or `while_loop` being built.
+        """
+        if control_inputs is None:
+            return self._scoped(control_inputs=(), control_flow_context=None)
+        operations = list(self._state.control_inputs)
+        for item in control_inputs:
+            element = self.as_graph_element(getattr(item, "op", item))
+            operations.append(element.op if isinstance(element, Tensor) else element)
+        return self._scoped(control_inputs=tuple(dict.fromkeys(operations)))
+
+    def device(self, device_name_or_function: Any) -> contextlib.AbstractContextManager[None]:
+        """A context that assigns new operations to a device. None clears the outer ones."""
+        return self._scoped(devices=(*self._state.devices, device_name_or_function))
+
+    def colocate_with(
+        self, op: Any, ignore_existing: bool = False
+    ) -> contextlib.AbstractContextManager[None]:
+        """A context whose new operations get the device of `op`."""
+        if op is None and not ignore_existing:
+            raise ValueError("colocate_with(None) needs ignore_existing=True")
+        device = "" if op is None else op.device
+        return self._scoped(devices=(device,) if device else ())
+
+    def container(self, container_name: str) -> contextlib.AbstractContextManager[None]:
+        """A context whose new variables and tables live in the named container."""
+        return self._scoped(container=container_name)
+
+    def gradient_override_map(
+        self, op_type_map: Mapping[str, str]
+    ) -> contextlib.AbstractContextManager[None]:
+        """A context whose new operations of the given types use other registered gradients."""
+        if not all(isinstance(name, str) for pair in op_type_map.items() for name in pair):
+            raise TypeError("op_type_map must map strings to strings")
+        return self._scoped(gradient_overrides={**self._state.gradient_overrides, **op_type_map})
+
+    def prevent_feeding(self, tensor: Tensor) -> None:
+        """Make feeding `tensor` an error."""
+        self._unfeedable.add(tensor)
+
+    def is_feedable(self, tensor: Tensor) -> bool:
+        """Whether `tensor` may be fed."""
+        return tensor not in self._unfeedable
+
+    def prevent_fetching(self, op: Operation) -> None:
+        """Make fetching `op` or its outputs an error."""
+        self._unfetchable.add(op)
+
+    def is_fetchable(self, tensor_or_op: Tensor | Operation) -> bool:
+        """Whether a tensor or operation may be fetched."""
+        return getattr(tensor_or_op, "op", tensor_or_op) not in self._unfetchable
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kept = ("_collections", "_name_counts", "_finalized", "_python_functions", "seed")
+        return _restore, (self._native.graph_def(True),), {key: vars(self)[key] for key in kept}
+
+
+def _restore(wire: bytes) -> Graph:
+    graph = Graph()
+    graph._import(wire, "", [])
+    return graph

@@ -1,0 +1,47 @@
+"""Finding a graph's operations and tensors by name."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tinytf._framework.operation import Operation
+from tinytf._framework.tensor import Tensor
+
+if TYPE_CHECKING:
+    from tinytf._framework.graph import Graph
+
+# Comparing spellings is slow, so a large graph offers only names with the same last part.
+_MOST_NAMES_COMPARED = 5000
+
+
+def _suggestion(graph: Graph, name: str) -> str:
+    import difflib
+
+    names = graph._native.names()
+    last = name.rpartition("/")[2]
+    near = [known for known in names if known.rpartition("/")[2] == last][:3]
+    if not near and len(names) <= _MOST_NAMES_COMPARED:
+        near = difflib.get_close_matches(name, names, 3)
+    return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+
+
+def find(graph: Graph, name: str, allow_tensor: bool, allow_operation: bool) -> Tensor | Operation:
+    """The tensor `node:index`, or the operation `node`."""
+    node, colon, index = name.partition(":")
+    if colon and not (index.isascii() and index.isdigit()):
+        raise ValueError(f"{name!r} is no tensor name, which has the form <op_name>:<output_index>")
+    if colon and not allow_tensor:
+        raise ValueError(f"{name!r} names a tensor, not an operation: use {node!r}")
+    if not colon and not allow_operation:
+        raise ValueError(f"{name!r} names an operation, not a tensor: use {name + ':0'!r}")
+    id = graph._native.find(node)
+    if id is None:
+        raise KeyError(f"The graph has no operation named {node!r}.{_suggestion(graph, node)}")
+    operation = graph._operation(id)
+    if not colon:
+        return operation
+    if int(index) >= len(operation.outputs):
+        raise KeyError(
+            f"There is no tensor {name!r}: {node!r} has {len(operation.outputs)} outputs"
+        )
+    return operation.outputs[int(index)]

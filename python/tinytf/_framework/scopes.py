@@ -1,0 +1,120 @@
+"""The default graph, and its scopes and collections as functions."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from tinytf._framework.defaults import stacks
+from tinytf._framework.graph import Graph
+
+Scope = contextlib.AbstractContextManager[None]
+
+_global_graph = Graph()
+
+
+def get_default_graph() -> Graph:
+    """The graph that this thread's new operations go to."""
+    graphs = stacks.graphs
+    return graphs[-1] if graphs else _global_graph
+
+
+def reset_default_graph() -> None:
+    """Replace the process's default graph by an empty one."""
+    global _global_graph
+    if stacks.graphs:
+        raise AssertionError(
+            "reset_default_graph() cannot be called inside `with graph.as_default()` or "
+            "`with Session()`: leave the block first"
+        )
+    _global_graph = Graph()
+
+
+def graph_of(values: Iterable[Any]) -> Graph:
+    """The graph of the first value, or list's item, that has one; or else the default graph."""
+    for value in values:
+        for item in value if type(value) in (list, tuple) else (value,):
+            graph = getattr(item, "graph", None)
+            if isinstance(graph, Graph):
+                return graph
+    return get_default_graph()
+
+
+class name_scope:
+    """A context that prefixes new operations' names with `name`, or else `default_name`.
+
+    It yields the prefix, and makes the graph of `values` the default. Giving that prefix as an
+    operation's name names it after the scope itself.
+    """
+
+    __slots__ = ("_graph", "_outer", "name")
+
+    def __init__(
+        self, name: str | None, default_name: str | None = None, values: Iterable[Any] | None = None
+    ) -> None:
+        if not (default_name is None or isinstance(default_name, str)):
+            raise TypeError("default_name must be a str; pass the tensors as `values=`")
+        if name is None and default_name is None and values is not None:
+            raise ValueError("At least one of name and default_name must be given")
+        self.name = default_name if name is None else name
+        self._graph = None if values is None else graph_of(values)
+
+    def __enter__(self) -> str:
+        graph = self._graph or get_default_graph()
+        state, prefix = graph._state, graph._scope_prefix(self.name)
+        self._outer = graph, state.prefix
+        state.prefix = prefix
+        stacks.graphs.append(graph)
+        return prefix
+
+    def __exit__(self, *exception: object) -> None:
+        graph, graph._state.prefix = self._outer
+        stacks.graphs.pop()
+
+
+def control_dependencies(control_inputs: Iterable[Any] | None) -> Scope:
+    """A context whose new operations run after `control_inputs`. None clears them."""
+    return get_default_graph().control_dependencies(control_inputs)
+
+
+def device(device_name_or_function: Any) -> Scope:
+    """A context that assigns new operations to a device."""
+    return get_default_graph().device(device_name_or_function)
+
+
+def colocate_with(op: Any, ignore_existing: bool = False) -> Scope:
+    """A context whose new operations get the device of `op`."""
+    return get_default_graph().colocate_with(op, ignore_existing)
+
+
+def container(container_name: str) -> Scope:
+    """A context whose new variables and tables live in the named container."""
+    return get_default_graph().container(container_name)
+
+
+@contextlib.contextmanager
+def init_scope() -> Iterator[None]:
+    """A context outside any control dependency, `cond` or `while_loop`."""
+    with control_dependencies(None):
+        yield
+
+
+def add_to_collection(name: Any, value: Any) -> None:
+    """Append `value` to a collection of the default graph."""
+    get_default_graph().add_to_collection(name, value)
+
+
+def add_to_collections(names: Any, value: Any) -> None:
+    """Append `value` to several collections of the default graph."""
+    get_default_graph().add_to_collections(names, value)
+
+
+def get_collection(key: Any, scope: str | None = None) -> list[Any]:
+    """A copy of a collection of the default graph, filtered by `scope`."""
+    return get_default_graph().get_collection(key, scope)
+
+
+def get_collection_ref(key: Any) -> list[Any]:
+    """A collection of the default graph itself."""
+    return get_default_graph().get_collection_ref(key)

@@ -1,0 +1,1 @@
+"""The Python op API, written over `raw_ops`."""

@@ -1,0 +1,19 @@
+"""Every op of the table as a function of keyword arguments, such as `raw_ops.MatMul(a=, b=)`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tinytf import _native
+from tinytf._framework.op_call import op_function
+
+
+def __getattr__(name: str) -> Callable[..., Any]:
+    function = op_function(name)
+    if function is None:
+        raise AttributeError(f"tinytf has no op named {name!r}; docs/ops.md lists those it has")
+    globals()[name] = function
+    return function
+
+
+def __dir__() -> list[str]:
+    return [name for name in _native.op_names() if not name.startswith("_")]

@@ -1,0 +1,73 @@
+//! Which instruction set the tuned kernels use.
+
+use std::sync::OnceLock;
+
+/// The environment variable that forces an instruction set.
+const SETTING: &str = "TINYTF_ISA";
+
+/// An instruction set that this machine has: only [`Isa::available`] makes one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Isa(pub(crate) Kind);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+    Scalar,
+}
+
+impl Isa {
+    /// Every set that this machine has, fastest first.
+    pub fn available() -> Vec<Self> {
+        let mut kinds = Vec::new();
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            if is_x86_feature_detected!("avx512f")
+                && is_x86_feature_detected!("avx512vl")
+                && is_x86_feature_detected!("avx512dq")
+                && is_x86_feature_detected!("avx512bw")
+            {
+                kinds.push(Kind::Avx512);
+            }
+            kinds.push(Kind::Avx2);
+        }
+        #[cfg(target_arch = "aarch64")]
+        kinds.push(Kind::Neon);
+        kinds.push(Kind::Scalar);
+        kinds.into_iter().map(Self).collect()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx512 => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2 => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon => "neon",
+            Kind::Scalar => "scalar",
+        }
+    }
+
+    /// The set that `TINYTF_ISA` names, or else the fastest.
+    pub fn from_environment() -> Result<Self, String> {
+        let available = Self::available();
+        let wanted = std::env::var(SETTING).unwrap_or_default();
+        let found = available.iter().find(|isa| wanted.is_empty() || isa.name() == wanted);
+        found.copied().ok_or_else(|| {
+            let names: Vec<_> = available.iter().map(|isa| isa.name()).collect();
+            format!("{SETTING} is '{wanted}', but this machine has only {}", names.join(", "))
+        })
+    }
+
+    /// The set in use. The Python module refuses to load on a bad setting, before this is called.
+    #[inline]
+    pub fn current() -> Self {
+        static CURRENT: OnceLock<Isa> = OnceLock::new();
+        *CURRENT.get_or_init(|| Self::from_environment().unwrap_or_else(|error| panic!("{error}")))
+    }
+}

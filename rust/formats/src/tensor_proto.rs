@@ -1,0 +1,119 @@
+//! Tensors and shapes to and from their messages.
+
+use bytes::Bytes;
+use tinytf_tensor::{DType, PartialShape, Result, Scalar, Shape, Tensor};
+use tinytf_tensor::{bf16, c64, c128, dispatch, ensure, f16, invalid};
+
+use crate::proto::{TensorProto, TensorShapeProto, tensor_shape_proto::Dim};
+
+pub fn decode_shape(proto: &TensorShapeProto) -> Result<PartialShape> {
+    if proto.unknown_rank {
+        return Ok(PartialShape::unknown());
+    }
+    // Graph optimisers leave sizes below -1 as symbols for unknown sizes.
+    PartialShape::from_signed(&proto.dim.iter().map(|dim| dim.size.max(-1)).collect::<Vec<_>>())
+}
+
+pub fn encode_shape(shape: &PartialShape) -> TensorShapeProto {
+    let encode = |dim: &Option<usize>| Dim { size: dim.map_or(-1, |n| n as i64), ..Dim::default() };
+    let dim = shape.dims().unwrap_or_default().iter().map(encode).collect();
+    TensorShapeProto { dim, unknown_rank: shape.rank().is_none() }
+}
+
+/// The shape that a tensor message declares.
+pub fn shape_of(proto: &TensorProto) -> Result<Shape> {
+    let shape = proto.tensor_shape.as_ref().map_or(Ok(PartialShape::scalar()), decode_shape)?;
+    shape.to_shape().ok_or_else(|| invalid!("a tensor's shape must be known, not {shape}"))
+}
+
+/// Fills a tensor from a list whose last value repeats. An empty list means zeros.
+fn fill<T: Scalar>(tensor: &mut Tensor, values: impl ExactSizeIterator<Item = T>) -> Result<()> {
+    let count = values.len();
+    ensure!(count <= tensor.len(), "{count} values are too many for shape {:?}", tensor.shape());
+    let (listed, rest) = tensor.values_mut::<T>().split_at_mut(count);
+    listed.iter_mut().zip(values).for_each(|(out, value)| *out = value);
+    rest.fill(listed.last().cloned().unwrap_or_default());
+    Ok(())
+}
+
+#[allow(clippy::unnecessary_cast)]
+pub fn decode(proto: &TensorProto) -> Result<Tensor> {
+    let (dtype, shape) = (DType::from_number(proto.dtype)?, shape_of(proto)?);
+    if !proto.tensor_content.is_empty() {
+        return match dtype {
+            DType::String => decode_string_content(&shape, proto.tensor_content.clone()),
+            _ => Tensor::from_bytes(dtype, &shape, &proto.tensor_content),
+        };
+    }
+    let mut tensor = Tensor::scratch(dtype, &shape)?;
+    let out = &mut tensor;
+    let halves = proto.half_val.iter().map(|&bits| bits as u16);
+    match dtype {
+        DType::F32 => fill(out, proto.float_val.iter().copied()),
+        DType::F64 => fill(out, proto.double_val.iter().copied()),
+        DType::F16 => fill(out, halves.map(f16::from_bits)),
+        DType::BF16 => fill(out, halves.map(bf16::from_bits)),
+        DType::I64 => fill(out, proto.int64_val.iter().copied()),
+        DType::U32 => fill(out, proto.uint32_val.iter().copied()),
+        DType::U64 => fill(out, proto.uint64_val.iter().copied()),
+        DType::Bool => fill(out, proto.bool_val.iter().copied()),
+        // A copy, so that a short string does not keep the whole file in memory.
+        DType::String => fill(out, proto.string_val.iter().map(|s| Bytes::copy_from_slice(s))),
+        DType::C64 => fill(out, proto.scomplex_val.chunks_exact(2).map(|z| c64::new(z[0], z[1]))),
+        DType::C128 => fill(out, proto.dcomplex_val.chunks_exact(2).map(|z| c128::new(z[0], z[1]))),
+        _ => dispatch!(dtype, [i32, i16, i8, u16, u8], T => {
+            fill(out, proto.int_val.iter().map(|&value| value as T))
+        }),
+    }?;
+    Ok(tensor)
+}
+
+/// Packed strings are all their lengths as varints, then all their bytes.
+fn decode_string_content(shape: &[usize], mut content: Bytes) -> Result<Tensor> {
+    let cut_off = || invalid!("tensor_content is too short for strings of shape {shape:?}");
+    let lengths = (0..tinytf_tensor::element_count(shape)?)
+        .map(|_| prost::encoding::decode_varint(&mut content).map_err(|_| cut_off()))
+        .collect::<Result<Vec<_>>>()?;
+    let mut tensor = Tensor::scratch(DType::String, shape)?;
+    for (out, length) in tensor.values_mut::<Bytes>().iter_mut().zip(lengths) {
+        if length > content.len() as u64 {
+            return Err(cut_off());
+        }
+        *out = Bytes::copy_from_slice(&content.split_to(length as usize));
+    }
+    Ok(tensor)
+}
+
+/// A single element, and strings, go in the dtype's list; anything else in `tensor_content`.
+#[allow(clippy::useless_conversion)]
+pub fn encode(tensor: &Tensor) -> Result<TensorProto> {
+    let dtype = tensor.dtype();
+    let mut proto = TensorProto {
+        dtype: dtype.number(),
+        tensor_shape: Some(encode_shape(&PartialShape::known(tensor.shape()))),
+        ..TensorProto::default()
+    };
+    match dtype {
+        DType::String => proto.string_val = tensor.values().to_vec(),
+        _ if dtype.is_plain() && tensor.len() != 1 => {
+            proto.tensor_content = Bytes::copy_from_slice(tensor.bytes());
+        }
+        DType::F32 => proto.float_val = tensor.values().to_vec(),
+        DType::F64 => proto.double_val = tensor.values().to_vec(),
+        DType::F16 => proto.half_val = vec![tensor.item::<f16>()?.to_bits().into()],
+        DType::BF16 => proto.half_val = vec![tensor.item::<bf16>()?.to_bits().into()],
+        DType::I64 => proto.int64_val = tensor.values().to_vec(),
+        DType::U32 => proto.uint32_val = tensor.values().to_vec(),
+        DType::U64 => proto.uint64_val = tensor.values().to_vec(),
+        DType::Bool => proto.bool_val = tensor.values().to_vec(),
+        DType::C64 => proto.scomplex_val = bytemuck::cast_slice(tensor.values::<c64>()).to_vec(),
+        DType::C128 => proto.dcomplex_val = bytemuck::cast_slice(tensor.values::<c128>()).to_vec(),
+        _ => {
+            let value = dispatch!(dtype, [i32, i16, i8, u16, u8], T => {
+                tensor.item::<T>().map(i32::from)
+            })?;
+            proto.int_val = vec![value];
+        }
+    }
+    Ok(proto)
+}

@@ -1,0 +1,16 @@
+//! The append-only graph, its functions, and import and export. Op types are the caller's concern.
+
+mod attr;
+mod attrs;
+mod export;
+mod fact;
+mod function;
+mod graph;
+mod import;
+
+pub use attr::{Attr, FunctionRef};
+pub use attrs::Attrs;
+pub use fact::Fact;
+pub use function::{Body, Library};
+pub use graph::{Edge, Graph, Node, NodeId, OpSchema, split_tensor_name};
+pub use import::ImportOptions;

@@ -1,0 +1,5 @@
+//! Tensor lists, tensor arrays and stacks.
+
+use crate::Op;
+
+pub(crate) const FAMILIES: &[&[Op]] = &[];

@@ -1,0 +1,5 @@
+//! Images, audio, Fourier transforms and quantization.
+
+use crate::Op;
+
+pub(crate) const FAMILIES: &[&[Op]] = &[];

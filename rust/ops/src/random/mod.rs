@@ -1,0 +1,5 @@
+//! Random numbers.
+
+use crate::Op;
+
+pub(crate) const FAMILIES: &[&[Op]] = &[];

@@ -1,0 +1,5 @@
+//! Sparse and ragged tensors.
+
+use crate::Op;
+
+pub(crate) const FAMILIES: &[&[Op]] = &[];

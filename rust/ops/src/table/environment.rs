@@ -1,0 +1,79 @@
+//! What a session lends to its kernels: shared state, permissions, and the host language.
+
+use std::any::{Any, TypeId};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+use tinytf_tensor::{DType, Object, Result, Tensor};
+
+use super::Setup;
+
+#[derive(Default)]
+pub struct Environment {
+    pub resources: Resources,
+    pub permissions: Permissions,
+    /// Absent where graphs may not call Python.
+    pub host: Option<Arc<dyn Host>>,
+}
+
+/// Runs the functions that a graph's `PyFunc` nodes name.
+pub trait Host: Send + Sync {
+    fn call(&self, token: &str, inputs: &[Tensor], dtypes: &[DType]) -> Result<Vec<Tensor>>;
+}
+
+/// What ops may do with files. The default allows nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Permissions {
+    pub read_anywhere: bool,
+    /// Folders that may be read even without `read_anywhere`.
+    pub readable: Vec<PathBuf>,
+    pub write: bool,
+}
+
+impl Permissions {
+    pub fn all() -> Self {
+        Self { read_anywhere: true, readable: Vec::new(), write: true }
+    }
+}
+
+/// State that outlives a run, such as variables and tables, by type and name.
+#[derive(Default)]
+pub struct Resources(Mutex<FxHashMap<(TypeId, String), Object>>);
+
+impl Resources {
+    pub fn get_or_create<T: Any + Send + Sync>(
+        &self,
+        name: &str,
+        make: impl FnOnce() -> T,
+    ) -> Arc<T> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = all.entry((TypeId::of::<T>(), name.to_owned()));
+        let object = entry.or_insert_with(|| Arc::new(make())).clone();
+        object.downcast().expect("the key holds the type")
+    }
+
+    /// Every resource of one type, with its name.
+    pub fn all<T: Any + Send + Sync>(&self) -> Vec<(String, Arc<T>)> {
+        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let typed = |((_, name), object): (&(_, String), &Object)| {
+            Some((name.clone(), object.clone().downcast().ok()?))
+        };
+        all.iter().filter_map(typed).collect()
+    }
+}
+
+/// The `shared_name` by which TensorFlow 2 asks for a resource that nothing else shares.
+const ANONYMOUS: &str = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+
+impl Setup<'_> {
+    /// The resource that this node's `container` and `shared_name`, or else its name, refer to.
+    pub fn resource<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        let name = match self.attrs.text("shared_name").unwrap_or_default() {
+            "" | ANONYMOUS => self.name,
+            shared => shared,
+        };
+        let container = self.attrs.text("container").unwrap_or_default();
+        self.environment.resources.get_or_create(&format!("{container}:{name}"), make)
+    }
+}

@@ -1,0 +1,5 @@
+//! Strings, lookup tables and `Example` parsing.
+
+use crate::Op;
+
+pub(crate) const FAMILIES: &[&[Op]] = &[];

@@ -1,0 +1,193 @@
+//! The graph behind Python's `Graph`. Nodes are numbers, and tensors are (node, port) pairs.
+
+use std::sync::Arc;
+
+use prost::Message;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict};
+use tinytf_formats::proto::GraphDef;
+use tinytf_graph::{Edge, Fact, ImportOptions, Node, NodeId};
+use tinytf_ops::Schema;
+use tinytf_runtime::SharedGraph;
+use tinytf_tensor::{Bytes, DType};
+
+use crate::attrs::{Dims, attr_from_message, attr_to, attrs_from, dims_of, shape_from};
+use crate::errors::OrRaise;
+use crate::value::Value;
+
+pub type Endpoint = (NodeId, usize);
+
+pub fn edge((node, port): Endpoint) -> Edge {
+    Edge::new(node, port)
+}
+
+/// The dtypes' numbers, those of references included.
+fn dtype_numbers(facts: &[Fact]) -> Vec<i32> {
+    facts
+        .iter()
+        .map(|fact| fact.dtype.number() + DType::REF_OFFSET * i32::from(fact.is_ref))
+        .collect()
+}
+
+/// Methods release the lock before they make Python objects, which can run arbitrary code.
+#[pyclass(frozen, name = "Graph", module = "tinytf._native")]
+#[derive(Default)]
+pub struct PyGraph(pub SharedGraph);
+
+impl PyGraph {
+    fn with_node<T>(&self, id: NodeId, read: impl FnOnce(&Node) -> T) -> PyResult<T> {
+        self.0.read().node(id).map(read).or_value_error()
+    }
+
+    fn with_fact<T>(&self, tensor: Endpoint, read: impl FnOnce(&Fact) -> T) -> PyResult<T> {
+        self.0.read().fact(edge(tensor)).map(read).or_value_error()
+    }
+}
+
+#[pymethods]
+impl PyGraph {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.read().nodes().len()
+    }
+
+    /// Returns the node's number and its outputs' dtypes.
+    fn add(
+        &self,
+        name: &str,
+        op: &str,
+        inputs: Vec<Endpoint>,
+        control_inputs: Vec<NodeId>,
+        device: String,
+        attrs: &Bound<'_, PyDict>,
+    ) -> PyResult<(NodeId, Vec<i32>)> {
+        let signature = tinytf_ops::lookup(op).map(|entry| entry.signature());
+        let attrs = Arc::new(attrs_from(signature, attrs)?);
+        let (name, op, inputs) = (name.into(), op.into(), inputs.into_iter().map(edge).collect());
+        let node = Node { name, op, inputs, control_inputs, device, attrs, ..Node::default() };
+        let mut graph = self.0.write();
+        let id = graph.add(node, &Schema).or_value_error()?;
+        Ok((id, dtype_numbers(&graph.nodes()[id].outputs)))
+    }
+
+    /// Returns the new nodes' numbers and names, in the `GraphDef`'s order.
+    fn import_graph_def(
+        &self,
+        py: Python<'_>,
+        wire: pyo3::pybacked::PyBackedBytes,
+        prefix: String,
+        input_map: Vec<(String, Endpoint)>,
+    ) -> PyResult<Vec<(NodeId, String)>> {
+        let input_map = input_map.into_iter().map(|(name, tensor)| (name, edge(tensor))).collect();
+        let def = GraphDef::decode(Bytes::from_owner(wire))
+            .map_err(|error| PyValueError::new_err(format!("not a GraphDef: {error}")))?;
+        py.detach(|| {
+            let mut graph = self.0.write();
+            let ids = graph
+                .import(def, &ImportOptions { prefix, input_map }, &Schema)
+                .or_value_error()?;
+            Ok(ids.into_iter().map(|id| (id, graph.nodes()[id].name.to_string())).collect())
+        })
+    }
+
+    fn graph_def<'py>(&self, py: Python<'py>, add_shapes: bool) -> PyResult<Bound<'py, PyBytes>> {
+        let def = self.0.read().export(add_shapes);
+        Ok(PyBytes::new(py, &def.or_raise()?.encode_to_vec()))
+    }
+
+    fn node_def<'py>(&self, py: Python<'py>, id: NodeId) -> PyResult<Bound<'py, PyBytes>> {
+        let def = self.0.read().export_node(id, false);
+        Ok(PyBytes::new(py, &def.or_raise()?.encode_to_vec()))
+    }
+
+    fn find(&self, name: &str) -> Option<NodeId> {
+        self.0.read().find(name)
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.0.read().nodes().iter().map(|node| node.name.to_string()).collect()
+    }
+
+    /// A node's name, op and outputs' dtypes.
+    fn describe(&self, id: NodeId) -> PyResult<(String, String, Vec<i32>)> {
+        self.with_node(id, |node| {
+            (node.name.to_string(), node.op.to_string(), dtype_numbers(&node.outputs))
+        })
+    }
+
+    fn inputs(&self, id: NodeId) -> PyResult<Vec<Endpoint>> {
+        self.with_node(id, |node| node.inputs.iter().map(|edge| (edge.node, edge.port)).collect())
+    }
+
+    fn control_inputs(&self, id: NodeId) -> PyResult<Vec<NodeId>> {
+        self.with_node(id, |node| node.control_inputs.clone())
+    }
+
+    /// The nodes that take this tensor, once for each input.
+    fn consumers(&self, tensor: Endpoint) -> Vec<NodeId> {
+        self.0.read().consumers(edge(tensor)).to_vec()
+    }
+
+    fn device(&self, id: NodeId) -> PyResult<String> {
+        self.with_node(id, |node| node.device.clone())
+    }
+
+    fn attr<'py>(
+        &self,
+        py: Python<'py>,
+        id: NodeId,
+        name: &str,
+    ) -> PyResult<Option<(&'static str, Bound<'py, PyAny>)>> {
+        let attr = self.with_node(id, |node| node.attrs.get(name).cloned())?;
+        attr.map(|attr| attr_to(py, &attr)).transpose()
+    }
+
+    fn shape(&self, tensor: Endpoint) -> PyResult<Dims> {
+        self.with_fact(tensor, |fact| dims_of(&fact.shape))
+    }
+
+    /// The shape of what a variable's handle, or a tensor list or array, holds.
+    fn content_shape(&self, tensor: Endpoint) -> PyResult<Dims> {
+        self.with_fact(tensor, |fact| dims_of(&fact.content.as_ref()?.shape))
+    }
+
+    /// The value, if inference found one.
+    fn value(&self, tensor: Endpoint) -> PyResult<Option<Value>> {
+        self.with_fact(tensor, |fact| fact.value.clone().map(Value))
+    }
+
+    /// The elements of a short integer tensor, as far as inference found them.
+    fn partial_ints(&self, tensor: Endpoint) -> PyResult<Option<Vec<Option<i64>>>> {
+        self.with_fact(tensor, Fact::ints)
+    }
+
+    fn refine_shape(&self, tensor: Endpoint, dims: Dims) -> PyResult<()> {
+        self.0.write().refine_shape(edge(tensor), &shape_from(dims)).or_value_error()
+    }
+
+    fn set_input(&self, id: NodeId, index: usize, tensor: Endpoint) -> PyResult<()> {
+        self.0.write().set_input(id, index, edge(tensor)).or_value_error()
+    }
+
+    fn set_control_inputs(&self, id: NodeId, sources: Vec<NodeId>) -> PyResult<()> {
+        self.0.write().set_control_inputs(id, sources).or_value_error()
+    }
+
+    fn set_device(&self, id: NodeId, device: String) -> PyResult<()> {
+        self.0.write().set_device(id, device).or_value_error()
+    }
+
+    fn set_attr(&self, id: NodeId, name: &str, message: &Bound<'_, PyAny>) -> PyResult<()> {
+        let attr = attr_from_message(message)?;
+        self.0.write().set_attr(id, name, attr).or_value_error()
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyGraph>()
+}

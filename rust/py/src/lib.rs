@@ -1,0 +1,39 @@
+//! The `tinytf._native` extension module: the only crate that knows Python.
+
+mod arrays;
+mod attrs;
+mod errors;
+mod fetch_cache;
+mod graph;
+mod op_table;
+mod session;
+mod value;
+
+use pyo3::exceptions::PyImportError;
+use pyo3::prelude::*;
+use tinytf_compute::Isa;
+
+/// The schema as a serialised `FileDescriptorSet`.
+#[pyfunction]
+fn schema_descriptors() -> &'static [u8] {
+    tinytf_formats::DESCRIPTORS
+}
+
+/// The instruction set in use, and all that this machine has.
+#[pyfunction]
+fn instruction_sets() -> (&'static str, Vec<&'static str>) {
+    (Isa::current().name(), Isa::available().into_iter().map(Isa::name).collect())
+}
+
+#[pymodule(gil_used = true)]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    Isa::from_environment().map_err(PyImportError::new_err)?;
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(schema_descriptors, module)?)?;
+    module.add_function(wrap_pyfunction!(instruction_sets, module)?)?;
+    graph::register(module)?;
+    op_table::register(module)?;
+    session::register(module)?;
+    value::register(module)?;
+    Ok(())
+}

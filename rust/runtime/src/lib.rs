@@ -1,0 +1,13 @@
+//! From a graph and a request to results: lowering, passes, plans, the executor and sessions.
+
+mod executor;
+mod ir;
+mod lower;
+mod passes;
+mod plan;
+mod profile;
+mod session;
+
+pub use executor::RunControl;
+pub use profile::{Profile, StepRecord};
+pub use session::{Prepared, Request, Session, SessionOptions, SharedGraph};

@@ -1,0 +1,236 @@
+//! From the IR to a plan: builds kernels, numbers slots and finds each one's last use.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tinytf_compute::Pool;
+use tinytf_graph::{Edge, NodeId};
+use tinytf_ops::{Environment, Setup, kernel};
+use tinytf_tensor::{Result, Tensor};
+
+use super::schedule::{Schedule, Unit, as_loop, schedule, unit_within};
+use super::{Action, Plan, Slot, Source, Step};
+use crate::ir::{FrameId, Ir, ROOT_FRAME};
+
+/// The port that stands for a node having run.
+const SIGNAL: usize = usize::MAX;
+
+/// The last unit of a value's own frame that needs it; `None` if it is fetched.
+struct Lifetime {
+    slot: Slot,
+    last: Option<Unit>,
+}
+
+struct Compiler<'a> {
+    ir: Ir,
+    environment: &'a Environment,
+    pool: Pool,
+    schedule: Schedule,
+    may_be_dead: Vec<bool>,
+    lifetimes: FxHashMap<Edge, Lifetime>,
+    /// The slots whose last use is each unit.
+    ending: FxHashMap<Unit, FxHashSet<Slot>>,
+    /// How many uses of each constant are still to be compiled.
+    pending_uses: FxHashMap<NodeId, usize>,
+}
+
+/// Which nodes can be dead, and so need a signal if anything waits for them.
+pub fn deadness(ir: &Ir, order: &[NodeId]) -> Vec<bool> {
+    let mut may_be_dead = vec![false; ir.nodes.len()];
+    for &id in order {
+        let node = &ir.nodes[id];
+        let is_dead = |edge: &Edge| {
+            let source = &ir.nodes[edge.node];
+            may_be_dead[edge.node] || source.is_switch() || source.is("NextIteration")
+        };
+        may_be_dead[id] = node.is("Enter")
+            || node.inputs.iter().any(is_dead)
+            || node.control.iter().any(|&source| may_be_dead[source]);
+    }
+    may_be_dead
+}
+
+pub fn compile(mut ir: Ir, environment: &Environment, pool: Pool) -> Result<Plan> {
+    let mut order = ir.order();
+    let may_be_dead = deadness(&ir, &order);
+    let mut is_needed = vec![false; ir.nodes.len()];
+    order.iter().for_each(|&id| is_needed[id] = true);
+    // Weights that passes replaced are freed before their replacements are packed.
+    for (node, _) in ir.nodes.iter_mut().zip(is_needed).filter(|(_, is_needed)| !is_needed) {
+        node.outputs.iter_mut().for_each(|fact| fact.value = None);
+    }
+    order.retain(|&id| !ir.nodes[id].is("Const"));
+    for &id in &order {
+        let control = std::mem::take(&mut ir.nodes[id].control);
+        ir.nodes[id].control =
+            control.into_iter().filter(|&id| !ir.nodes[id].is("Const")).collect();
+    }
+    let schedule = schedule(&ir, &order)?;
+    let (lifetimes, ending, pending_uses) = Default::default();
+    let mut compiler =
+        Compiler { ir, environment, pool, schedule, may_be_dead, lifetimes, ending, pending_uses };
+    compiler.find_lifetimes(&order);
+
+    let steps = compiler.compile_frame(ROOT_FRAME)?;
+    let ir = &compiler.ir;
+    let fetch = |&edge: &Edge| {
+        let source = compiler.source(edge, false);
+        (source, Arc::from(format!("{}:{}", ir.nodes[edge.node].name, edge.port)))
+    };
+    Ok(Plan {
+        steps,
+        slot_count: compiler.lifetimes.len(),
+        feeds: ir.feeds.iter().map(|&id| compiler.slot(Edge::new(id, 0))).collect(),
+        fetches: ir.fetches.iter().map(fetch).collect(),
+        folded: Vec::new(),
+    })
+}
+
+impl Compiler<'_> {
+    /// The signals that a node checks. Other control inputs only order it.
+    fn guards(&self, id: NodeId) -> impl Iterator<Item = Edge> {
+        let node = &self.ir.nodes[id];
+        let checked = node.control.iter().filter(|&&id| self.may_be_dead[id] && !node.is("Merge"));
+        checked.map(|&source| Edge::new(source, SIGNAL))
+    }
+
+    fn find_lifetimes(&mut self, order: &[NodeId]) {
+        let ir = &self.ir;
+        let mut positions = vec![0; ir.nodes.len() + ir.frames.len()];
+        for units in &self.schedule.frames {
+            units.iter().enumerate().for_each(|(position, &unit)| positions[unit] = position);
+        }
+        let uses = order.iter().flat_map(|&id| {
+            let edges = ir.nodes[id].inputs.iter().copied().chain(self.guards(id));
+            edges.map(move |edge| (edge, unit_within(ir, id, ir.value_frame(edge.node))))
+        });
+        let uses: Vec<_> = uses.chain(ir.fetches.iter().map(|&edge| (edge, None))).collect();
+        for (edge, user) in uses {
+            if ir.nodes[edge.node].is("Const") {
+                *self.pending_uses.entry(edge.node).or_default() += 1;
+                continue;
+            }
+            let slot = self.lifetimes.len();
+            let last =
+                &mut self.lifetimes.entry(edge).or_insert(Lifetime { slot, last: user }).last;
+            let later =
+                |(one, other)| std::cmp::max_by_key(one, other, |&unit: &Unit| positions[unit]);
+            *last = last.zip(user).map(later);
+        }
+        for Lifetime { slot, last } in self.lifetimes.values() {
+            if let Some(unit) = last {
+                self.ending.entry(*unit).or_default().insert(*slot);
+            }
+        }
+    }
+
+    fn slot(&self, edge: Edge) -> Option<Slot> {
+        self.lifetimes.get(&edge).map(|lifetime| lifetime.slot)
+    }
+
+    fn source(&self, edge: Edge, takes_reference: bool) -> Source {
+        let fact = self.ir.fact(edge);
+        match self.slot(edge) {
+            None => Source::Constant(fact.value.clone().expect("only constants have no slot")),
+            Some(slot) if fact.is_ref && !takes_reference => Source::Read(slot),
+            Some(slot) => Source::Copy(slot),
+        }
+    }
+
+    fn compile_frame(&mut self, frame: FrameId) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        let feeds: FxHashSet<_> = self.ir.feeds.iter().copied().collect();
+        for unit in std::mem::take(&mut self.schedule.frames[frame]) {
+            let ending = self.ending.remove(&unit).unwrap_or_default();
+            if let Some(inner) = as_loop(&self.ir, unit) {
+                steps.push(Step {
+                    action: Action::Loop(self.compile_frame(inner)?),
+                    inputs: Box::default(),
+                    guards: Box::default(),
+                    outputs: Box::default(),
+                    signal: None,
+                    frees: ending.into_iter().collect(),
+                    name: "while".into(),
+                    op: "While",
+                });
+            } else if !feeds.contains(&unit) {
+                steps.extend(self.compile_node(unit, ending));
+            }
+        }
+        Ok(steps)
+    }
+
+    fn action(&self, id: NodeId) -> Action {
+        let node = &self.ir.nodes[id];
+        match node.kind() {
+            "Identity" | "Enter" | "Exit" | "LoopCond" => Action::Forward,
+            "NextIteration" => Action::NextIteration,
+            "Switch" | "_SwitchN" => Action::Switch,
+            "Merge" => Action::Merge,
+            _ => {
+                let inputs: Vec<_> = node.inputs.iter().map(|&edge| self.ir.fact(edge)).collect();
+                let built = node.op.build(&Setup {
+                    name: &node.name,
+                    attrs: &node.attrs,
+                    inputs: &inputs,
+                    outputs: &node.outputs,
+                    environment: self.environment,
+                    pool: self.pool,
+                });
+                // The node may be on a branch that never runs.
+                let built = built.or_else(|error| kernel(move |_| Err::<(), _>(error.clone())));
+                Action::Kernel(built.expect("wrapping a closure cannot fail"))
+            }
+        }
+    }
+
+    /// The step for a node, unless it has nothing to do at run time.
+    fn compile_node(&mut self, id: NodeId, mut ending: FxHashSet<Slot>) -> Option<Step> {
+        let node = &self.ir.nodes[id];
+        let signal = self.slot(Edge::new(id, SIGNAL));
+        if node.is("NoOp") && signal.is_none() && ending.is_empty() {
+            return None;
+        }
+        let action = self.action(id);
+        let source = |(index, &edge): (usize, &Edge)| match &action {
+            Action::Kernel(kernel) if self.slot(edge).is_none() && kernel.has_absorbed(index) => {
+                Source::Constant(Tensor::default())
+            }
+            _ => self.source(edge, node.takes_reference(index)),
+        };
+        let mut inputs: Box<[_]> = node.inputs.iter().enumerate().map(source).collect();
+        // A reference that is also read must stay in its slot until the step is over.
+        let is_read = inputs.iter().any(|source| matches!(source, Source::Read(_)));
+        for source in inputs.iter_mut().rev().filter(|_| !is_read) {
+            if let Source::Copy(slot) = *source
+                && ending.remove(&slot)
+            {
+                *source = Source::Move(slot);
+            }
+        }
+        let step = Step {
+            action,
+            inputs,
+            guards: self.guards(id).filter_map(|signal| self.slot(signal)).collect(),
+            outputs: (0..node.outputs.len()).map(|port| self.slot(Edge::new(id, port))).collect(),
+            signal,
+            frees: ending.into_iter().collect(),
+            name: node.name.clone(),
+            op: node.op.name,
+        };
+        self.release_constants(id);
+        Some(step)
+    }
+
+    /// Drops constants that no later step needs, so weights and their packed copies overlap briefly.
+    fn release_constants(&mut self, id: NodeId) {
+        for edge in self.ir.nodes[id].inputs.clone() {
+            if let Some(uses) = self.pending_uses.get_mut(&edge.node) {
+                *uses -= 1;
+                if *uses == 0 {
+                    self.ir.nodes[edge.node].outputs[0].value = None;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! A plan: steps in a fixed order over numbered slots. An empty slot is a dead value.
+
+mod compile;
+mod schedule;
+
+use std::sync::Arc;
+
+pub use compile::compile;
+use tinytf_ops::Kernel;
+use tinytf_ops::variables::Variable;
+use tinytf_tensor::Tensor;
+
+pub type Slot = usize;
+
+/// Where a step gets an input.
+#[derive(Debug)]
+pub enum Source {
+    /// The last use of a slot.
+    Move(Slot),
+    Copy(Slot),
+    /// The current value of the variable that a slot refers to.
+    Read(Slot),
+    Constant(Tensor),
+}
+
+pub enum Action {
+    Kernel(Box<dyn Kernel>),
+    /// Passes its one input on.
+    Forward,
+    /// Like `Forward`; a live input makes the loop go round again.
+    NextIteration,
+    /// Passes its first input to the output that its second selects.
+    Switch,
+    /// Passes on the input that is live.
+    Merge,
+    Loop(Vec<Step>),
+}
+
+pub struct Step {
+    pub action: Action,
+    pub inputs: Box<[Source]>,
+    /// Slots that must be live for the step to run.
+    pub guards: Box<[Slot]>,
+    /// Where each output goes, if anything uses it.
+    pub outputs: Box<[Option<Slot>]>,
+    /// The slot that tells other steps' guards that this one ran.
+    pub signal: Option<Slot>,
+    /// Slots to empty afterwards, whose last use was not a move.
+    pub frees: Box<[Slot]>,
+    pub name: Arc<str>,
+    pub op: &'static str,
+}
+
+/// Immutable, so that threads share it.
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub slot_count: usize,
+    /// The slot of each feed that is used.
+    pub feeds: Vec<Option<Slot>>,
+    pub fetches: Vec<(Source, Arc<str>)>,
+    /// The variables that were folded in, with their versions then.
+    pub folded: Vec<(Arc<Variable>, u64)>,
+}
+
+impl Plan {
+    pub fn is_current(&self) -> bool {
+        self.folded.iter().all(|(variable, version)| variable.version() == *version)
+    }
+}
