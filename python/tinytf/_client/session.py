@@ -110,7 +110,7 @@ class Session:
                 raise errors.NotFoundError(
                     None,
                     None,
-                    f"The Python function '{token}' is not part of this graph: a GraphDef does not store it",
+                    f"The graph has no Python function '{token}': a GraphDef does not store it",
                 )
             return functions[token](arrays)
 

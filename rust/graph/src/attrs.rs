@@ -14,7 +14,7 @@ pub struct Attrs(Vec<(String, Attr)>);
 
 macro_rules! getters {
     ($($one:ident, $many:ident: $type:ty, $kind:literal, $pattern:pat => $value:expr;)*) => {$(
-        pub fn $one<'a>(&'a self, name: &str) -> Result<$type> {
+        pub fn $one(&self, name: &str) -> Result<$type> {
             let value = match self.require(name)? {
                 $pattern => $value,
                 _ => None,
@@ -22,7 +22,7 @@ macro_rules! getters {
             value.ok_or_else(|| invalid!("attribute '{name}' must be a {}", $kind))
         }
 
-        pub fn $many<'a>(&'a self, name: &str) -> Result<Vec<$type>> {
+        pub fn $many(&self, name: &str) -> Result<Vec<$type>> {
             let values = match self.require(name)? {
                 Attr::List(items) => items
                     .iter()
@@ -84,11 +84,11 @@ impl Attrs {
         size, sizes: usize, "whole number, at least 0", Attr::Int(n) => usize::try_from(*n).ok();
         float, floats: f32, "float", Attr::Float(value) => Some(*value);
         bool, bools: bool, "bool", Attr::Bool(value) => Some(*value);
-        bytes, byte_strings: &'a Bytes, "string", Attr::String(value) => Some(value);
-        text, texts: &'a str, "UTF-8 string", Attr::String(value) => str::from_utf8(value).ok();
+        bytes, byte_strings: &Bytes, "string", Attr::String(value) => Some(value);
+        text, texts: &str, "UTF-8 string", Attr::String(value) => str::from_utf8(value).ok();
         dtype, dtypes: DType, "supported dtype", Attr::Type(value) => Some(*value);
-        shape, shapes: &'a PartialShape, "shape", Attr::Shape(value) => Some(value);
-        function, functions: &'a FunctionRef, "function", Attr::Function(value) => Some(value);
+        shape, shapes: &PartialShape, "shape", Attr::Shape(value) => Some(value);
+        function, functions: &FunctionRef, "function", Attr::Function(value) => Some(value);
     }
 
     pub fn tensor(&self, name: &str) -> Result<Tensor> {
