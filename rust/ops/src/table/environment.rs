@@ -1,11 +1,11 @@
 //! What a session lends to its kernels: shared state, permissions, and the host language.
 
 use std::any::{Any, TypeId};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use tinytf_tensor::{DType, Object, Result, Tensor};
+use tinytf_tensor::{DType, Object, Result, Status, Tensor, status};
 
 use super::Setup;
 
@@ -35,6 +35,47 @@ impl Permissions {
     pub fn all() -> Self {
         Self { read_anywhere: true, readable: Vec::new(), write: true }
     }
+
+    /// The path to open in order to read `path`. Links and `..` cannot leave a readable folder.
+    pub fn check_read(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
+        let path = path.as_ref();
+        if self.read_anywhere {
+            return Ok(path.to_owned());
+        }
+        let real = resolve(path);
+        let holds = |folder: &PathBuf| match (&real, folder.canonicalize()) {
+            (Some(real), Ok(folder)) => real.starts_with(folder),
+            _ => false,
+        };
+        let allowed = self.readable.iter().any(holds);
+        real.filter(|_| allowed).ok_or_else(|| denied("read", path))
+    }
+
+    /// The path to open in order to write `path`.
+    pub fn check_write(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
+        let path = path.as_ref();
+        if self.write { Ok(path.to_owned()) } else { Err(denied("write", path)) }
+    }
+}
+
+/// The canonical form of a path whose last parts, like a checkpoint's prefix, need not exist.
+fn resolve(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let mut real = existing.canonicalize().ok()?;
+    for part in path.strip_prefix(existing).ok()?.components() {
+        let std::path::Component::Normal(name) = part else { return None };
+        real.push(name);
+    }
+    Some(real)
+}
+
+fn denied(verb: &str, path: &Path) -> Status {
+    status!(
+        PermissionDenied,
+        "the model may not {verb} {}: if you trust it, pass allow=['{verb}'] to tinytf.load",
+        path.display()
+    )
 }
 
 /// State that outlives a run, such as variables and tables, by type and name.
