@@ -1,16 +1,24 @@
 """Dtypes, shapes and tensor protos."""
 
-from tinytf._framework.modes import disable_v2_behavior
+from tinytf._framework.modes import (
+    disable_v2_behavior,
+    disable_v2_tensorshape,
+    enable_v2_tensorshape,
+)
+from tinytf._native import VERSION
 from tinytf.dtypes import (
+    QUANTIZED_DTYPES,
     DType,
     as_dtype,
     bfloat16,
     bool,
     complex64,
     complex128,
+    double,
     float16,
     float32,
     float64,
+    half,
     int8,
     int16,
     int32,
@@ -28,20 +36,32 @@ from tinytf.dtypes import (
     uint64,
     variant,
 )
-from tinytf.tensor_shape import TensorShape
+from tinytf.tensor_shape import Dimension, TensorShape, dimension_at_index, dimension_value
+
+__version__ = VERSION
 
 __all__ = [
+    "QUANTIZED_DTYPES",
+    "VERSION",
     "DType",
+    "Dimension",
     "TensorShape",
+    "__version__",
     "as_dtype",
     "bfloat16",
     "bool",
     "complex64",
     "complex128",
+    "dimension_at_index",
+    "dimension_value",
     "disable_v2_behavior",
+    "disable_v2_tensorshape",
+    "double",
+    "enable_v2_tensorshape",
     "float16",
     "float32",
     "float64",
+    "half",
     "int8",
     "int16",
     "int32",

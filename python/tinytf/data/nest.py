@@ -1,0 +1,1 @@
+"""Nested structures in which a list is a leaf."""
