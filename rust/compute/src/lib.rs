@@ -3,6 +3,8 @@
 mod isa;
 mod pool;
 pub mod simd;
+pub mod vecmath;
 
 pub use isa::Isa;
 pub use pool::{Pool, SharedSlice};
+pub use vecmath::Activation;

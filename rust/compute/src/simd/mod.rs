@@ -40,6 +40,53 @@ pub trait Simd: Copy + Send + Sync + 'static {
     /// The smaller; NaN if `b` is NaN.
     fn min(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
 
+    fn sqrt(self, a: Self::Vector) -> Self::Vector;
+    /// `then` where `a < b`, and `otherwise` elsewhere, as where either is NaN.
+    fn if_less(
+        self,
+        a: Self::Vector,
+        b: Self::Vector,
+        then: Self::Vector,
+        otherwise: Self::Vector,
+    ) -> Self::Vector;
+    fn and_bits(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn xor_bits(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The wrapping sum of the bit patterns.
+    fn add_bits(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// Shifts the lowest bits up into the exponent field.
+    fn to_exponent(self, a: Self::Vector) -> Self::Vector;
+    /// The sign and exponent fields, read as one signed integer.
+    fn exponent_field(self, a: Self::Vector) -> Self::Vector;
+
+    /// The lanes, then zeros.
+    #[inline(always)]
+    fn to_array(self, vector: Self::Vector) -> [f32; MAX_LANES] {
+        let mut lanes = [0.0; MAX_LANES];
+        self.store(&mut lanes, vector);
+        lanes
+    }
+
+    #[inline(always)]
+    fn sum_lanes(self, vector: Self::Vector) -> f32 {
+        let lanes = self.to_array(vector);
+        let mut sums = [0.0; 4];
+        for lane in 0..Self::LANES {
+            sums[lane % 4] += lanes[lane];
+        }
+        (sums[0] + sums[2]) + (sums[1] + sums[3])
+    }
+
+    /// The largest lane, or any lane if one is NaN.
+    #[inline(always)]
+    fn max_lanes(self, vector: Self::Vector) -> f32 {
+        let lanes = self.to_array(vector);
+        let mut largest = lanes[0];
+        for &lane in &lanes[1..Self::LANES] {
+            largest = if lane > largest { lane } else { largest };
+        }
+        largest
+    }
+
     /// Reads the first `count` lanes, at most `LANES`; the rest are zero.
     ///
     /// # Safety

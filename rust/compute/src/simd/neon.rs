@@ -20,6 +20,16 @@ impl Simd for Neon {
         mul_add(a, b, c) = vfmaq_f32(c, a, b);
         max(a, b) = vmaxq_f32(a, b);
         min(a, b) = vminq_f32(a, b);
+        sqrt(a) = vsqrtq_f32(a);
+        if_less(a, b, then, otherwise) = vbslq_f32(vcltq_f32(a, b), then, otherwise);
+        and_bits(a, b) =
+            vreinterpretq_f32_u32(vandq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        xor_bits(a, b) =
+            vreinterpretq_f32_u32(veorq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        add_bits(a, b) =
+            vreinterpretq_f32_u32(vaddq_u32(vreinterpretq_u32_f32(a), vreinterpretq_u32_f32(b)));
+        to_exponent(a) = vreinterpretq_f32_u32(vshlq_n_u32::<23>(vreinterpretq_u32_f32(a)));
+        exponent_field(a) = vcvtq_f32_s32(vshrq_n_s32::<23>(vreinterpretq_s32_f32(a)));
     }
 
     #[inline(always)]

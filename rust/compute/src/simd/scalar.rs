@@ -32,6 +32,13 @@ impl Simd for Portable {
         mul_add(a, b, c) = a * b + c;
         max(a, b) = if a > b { a } else { b };
         min(a, b) = if a < b { a } else { b };
+        sqrt(a) = a.sqrt();
+        if_less(a, b, then, otherwise) = if a < b { then } else { otherwise };
+        and_bits(a, b) = f32::from_bits(a.to_bits() & b.to_bits());
+        xor_bits(a, b) = f32::from_bits(a.to_bits() ^ b.to_bits());
+        add_bits(a, b) = f32::from_bits(a.to_bits().wrapping_add(b.to_bits()));
+        to_exponent(a) = f32::from_bits(a.to_bits() << 23);
+        exponent_field(a) = (a.to_bits() as i32 >> 23) as f32;
     }
 
     #[inline(always)]

@@ -30,6 +30,27 @@ impl Simd for Avx512 {
         mul_add(a, b, c) = _mm512_fmadd_ps(a, b, c);
         max(a, b) = _mm512_max_ps(a, b);
         min(a, b) = _mm512_min_ps(a, b);
+        sqrt(a) = _mm512_sqrt_ps(a);
+        if_less(a, b, then, otherwise) =
+            _mm512_mask_blend_ps(_mm512_cmp_ps_mask::<_CMP_LT_OQ>(a, b), otherwise, then);
+        and_bits(a, b) = _mm512_and_ps(a, b);
+        xor_bits(a, b) = _mm512_xor_ps(a, b);
+        add_bits(a, b) =
+            _mm512_castsi512_ps(_mm512_add_epi32(_mm512_castps_si512(a), _mm512_castps_si512(b)));
+        to_exponent(a) = _mm512_castsi512_ps(_mm512_slli_epi32::<23>(_mm512_castps_si512(a)));
+        exponent_field(a) = _mm512_cvtepi32_ps(_mm512_srai_epi32::<23>(_mm512_castps_si512(a)));
+    }
+
+    #[inline(always)]
+    fn sum_lanes(self, vector: __m512) -> f32 {
+        // SAFETY: `self` proves that the machine has the instructions.
+        unsafe { _mm512_reduce_add_ps(vector) }
+    }
+
+    #[inline(always)]
+    fn max_lanes(self, vector: __m512) -> f32 {
+        // SAFETY: `self` proves that the machine has the instructions.
+        unsafe { _mm512_reduce_max_ps(vector) }
     }
 
     #[inline(always)]
@@ -90,6 +111,15 @@ impl Simd for Avx2 {
         mul_add(a, b, c) = _mm256_fmadd_ps(a, b, c);
         max(a, b) = _mm256_max_ps(a, b);
         min(a, b) = _mm256_min_ps(a, b);
+        sqrt(a) = _mm256_sqrt_ps(a);
+        if_less(a, b, then, otherwise) =
+            _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps::<_CMP_LT_OQ>(a, b));
+        and_bits(a, b) = _mm256_and_ps(a, b);
+        xor_bits(a, b) = _mm256_xor_ps(a, b);
+        add_bits(a, b) =
+            _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(a), _mm256_castps_si256(b)));
+        to_exponent(a) = _mm256_castsi256_ps(_mm256_slli_epi32::<23>(_mm256_castps_si256(a)));
+        exponent_field(a) = _mm256_cvtepi32_ps(_mm256_srai_epi32::<23>(_mm256_castps_si256(a)));
     }
 
     #[inline(always)]

@@ -1,0 +1,196 @@
+//! Statistics and normalisation of each row of a matrix. No row may be empty.
+
+use super::functions::{exp, maximum, minimum};
+use crate::Isa;
+use crate::simd::{MAX_LANES, Simd, SimdJob};
+
+/// Sums move to f64 after this many values, so their error does not grow with the length.
+const SUM_BLOCK: usize = 1024;
+const LANE_NUMBERS: [f32; MAX_LANES] =
+    [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+
+/// `vector` in the first `count` lanes, and `fill` in the others.
+#[inline(always)]
+fn first_lanes<S: Simd>(s: S, count: usize, vector: S::Vector, fill: S::Vector) -> S::Vector {
+    s.if_less(s.load(&LANE_NUMBERS), s.splat(count as f32), vector, fill)
+}
+
+/// The sum of a function of each vector of a row.
+macro_rules! sum_of {
+    ($s:ident, $row:expr, $x:ident => $term:expr) => {{
+        let (mut total, zero) = (0.0f64, $s.splat(0.0));
+        for block in $row.chunks(SUM_BLOCK) {
+            let mut sums = [zero; 4];
+            let mut groups = block.chunks_exact(4 * S::LANES);
+            for group in &mut groups {
+                for (sum, values) in sums.iter_mut().zip(group.chunks_exact(S::LANES)) {
+                    let $x = $s.load(values);
+                    *sum = $s.add(*sum, $term);
+                }
+            }
+            for values in groups.remainder().chunks(S::LANES) {
+                let $x = $s.load(values);
+                sums[0] = $s.add(sums[0], first_lanes($s, values.len(), $term, zero));
+            }
+            let sum = $s.add($s.add(sums[0], sums[1]), $s.add(sums[2], sums[3]));
+            total += f64::from($s.sum_lanes(sum));
+        }
+        total
+    }};
+}
+
+/// Sets each vector of a row, from the source's vector at that position or else the row's own.
+macro_rules! fill {
+    ($s:ident, $source:expr, $row:ident, $at:pat, $x:ident => $value:expr) => {{
+        let (len, target) = ($row.len(), $row.as_mut_ptr());
+        let source = $source.map_or(target.cast_const(), |source: &[f32]| source[..len].as_ptr());
+        let mut done = 0;
+        // SAFETY: both pointers have `len` values, and no access goes past that.
+        unsafe {
+            while done + S::LANES <= len {
+                let ($at, $x) = (done, $s.read(source.add(done)));
+                $s.write(target.add(done), $value);
+                done += S::LANES;
+            }
+            if done < len {
+                let ($at, $x) = (done, $s.read_first(source.add(done), len - done));
+                $s.write_first(target.add(done), len - done, $value);
+            }
+        }
+    }};
+}
+
+/// The largest value, or any value if one is NaN.
+#[inline(always)]
+fn peak<S: Simd>(s: S, row: &[f32]) -> f32 {
+    let mut peaks = [s.splat(f32::NEG_INFINITY); 2];
+    let mut pairs = row.chunks_exact(2 * S::LANES);
+    for pair in &mut pairs {
+        peaks = [s.max(peaks[0], s.load(pair)), s.max(peaks[1], s.load(&pair[S::LANES..]))];
+    }
+    let mut peak = s.max(peaks[0], peaks[1]);
+    for values in pairs.remainder().chunks(S::LANES) {
+        peak = s.max(peak, first_lanes(s, values.len(), s.load(values), peak));
+    }
+    s.max_lanes(peak)
+}
+
+/// One number that describes a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Statistic {
+    Sum,
+    Max,
+    Min,
+}
+
+impl Statistic {
+    /// Writes one result for each row of `width` values.
+    pub fn of_rows(self, isa: Isa, values: &[f32], width: usize, results: &mut [f32]) {
+        isa.run(Describe { statistic: self, values, width, results });
+    }
+}
+
+struct Describe<'a> {
+    statistic: Statistic,
+    values: &'a [f32],
+    width: usize,
+    results: &'a mut [f32],
+}
+
+impl SimdJob for Describe<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, s: S) {
+        macro_rules! extreme {
+            ($row:ident, $pick:ident) => {{
+                let mut best = s.splat($row[0]);
+                for values in $row.chunks(S::LANES) {
+                    best = $pick(s, best, first_lanes(s, values.len(), s.load(values), best));
+                }
+                for &lane in &s.to_array(best)[1..S::LANES] {
+                    best = $pick(s, best, s.splat(lane));
+                }
+                s.to_array(best)[0]
+            }};
+        }
+        for (row, result) in self.values.chunks_exact(self.width).zip(self.results) {
+            *result = match self.statistic {
+                Statistic::Sum => sum_of!(s, row, x => x) as f32,
+                Statistic::Max => extreme!(row, maximum),
+                Statistic::Min => extreme!(row, minimum),
+            };
+        }
+    }
+}
+
+/// A function from a row to a row of the same width.
+#[derive(Clone, Copy, Debug)]
+pub enum Transform<'a> {
+    Softmax,
+    LogSoftmax,
+    /// To mean 0 and variance 1, then as `Affine`.
+    LayerNorm {
+        scale: &'a [f32],
+        offset: &'a [f32],
+        epsilon: f32,
+    },
+    /// `x * scale + offset`, with one of each for each column.
+    Affine {
+        scale: &'a [f32],
+        offset: &'a [f32],
+    },
+}
+
+impl Transform<'_> {
+    /// Fills the rows of `target` from `source`, which has the same length, or else from itself.
+    pub fn apply(self, isa: Isa, source: Option<&[f32]>, target: &mut [f32], width: usize) {
+        isa.run(Transforming { transform: self, source, target, width });
+    }
+}
+
+struct Transforming<'a> {
+    transform: Transform<'a>,
+    source: Option<&'a [f32]>,
+    target: &'a mut [f32],
+    width: usize,
+}
+
+impl SimdJob for Transforming<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, s: S) {
+        let width = self.width;
+        for (index, row) in self.target.chunks_exact_mut(width).enumerate() {
+            let source = self.source.map(|source| &source[index * width..][..width]);
+            match self.transform {
+                Transform::Softmax => {
+                    let peak = s.splat(peak(s, source.unwrap_or(row)));
+                    fill!(s, source, row, _, x => exp(s, s.sub(x, peak)));
+                    let factor = s.splat(1.0 / sum_of!(s, row, x => x) as f32);
+                    fill!(s, None, row, _, x => s.mul(x, factor));
+                }
+                Transform::LogSoftmax => {
+                    let values = source.unwrap_or(row);
+                    let peak = s.splat(peak(s, values));
+                    let log = s.splat(sum_of!(s, values, x => exp(s, s.sub(x, peak))).ln() as f32);
+                    fill!(s, source, row, _, x => s.sub(s.sub(x, peak), log));
+                }
+                Transform::LayerNorm { scale, offset, epsilon } => {
+                    let (values, share) = (source.unwrap_or(row), 1.0 / width as f64);
+                    let mean = s.splat((sum_of!(s, values, x => x) * share) as f32);
+                    let squares = sum_of!(s, values, x => s.mul(s.sub(x, mean), s.sub(x, mean)));
+                    let factor = s.splat(1.0 / ((squares * share) as f32 + epsilon).sqrt());
+                    fill!(s, source, row, at, x => {
+                        let standard = s.mul(s.sub(x, mean), factor);
+                        s.mul_add(standard, s.load(&scale[at..]), s.load(&offset[at..]))
+                    });
+                }
+                Transform::Affine { scale, offset } => fill!(s, source, row, at, x => {
+                    s.mul_add(x, s.load(&scale[at..]), s.load(&offset[at..]))
+                }),
+            }
+        }
+    }
+}
