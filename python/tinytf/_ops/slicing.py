@@ -1,0 +1,231 @@
+"""Picking elements by position or by mask, and scattering them."""
+
+from __future__ import annotations
+
+import builtins
+from typing import Any
+
+import numpy as np
+
+from tinytf import dtypes, raw_ops
+from tinytf._framework.conversion import convert_to_tensor
+from tinytf._framework.operand import Operand
+from tinytf._framework.scopes import name_scope
+from tinytf._framework.tensor import Tensor
+from tinytf._ops import creation, shapes
+from tinytf._ops.arguments import Name, first_dtype, rank_of, thin
+from tinytf._ops.elementwise import cast
+from tinytf._ops.joining import concat, stack
+from tinytf.tensor_shape import Dimension
+
+newaxis = None
+
+scatter_nd = thin("ScatterNd", "indices updates shape", "Zeros with `updates` added at `indices`.")
+tensor_scatter_nd_update = thin(
+    "TensorScatterUpdate", "tensor indices updates", "`tensor` with `updates` put at `indices`."
+)
+tensor_scatter_nd_add = thin(
+    "TensorScatterAdd", "tensor indices updates", "`tensor` with `updates` added at `indices`."
+)
+
+
+def tensor_scatter_nd_sub(tensor: Any, indices: Any, updates: Any, name: Name = None) -> Tensor:
+    """`tensor` with `updates` subtracted at `indices`."""
+    updates = convert_to_tensor(updates, first_dtype(tensor))
+    return tensor_scatter_nd_add(tensor, indices, -updates, name or "TensorScatterSub")
+
+
+def slice(input_: Any, begin: Any, size: Any, name: Name = None) -> Tensor:
+    """The block of `size` that starts at `begin`. A size of -1 takes the rest."""
+    return raw_ops.Slice(input=input_, begin=begin, size=size, name=name)
+
+
+def strided_slice(
+    input_: Any,
+    begin: Any,
+    end: Any,
+    strides: Any = None,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    var: Any = None,
+    name: Name = None,
+) -> Tensor:
+    """What `input_[...]` gives. Bit i of each mask applies to the ith index.
+
+    With the variable `var`, the result has a method `assign` that sets this part of it.
+    """
+    where = {
+        "begin": begin,
+        "end": end,
+        "strides": creation.ones_like(begin) if strides is None else strides,
+        "begin_mask": begin_mask,
+        "end_mask": end_mask,
+        "ellipsis_mask": ellipsis_mask,
+        "new_axis_mask": new_axis_mask,
+        "shrink_axis_mask": shrink_axis_mask,
+    }
+    result = raw_ops.StridedSlice(input=input_, name=name, **where)
+    if var is not None:
+
+        def assign(val: Any, name: Name = None) -> Any:
+            # The same slice of the elements' positions tells where each new value goes.
+            with name_scope(name, "strided_slice_assign", [val]) as scope:
+                current = convert_to_tensor(var)
+                shape = shapes.shape(current)
+                positions = shapes.reshape(creation.range(shapes.size(current)), shape)
+                targets = raw_ops.StridedSlice(input=positions, **where)
+                values = convert_to_tensor(val, current.dtype)
+                values = shapes.broadcast_to(values, shapes.shape(targets))
+                updated = tensor_scatter_nd_update(
+                    shapes.reshape(current, [-1]),
+                    shapes.reshape(targets, [-1, 1]),
+                    shapes.reshape(values, [-1]),
+                )
+                return var.assign(shapes.reshape(updated, shape), name=scope)
+
+        result.assign = assign
+    return result
+
+
+def _index(value: Any) -> Any:
+    if isinstance(value, (int, np.integer, Dimension)):
+        return int(value)
+    if isinstance(value, (Operand, np.ndarray)):
+        rank = value.ndim if isinstance(value, np.ndarray) else rank_of(value)
+        if not rank and dtypes.as_dtype(value.dtype).base_dtype.name in ("int16", "int32", "int64"):
+            return value
+    raise TypeError(
+        "An index must be an integer, a slice, an ellipsis, None or a scalar integer tensor, "
+        f"not {value!r}: use tf.gather for several"
+    )
+
+
+def getitem(tensor: Any, key: Any) -> Tensor:
+    """`tensor[key]`."""
+    if isinstance(key, bool) or (
+        isinstance(key, (Operand, np.ndarray)) and key.dtype == np.dtype(bool)
+    ):
+        return boolean_mask(tensor, key)
+    bounds: list[tuple[Any, Any, Any]] = []
+    masks = dict.fromkeys(("begin", "end", "ellipsis", "new_axis", "shrink_axis"), 0)
+    for position, item in enumerate(key if isinstance(key, (tuple, list)) else (key,)):
+        bit = 1 << position
+        if isinstance(item, builtins.slice):
+            masks["begin"] |= bit * (item.start is None)
+            masks["end"] |= bit * (item.stop is None)
+            start = 0 if item.start is None else _index(item.start)
+            stop = 0 if item.stop is None else _index(item.stop)
+            bounds.append((start, stop, 1 if item.step is None else _index(item.step)))
+        elif item is None or item is Ellipsis:
+            masks["new_axis" if item is None else "ellipsis"] |= bit
+            bounds.append((0, 0, 1))
+        else:
+            masks["shrink_axis"] |= bit
+            index = _index(item)
+            bounds.append((index, index + 1, 1))
+    flat = [bound for triple in bounds for bound in triple]
+    with name_scope(None, "strided_slice", [tensor, flat]) as scope:
+        is_wide = any(
+            not -(2**31) <= bound < 2**31 if type(bound) is int else bound.dtype == np.int64
+            for bound in flat
+        )
+        dtype = dtypes.int64 if is_wide else dtypes.int32
+        flat = [bound if type(bound) is int else cast(bound, dtype) for bound in flat]
+        begin, end, strides = (convert_to_tensor(flat[at::3], dtype, "stack") for at in range(3))
+        var = None if isinstance(tensor, Tensor) else tensor
+        return strided_slice(tensor, begin, end, strides, *masks.values(), var=var, name=scope)  # type: ignore[misc]
+
+
+def gather(
+    params: Any,
+    indices: Any,
+    validate_indices: Any = None,
+    name: Name = None,
+    axis: Any = None,
+    batch_dims: int = 0,
+) -> Tensor:
+    """The slices of `params` at `indices` along `axis`. Indices are always checked."""
+    axis = batch_dims if axis is None else axis
+    is_first_axis = isinstance(axis, int) and axis == 0
+    if is_first_axis and getattr(params, "_is_resource", False):
+        return params.sparse_read(indices, name=name)
+    return raw_ops.GatherV2(
+        params=params, indices=indices, axis=axis, batch_dims=batch_dims, name=name
+    )
+
+
+def batch_gather(params: Any, indices: Any, name: Name = None) -> Tensor:
+    """`gather` along the last axis of `indices`, whose other axes are a batch."""
+    with name_scope(name, "BatchGather", [params, indices]):
+        indices = convert_to_tensor(indices, name="indices")
+        rank = rank_of(indices)
+        if rank is None:
+            raise ValueError("batch_gather needs indices of a known rank")
+        return gather(params, indices, batch_dims=rank - 1)
+
+
+def gather_nd(params: Any, indices: Any, name: Name = None, batch_dims: int = 0) -> Tensor:
+    """The slices of `params` whose coordinates are the last axis of `indices`."""
+    if batch_dims == 0:
+        return raw_ops.GatherNd(params=params, indices=indices, name=name)
+    with name_scope(name, "BatchGatherND", [params, indices]) as scope:
+        indices = convert_to_tensor(indices, name="indices")
+        sizes = shapes.sizes_or_tensors(indices)[:-1]
+        if not 0 < batch_dims <= len(sizes):
+            raise ValueError(f"batch_dims={batch_dims} does not fit indices of {indices.shape}")
+        coordinates = []
+        for axis in range(batch_dims):
+            along = [-1 if at == axis else 1 for at in range(len(sizes) + 1)]
+            positions = shapes.reshape(cast(creation.range(sizes[axis]), indices.dtype), along)
+            coordinates.append(shapes.broadcast_to(positions, stack([*sizes, 1])))
+        return raw_ops.GatherNd(
+            params=params, indices=concat([*coordinates, indices], -1), name=scope
+        )
+
+
+def _true_positions(condition: Any, x: Any, y: Any, name: Name) -> Tensor:
+    if x is not None or y is not None:
+        raise ValueError("x and y must both be given, or neither")
+    with name_scope(name, "Where", [condition]) as scope:
+        condition = convert_to_tensor(condition, name="condition", dtype_hint=dtypes.bool)
+        return raw_ops.Where(condition=condition, name=scope)
+
+
+def where(condition: Any, x: Any = None, y: Any = None, name: Name = None) -> Tensor:
+    """`x` where `condition` holds, else `y`; a vector picks rows. Alone, the true positions."""
+    if x is None or y is None:
+        return _true_positions(condition, x, y, name)
+    return raw_ops.Select(condition=condition, x=x, y=y, name=name)
+
+
+def where_v2(condition: Any, x: Any = None, y: Any = None, name: Name = None) -> Tensor:
+    """`where` with broadcasting."""
+    if x is None or y is None:
+        return _true_positions(condition, x, y, name)
+    return raw_ops.SelectV2(condition=condition, t=x, e=y, name=name)
+
+
+def boolean_mask(tensor: Any, mask: Any, name: Name = "boolean_mask", axis: Any = None) -> Tensor:
+    """The slices where `mask` is true. The axes that it covers, from `axis` on, become one."""
+    with name_scope(name, "boolean_mask", [tensor, mask]):
+        tensor, mask = convert_to_tensor(tensor, name="tensor"), convert_to_tensor(mask, name="mask")
+        covered = rank_of(mask)
+        if not covered:
+            raise ValueError(f"mask must have a known rank of 1 or more, not {mask.shape}")
+        start = 0 if axis is None else axis
+        end = start + covered
+        static = tensor.shape
+        if isinstance(start, int) and static.rank is not None:
+            static[start:end].assert_is_compatible_with(mask.shape)
+        if covered > 1:
+            shape = shapes.shape(tensor)
+            merged = raw_ops.Prod(input=shape[start:end], axis=[0], keep_dims=True)
+            tensor = shapes.reshape(tensor, concat([shape[:start], merged, shape[end:]], 0))
+            mask = shapes.reshape(mask, [-1])
+        result = gather(tensor, shapes.squeeze(where(mask), [1]), axis=start)
+        if isinstance(start, int) and static.rank is not None:
+            result.set_shape(static[:start].concatenate([None]).concatenate(static[end:]))
+        return result
