@@ -54,7 +54,9 @@ def _filled(shape: Any, number: int, dtype: Any, name: Name, default_name: str) 
     with name_scope(name, default_name, [shape]) as scope:
         sizes = _plain_sizes(shape)
         if sizes is None:
-            dims = convert_to_tensor(shape, dtype_hint=None if isinstance(shape, Operand) else "int32")
+            dims = convert_to_tensor(
+                shape, dtype_hint=None if isinstance(shape, Operand) else "int32"
+            )
             if rank_of(dims) in (0, None):
                 dims = shapes.reshape(dims, [-1])
         elif math.prod(sizes) < _MOST_CONSTANT_ELEMENTS:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from tinytf import raw_ops
+from tinytf._framework import tensor_util
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
-from tinytf._framework.tensor_util import get_static_value
 from tinytf._ops import creation, shapes
 from tinytf._ops.arguments import Name, positive_axis, rank_of
 from tinytf._ops.elementwise import cast, conj
@@ -85,7 +85,9 @@ def _as_matrix(tensor: Tensor, axes: Any, axes_first: bool) -> tuple[Tensor, Any
         groups = [axes, free] if axes_first else [free, axes]
         taken = [raw_ops.GatherV2(params=shape, indices=group, axis=0) for group in groups]
         merged = [raw_ops.Prod(input=sizes, axis=0) for sizes in taken]
-        return shapes.reshape(shapes.transpose(tensor, concat(groups, 0)), merged), taken[axes_first]
+        return shapes.reshape(shapes.transpose(tensor, concat(groups, 0)), merged), taken[
+            axes_first
+        ]
     axes = [positive_axis(axis, rank) for axis in axes]
     free = [axis for axis in range(rank) if axis not in axes]
     groups = [axes, free] if axes_first else [free, axes]
@@ -99,7 +101,7 @@ def _as_matrix(tensor: Tensor, axes: Any, axes_first: bool) -> tuple[Tensor, Any
 
 def _contracted_axes(a: Tensor, axes: Any) -> tuple[Any, Any]:
     if isinstance(axes, Operand):
-        known = get_static_value(axes)
+        known = tensor_util.get_static_value(axes)
         if known is None:
             return axes[0], axes[1]
         axes = known.tolist()

@@ -150,7 +150,7 @@ def gather(
     """The slices of `params` at `indices` along `axis`. Indices are always checked."""
     axis = batch_dims if axis is None else axis
     is_first_axis = isinstance(axis, int) and axis == 0
-    if is_first_axis and getattr(params, "_is_resource", False):
+    if is_first_axis and hasattr(params, "sparse_read") and not params.dtype._is_ref_dtype:
         return params.sparse_read(indices, name=name)
     return raw_ops.GatherV2(
         params=params, indices=indices, axis=axis, batch_dims=batch_dims, name=name
@@ -211,7 +211,10 @@ def where_v2(condition: Any, x: Any = None, y: Any = None, name: Name = None) ->
 def boolean_mask(tensor: Any, mask: Any, name: Name = "boolean_mask", axis: Any = None) -> Tensor:
     """The slices where `mask` is true. The axes that it covers, from `axis` on, become one."""
     with name_scope(name, "boolean_mask", [tensor, mask]):
-        tensor, mask = convert_to_tensor(tensor, name="tensor"), convert_to_tensor(mask, name="mask")
+        tensor, mask = (
+            convert_to_tensor(tensor, name="tensor"),
+            convert_to_tensor(mask, name="mask"),
+        )
         covered = rank_of(mask)
         if not covered:
             raise ValueError(f"mask must have a known rank of 1 or more, not {mask.shape}")
