@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from tinytf import dtypes
+import numpy as np
+
+from tinytf import _native, dtypes
 from tinytf._framework import defaults
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.graph import Graph
@@ -20,6 +22,9 @@ class SparseTensorValue(NamedTuple):
     indices: Any
     values: Any
     dense_shape: Any
+
+
+_native.register_data_leaf(SparseTensorValue)
 
 
 class IndexedSlicesValue(NamedTuple):
@@ -92,6 +97,14 @@ class SparseTensor(_Composite):
         """The same positions with other values."""
         return SparseTensor(self.indices, new_values, self.dense_shape)
 
+    def _nest_components(self) -> tuple[Any, ...]:
+        return self.indices, self.values, self.dense_shape
+
+    def _with_nest_components(self, components: tuple[Any, ...]) -> Any:
+        if all(isinstance(component, np.ndarray) for component in components):
+            return SparseTensorValue(*components)
+        return SparseTensor(*components)
+
     def eval(self, feed_dict: Any = None, session: Any = None) -> SparseTensorValue:
         """Compute the value in `session`, or in the default session."""
         return defaults.session_for(self.graph, session, "evaluate a SparseTensor").run(
@@ -120,6 +133,14 @@ class IndexedSlices(_Composite):
     def device(self) -> str:
         """The device of the values."""
         return self.values.device
+
+    def _nest_components(self) -> tuple[Any, ...]:
+        return self.values, self.indices, *(() if self.dense_shape is None else [self.dense_shape])
+
+    def _with_nest_components(self, components: tuple[Any, ...]) -> Any:
+        if all(isinstance(component, np.ndarray) for component in components):
+            return IndexedSlicesValue(*(*components, None)[:3])
+        return IndexedSlices(*components)
 
     def __neg__(self) -> IndexedSlices:
         return IndexedSlices(-self.values, self.indices, self.dense_shape)

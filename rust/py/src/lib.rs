@@ -5,6 +5,7 @@ mod attrs;
 mod errors;
 mod fetch_cache;
 mod graph;
+mod nest;
 mod op_table;
 mod session;
 mod value;
@@ -32,6 +33,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(schema_descriptors, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_sets, module)?)?;
     graph::register(module)?;
+    nest::register(module)?;
     op_table::register(module)?;
     session::register(module)?;
     value::register(module)?;
