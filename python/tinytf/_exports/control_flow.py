@@ -1,3 +1,5 @@
-"""Branches, loops and tensor arrays."""
+"""Branches, loops and calls into Python."""
 
-__all__: list[str] = []
+from tinytf._ops.control_flow import Assert, group, no_op, tuple
+
+__all__ = ["Assert", "group", "no_op", "tuple"]

@@ -32,6 +32,9 @@ class _ThreadState(threading.local):
         # returns the inputs and control inputs that a new operation really gets.
         self.control_flow_context: Any = None
         self.container = ""
+        self.variable_scope: Any = None
+        # How often each variable scope was entered, for unique default names.
+        self.variable_scope_counts: dict[str, int] = {}
 
 
 class Graph(Collections):
@@ -49,6 +52,8 @@ class Graph(Collections):
         self._unfetchable: set[Operation] = set()
         # By the token of a `PyFunc` node: takes arrays and returns `_native.Value`s.
         self._python_functions: dict[str, Callable[[list[Any]], list[_native.Value]]] = {}
+        # By reference or handle.
+        self._variables: dict[Tensor, Any] = {}
         self.seed: int | None = None
 
     @property
