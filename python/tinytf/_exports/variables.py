@@ -1,5 +1,18 @@
 """Variables, variable scopes and initializers."""
 
+from tinytf._ops.initializers import (
+    Constant as constant_initializer,
+    GlorotNormal as glorot_normal_initializer,
+    GlorotUniform as glorot_uniform_initializer,
+    Ones as ones_initializer,
+    Orthogonal as orthogonal_initializer,
+    RandomNormal as random_normal_initializer,
+    RandomUniform as random_uniform_initializer,
+    TruncatedNormal as truncated_normal_initializer,
+    UniformUnitScaling as uniform_unit_scaling_initializer,
+    VarianceScaling as variance_scaling_initializer,
+    Zeros as zeros_initializer,
+)
 from tinytf._ops.state_ops import (
     assign,
     assign_add,
@@ -34,6 +47,16 @@ from tinytf._ops.variable_collections import (
     variables_initializer,
     variables_initializer as initialize_variables,
 )
+from tinytf._ops.variable_scope import (
+    AUTO_REUSE,
+    VariableScope,
+    get_local_variable,
+    get_variable,
+    get_variable_scope,
+    make_template,
+    no_regularizer,
+    variable_scope,
+)
 from tinytf._ops.variables import (
     Variable,
     VariableAggregation,
@@ -44,18 +67,26 @@ from tinytf._ops.variables import (
 )
 
 __all__ = [
+    "AUTO_REUSE",
     "Variable",
     "VariableAggregation",
+    "VariableScope",
     "VariableSynchronization",
     "all_variables",
     "assert_variables_initialized",
     "assign",
     "assign_add",
     "assign_sub",
+    "constant_initializer",
     "disable_resource_variables",
     "enable_resource_variables",
+    "get_local_variable",
+    "get_variable",
+    "get_variable_scope",
     "global_variables",
     "global_variables_initializer",
+    "glorot_normal_initializer",
+    "glorot_uniform_initializer",
     "initialize_all_tables",
     "initialize_all_variables",
     "initialize_local_variables",
@@ -63,8 +94,14 @@ __all__ = [
     "is_variable_initialized",
     "local_variables",
     "local_variables_initializer",
+    "make_template",
     "model_variables",
     "moving_average_variables",
+    "no_regularizer",
+    "ones_initializer",
+    "orthogonal_initializer",
+    "random_normal_initializer",
+    "random_uniform_initializer",
     "report_uninitialized_variables",
     "resource_variables_enabled",
     "scatter_add",
@@ -79,5 +116,10 @@ __all__ = [
     "scatter_update",
     "tables_initializer",
     "trainable_variables",
+    "truncated_normal_initializer",
+    "uniform_unit_scaling_initializer",
+    "variable_scope",
     "variables_initializer",
+    "variance_scaling_initializer",
+    "zeros_initializer",
 ]

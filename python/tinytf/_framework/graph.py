@@ -110,6 +110,10 @@ class Graph(Collections):
         context = state.control_flow_context
         if context is not None:
             inputs, control_inputs = context.admit(op_type, inputs, control_inputs)
+        else:
+            for tensor in inputs:
+                if tensor.op._control_flow_context is not None:
+                    tensor.op._check_usable_in(None)
         endpoints = [tensor._endpoint for tensor in inputs]
         control_ids = [operation._id for operation in control_inputs]
         with self._lock:
@@ -272,7 +276,8 @@ class Graph(Collections):
 
     def is_fetchable(self, tensor_or_op: Tensor | Operation) -> bool:
         """Whether a tensor or operation may be fetched."""
-        return getattr(tensor_or_op, "op", tensor_or_op) not in self._unfetchable
+        operation: Any = getattr(tensor_or_op, "op", tensor_or_op)
+        return operation not in self._unfetchable and operation._control_flow_context is None
 
     def __reduce__(self) -> tuple[Any, ...]:
         kept = ("_collections", "_name_counts", "_finalized", "_python_functions", "seed")

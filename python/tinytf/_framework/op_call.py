@@ -51,7 +51,7 @@ class _OpCall:
                     inputs.append(self.convert(argument, value, argument.name, attrs))
             self.check_types(attrs)
             operation = get_default_graph()._add_operation(self.op_type, inputs, attrs, scope[:-1])
-        if not self.signature.outputs:
+        if not operation.outputs and self.record is None:
             return operation
         return self.group(operation.outputs, attrs)
 

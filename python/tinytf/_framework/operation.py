@@ -88,6 +88,14 @@ class Operation:
         """Run the operation in `session`, or in the default session."""
         defaults.session_for(self.graph, session, f"run '{self.name}'").run(self, feed_dict)
 
+    def _check_usable_in(self, loop: Any) -> None:
+        """Raise ValueError if the operation is in another loop than `loop`, which may be None."""
+        context = self._control_flow_context
+        if context is not None and context.loop not in (None, loop):
+            raise ValueError(
+                f"Cannot use '{self.name}' outside its while loop: return it as a loop variable"
+            )
+
     def _update_input(self, index: int, tensor: Tensor) -> None:
         self.graph._check_owns(tensor)
         self.graph._native.set_input(self._id, index, tensor._endpoint)
