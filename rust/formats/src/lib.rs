@@ -1,6 +1,14 @@
 //! What is stored in files: the protobuf schema, tensor protos, checkpoints and records.
 
+pub mod checkpoint;
+pub mod checksum;
+pub mod files;
+mod foreign;
+pub mod model_file;
+pub mod saved_model;
+pub mod staged;
 pub mod tensor_proto;
+mod text_format;
 
 #[allow(clippy::all, dead_code, missing_docs)]
 mod generated {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use tinytf_tensor::{DType, Object, Result, Status, Tensor, status};
+use tinytf_tensor::{Bytes, DType, Object, Result, Status, Tensor, status};
 
 use super::Setup;
 
@@ -29,11 +29,15 @@ pub struct Permissions {
     /// Folders that may be read even without `read_anywhere`.
     pub readable: Vec<PathBuf>,
     pub write: bool,
+    /// A checkpoint that may be restored even if its files are links, as in download caches.
+    pub checkpoint: Option<PathBuf>,
+    /// Files that are read from memory: the assets of an unpickled model.
+    pub embedded: FxHashMap<PathBuf, Bytes>,
 }
 
 impl Permissions {
     pub fn all() -> Self {
-        Self { read_anywhere: true, readable: Vec::new(), write: true }
+        Self { read_anywhere: true, write: true, ..Self::default() }
     }
 
     /// The path to open in order to read `path`. Links and `..` cannot leave a readable folder.
@@ -49,6 +53,14 @@ impl Permissions {
         };
         let allowed = self.readable.iter().any(holds);
         real.filter(|_| allowed).ok_or_else(|| denied("read", path))
+    }
+
+    /// All of the file at `path`.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Bytes> {
+        match self.embedded.get(path.as_ref()) {
+            Some(content) => Ok(content.clone()),
+            None => tinytf_formats::files::read(&self.check_read(path)?),
+        }
     }
 
     /// The path to open in order to write `path`.
