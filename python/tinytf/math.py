@@ -1,5 +1,7 @@
 """Arithmetic, reductions and segments."""
 
+from tinytf._ops.activations import log_softmax, softmax, zero_fraction
+from tinytf._ops.checks import is_non_decreasing, is_strictly_increasing
 from tinytf._ops.elementwise import (
     abs,
     accumulate_n,
@@ -75,6 +77,8 @@ from tinytf._ops.elementwise import (
     xlogy,
 )
 from tinytf._ops.joining import invert_permutation
+from tinytf._ops.normalization import l2_normalize
+from tinytf._ops.ordering import in_top_k, top_k
 from tinytf._ops.reductions import (
     argmax,
     argmin,
@@ -93,6 +97,21 @@ from tinytf._ops.reductions import (
     reduce_sum,
     reduce_variance,
 )
+from tinytf._ops.segments import (
+    bincount,
+    confusion_matrix,
+    segment_max,
+    segment_mean,
+    segment_min,
+    segment_prod,
+    segment_sum,
+    unsorted_segment_max,
+    unsorted_segment_mean,
+    unsorted_segment_min,
+    unsorted_segment_prod,
+    unsorted_segment_sqrt_n,
+    unsorted_segment_sum,
+)
 
 __all__ = [
     "abs",
@@ -109,7 +128,9 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "bincount",
     "ceil",
+    "confusion_matrix",
     "conj",
     "cos",
     "cosh",
@@ -130,16 +151,21 @@ __all__ = [
     "greater",
     "greater_equal",
     "imag",
+    "in_top_k",
     "invert_permutation",
     "is_finite",
     "is_inf",
     "is_nan",
+    "is_non_decreasing",
+    "is_strictly_increasing",
+    "l2_normalize",
     "less",
     "less_equal",
     "lgamma",
     "log",
     "log1p",
     "log_sigmoid",
+    "log_softmax",
     "logical_and",
     "logical_not",
     "logical_or",
@@ -170,10 +196,16 @@ __all__ = [
     "round",
     "rsqrt",
     "scalar_mul",
+    "segment_max",
+    "segment_mean",
+    "segment_min",
+    "segment_prod",
+    "segment_sum",
     "sigmoid",
     "sign",
     "sin",
     "sinh",
+    "softmax",
     "softplus",
     "softsign",
     "sqrt",
@@ -182,6 +214,14 @@ __all__ = [
     "subtract",
     "tan",
     "tanh",
+    "top_k",
     "truediv",
+    "unsorted_segment_max",
+    "unsorted_segment_mean",
+    "unsorted_segment_min",
+    "unsorted_segment_prod",
+    "unsorted_segment_sqrt_n",
+    "unsorted_segment_sum",
     "xlogy",
+    "zero_fraction",
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,7 +96,21 @@ class SparseTensor(_Composite):
 
     def with_values(self, new_values: Any) -> SparseTensor:
         """The same positions with other values."""
-        return SparseTensor(self.indices, new_values, self.dense_shape)
+        result = SparseTensor(self.indices, new_values, self.dense_shape)
+        result._declared_sizes = self._declared_sizes
+        return result
+
+    def __mul__(self, dense: Any) -> SparseTensor:
+        from tinytf._ops.sparse_ops import with_dense
+
+        return with_dense(operator.mul, self, dense)
+
+    def __truediv__(self, dense: Any) -> SparseTensor:
+        from tinytf._ops.sparse_ops import with_dense
+
+        return with_dense(operator.truediv, self, dense)
+
+    __rmul__ = __mul__
 
     def _nest_components(self) -> tuple[Any, ...]:
         return self.indices, self.values, self.dense_shape

@@ -10,7 +10,6 @@ from tinytf import raw_ops
 from tinytf._framework.operand import Operand
 
 Name = str | None
-Sizes = list[int | None] | None
 
 
 def thin(op_type: str, required: str, doc: str, /, **defaults: Any) -> Callable[..., Any]:
@@ -68,3 +67,34 @@ def positive_axis(axis: int, rank: int | None, what: str = "axis") -> int:
 def first_dtype(*values: Any) -> Any:
     """The dtype of the first tensor or variable among `values`, or None."""
     return next((value.dtype.base_dtype for value in values if isinstance(value, Operand)), None)
+
+
+def per_axis(value: Any, spatial: int, channels_first: bool, what: str) -> list[int]:
+    """A stride, size or rate for every axis, from one for all, each spatial or every axis."""
+    if value is None:
+        value = 1
+    values = [int(item) for item in (value if hasattr(value, "__iter__") else [value])]
+    if len(values) == spatial + 2:
+        return values
+    if len(values) not in (1, spatial):
+        raise ValueError(f"{what} must have 1, {spatial} or {spatial + 2} items, not {values}")
+    values *= spatial // len(values)
+    return [1, 1, *values] if channels_first else [1, *values, 1]
+
+
+def padding_arguments(padding: Any) -> dict[str, Any]:
+    """An op's attributes for SAME, VALID or a pair of sizes for each axis."""
+    if isinstance(padding, (list, tuple)):
+        if not all(isinstance(pair, (list, tuple)) and len(pair) == 2 for pair in padding):
+            raise ValueError(f"padding must have a pair of sizes for each axis, not {padding}")
+        return {"padding": "EXPLICIT", "explicit_paddings": [n for pair in padding for n in pair]}
+    if padding in ("EXPLICIT", None):
+        raise ValueError(f"padding must be 'SAME', 'VALID' or a list of pairs, not {padding!r}")
+    return {"padding": padding}
+
+
+def is_channels_first(data_format: Any) -> bool:
+    """Whether a layout such as NCHW or NWC has the channels right after the batch."""
+    if data_format not in (None, "NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"):
+        raise ValueError(f"{data_format!r} is no data_format: use one such as NHWC or NCHW")
+    return data_format is not None and data_format.startswith("NC")

@@ -127,7 +127,9 @@ def while_loop(
 
 def _results(result: Any, loop_vars: Any, leaves: list[Any]) -> list[Any]:
     """The leaves of what the body returned, checked against the loop variables."""
-    if not nest.is_nested(result) or (len(loop_vars) == 1 and not isinstance(result, (list, tuple))):
+    if not nest.is_nested(result) or (
+        len(loop_vars) == 1 and not isinstance(result, (list, tuple))
+    ):
         result = [result]
     nest.assert_same_structure(list(loop_vars), list(result))
     results = [

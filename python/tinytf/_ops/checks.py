@@ -1,0 +1,213 @@
+"""Assertions that fail at once if their values are known, and otherwise in a run."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tinytf import dtypes, errors, raw_ops
+from tinytf._framework import tensor_util
+from tinytf._framework.conversion import convert_to_tensor
+from tinytf._framework.operand import Operand
+from tinytf._framework.scopes import name_scope
+from tinytf._framework.tensor import Tensor
+from tinytf._ops import array_ops, math_ops
+from tinytf._ops.arguments import Name, either, rank_of
+from tinytf._ops.control_flow import Assert, no_op, with_dependencies
+
+
+def _comparison(default_name: str, symbol: str, compare: Any, op: Any) -> Callable[..., Any]:
+    def function(
+        x: Any,
+        y: Any,
+        data: Any = None,
+        summarize: int | None = None,
+        message: str | None = None,
+        name: Name = None,
+    ) -> Any:
+        with name_scope(name, default_name, [x, y]):
+            x = convert_to_tensor(x, name="x")
+            y = convert_to_tensor(y, name="y", dtype_hint=x.dtype)
+            holds = math_ops.reduce_all(op(x, y))
+            heading = [message] * bool(message)
+            complaint = f"Condition x {symbol} y did not hold element-wise:"
+            known = [tensor_util.get_static_value(side) for side in (x, y)]
+            if known[0] is not None and known[1] is not None and not np.all(compare(*known)):
+                shown = [np.ravel(side)[: 3 if summarize is None else summarize] for side in known]
+                text = " ".join([*heading, complaint, f"x = {shown[0]}, y = {shown[1]}"])
+                raise errors.InvalidArgumentError(None, None, text)
+            shown = [complaint, "x = ", x, "y = ", y] if data is None else list(data)
+            return Assert(holds, [*heading, *shown], summarize)
+
+    function.__name__ = function.__qualname__ = default_name
+    function.__doc__ = f"An operation that fails unless `x {symbol} y` for all elements."
+    return function
+
+
+assert_equal = _comparison("assert_equal", "==", operator.eq, math_ops.equal)
+assert_none_equal = _comparison("assert_none_equal", "!=", operator.ne, math_ops.not_equal)
+assert_less = _comparison("assert_less", "<", operator.lt, math_ops.less)
+assert_less_equal = _comparison("assert_less_equal", "<=", operator.le, math_ops.less_equal)
+assert_greater = _comparison("assert_greater", ">", operator.gt, math_ops.greater)
+assert_greater_equal = _comparison(
+    "assert_greater_equal", ">=", operator.ge, math_ops.greater_equal
+)
+
+
+def _against_zero(default_name: str, symbol: str, check: Any) -> Callable[..., Any]:
+    def function(
+        x: Any,
+        data: Any = None,
+        summarize: int | None = None,
+        message: str | None = None,
+        name: Name = None,
+    ) -> Any:
+        return check(x, 0, data, summarize, message, name or default_name)
+
+    function.__name__ = function.__qualname__ = default_name
+    function.__doc__ = f"An operation that fails unless `x {symbol} 0` for all elements."
+    return function
+
+
+assert_positive = _against_zero("assert_positive", ">", assert_greater)
+assert_negative = _against_zero("assert_negative", "<", assert_less)
+assert_non_negative = _against_zero("assert_non_negative", ">=", assert_greater_equal)
+assert_non_positive = _against_zero("assert_non_positive", "<=", assert_less_equal)
+
+
+def assert_near(
+    x: Any,
+    y: Any,
+    rtol: Any = None,
+    atol: Any = None,
+    data: Any = None,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: Name = None,
+) -> Any:
+    """Fails unless `abs(x - y) <= atol + rtol * abs(y)`. Both default to ten times the epsilon."""
+    with name_scope(name, "assert_near", [x, y]):
+        x = convert_to_tensor(x, name="x")
+        y = convert_to_tensor(y, x.dtype, "y")
+        default = 10 * float(np.finfo(x.dtype.real_dtype.as_numpy_dtype).eps)
+        rtol, atol = (default if tolerance is None else tolerance for tolerance in (rtol, atol))
+        holds = math_ops.reduce_all(math_ops.abs(x - y) <= math_ops.abs(y) * rtol + atol)
+        shown = ["x and y are not near:", "x = ", x, "y = ", y] if data is None else list(data)
+        return Assert(holds, [message] * bool(message) + shown, summarize)
+
+
+def _rank_check(default_name: str, wording: str, compare: Any, op: Any) -> Callable[..., Any]:
+    def function(
+        x: Any,
+        rank: Any,
+        data: Any = None,
+        summarize: int | None = None,
+        message: str | None = None,
+        name: Name = None,
+    ) -> Any:
+        with name_scope(name, default_name, [x]):
+            x, rank = convert_to_tensor(x, name="x"), convert_to_tensor(rank, dtypes.int32, "rank")
+            found, wanted = rank_of(x), tensor_util.get_static_value(rank)
+            complaint = f"{message or ''} The tensor must have a rank {wording}".strip()
+            if found is None or wanted is None:
+                holds = math_ops.reduce_any(op(array_ops.rank(x), rank))
+                shown = [complaint, rank, "but has the shape", array_ops.shape(x)]
+                return Assert(holds, shown if data is None else data, summarize)
+            if not np.any(compare(found, wanted)):
+                raise ValueError(f"{complaint} {wanted}, but has the shape {x.shape}")
+            return no_op("static_checks_determined_all_ok")
+
+    function.__name__ = function.__qualname__ = default_name
+    function.__doc__ = f"An operation that fails unless `x` has a rank {wording} `rank`."
+    return function
+
+
+assert_rank = _rank_check("assert_rank", "of", operator.eq, math_ops.equal)
+assert_rank_at_least = _rank_check(
+    "assert_rank_at_least", "of at least", operator.ge, math_ops.greater_equal
+)
+
+
+def assert_rank_in(
+    x: Any,
+    ranks: Any,
+    data: Any = None,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: Name = None,
+) -> Any:
+    """An operation that fails unless the rank of `x` is one of `ranks`."""
+    return assert_rank(x, list(ranks), data, summarize, message, name or "assert_rank_in")
+
+
+def assert_scalar(tensor: Any, name: Name = None, message: str | None = None) -> Tensor:
+    """`tensor`, which must be known to be a scalar."""
+    tensor = convert_to_tensor(tensor, name=name)
+    if rank_of(tensor) != 0:
+        raise ValueError(f"{message or ''} Expected a scalar, not the shape {tensor.shape}".strip())
+    return tensor
+
+
+def assert_type(tensor: Any, tf_type: Any, message: str | None = None, name: Name = None) -> Any:
+    """Raises TypeError unless `tensor` has the dtype; returns an operation that does nothing."""
+    found, wanted = convert_to_tensor(tensor).dtype.base_dtype, dtypes.as_dtype(tf_type)
+    if found != wanted:
+        raise TypeError(f"{message or ''} Expected {wanted.name}, not {found.name}".strip())
+    return no_op(name or "statically_determined_correct_type")
+
+
+def assert_integer(x: Any, message: str | None = None, name: Name = None) -> Any:
+    """Raises TypeError unless `x` holds integers; returns an operation that does nothing."""
+    found = convert_to_tensor(x).dtype
+    if not found.is_integer:
+        raise TypeError(f"{message or ''} Expected integers, not {found.name}".strip())
+    return no_op(name or "statically_determined_was_integer")
+
+
+def assert_all_finite(
+    t: Any = None, msg: Any = None, name: Name = None, x: Any = None, message: Any = None
+) -> Tensor:
+    """`x`, or an error in the run if it holds NaN or infinity."""
+    x = either("x", x, "t", t)
+    with name_scope(name, "VerifyFinite", [x]):
+        x = convert_to_tensor(x, name="x")
+        check = array_ops.check_numerics(x, either("message", message, "msg", msg))
+        return with_dependencies([check], x)
+
+
+def is_numeric_tensor(tensor: Any) -> bool:
+    """Whether `tensor` is a tensor of numbers."""
+    return isinstance(tensor, Operand) and (
+        tensor.dtype.is_floating or tensor.dtype.is_integer or tensor.dtype.is_complex
+    )
+
+
+def is_non_decreasing(x: Any, name: Name = None) -> Tensor:
+    """Whether no element, in row-major order, is less than the one before."""
+    with name_scope(name, "is_non_decreasing", [x]):
+        flat = array_ops.reshape(x, [-1])
+        return math_ops.reduce_all(flat[:-1] <= flat[1:])
+
+
+def is_strictly_increasing(x: Any, name: Name = None) -> Tensor:
+    """Whether each element, in row-major order, is greater than the one before."""
+    with name_scope(name, "is_strictly_increasing", [x]):
+        flat = array_ops.reshape(x, [-1])
+        return math_ops.reduce_all(flat[:-1] < flat[1:])
+
+
+def Print(
+    input_: Any,
+    data: Any,
+    message: str | None = None,
+    first_n: int | None = None,
+    summarize: int | None = None,
+    name: Name = None,
+) -> Tensor:
+    """`input_`. Computing it writes `message` and `data` to standard error, `first_n` times."""
+    return raw_ops.Print(
+        input=input_, data=data, message=message, first_n=first_n, summarize=summarize, name=name
+    )
