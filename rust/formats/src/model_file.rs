@@ -56,8 +56,10 @@ fn explain_folder(folder: &Path) -> Status {
         let found = paths.iter().filter(|path| matches(path)).take(LISTED);
         found.map(|path| path.display().to_string()).collect::<Vec<_>>().join(", ")
     };
-    let (nested, graphs) =
-        (list(&|path| saved_model_in(path).is_some()), list(&|path| ends_in(path, &["pb", "pbtxt"])));
+    let (nested, graphs) = (
+        list(&|path| saved_model_in(path).is_some()),
+        list(&|path| ends_in(path, &["pb", "pbtxt"])),
+    );
     let hint = if !nested.is_empty() {
         format!(": pass one of the folders that do, {nested}")
     } else if paths.iter().any(|path| ends_in(path, &["index", "meta", "ckpt"])) {
@@ -74,7 +76,8 @@ fn parse_text(path: &Path, file: &[u8]) -> Result<Content> {
     let parse = || {
         let text = str::from_utf8(file).map_err(|error| status!(DataLoss, "{error}"))?;
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+        let first =
+            text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
         match first.unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_').next() {
             Some("saved_model_schema_version" | "meta_graphs") => {
                 text_format::parse("SavedModel", text).map(|model| Some(Content::SavedModel(model)))
@@ -83,7 +86,8 @@ fn parse_text(path: &Path, file: &[u8]) -> Result<Content> {
             _ => text_format::parse("GraphDef", text).map(|graph| Some(Content::Frozen(graph))),
         }
     };
-    let context = format!("{} is cut off, or is no model in protobuf's text format", path.display());
+    let context =
+        format!("{} is cut off, or is no model in protobuf's text format", path.display());
     parse().map_err(|error| error.context(context))?.ok_or_else(|| is_checkpoint(path))
 }
 
@@ -117,7 +121,9 @@ fn parse_binary(path: &Path, file: Bytes) -> Result<Content> {
         _ if checkpoint::is_table(&file) => is_checkpoint(path),
         ending if ending.starts_with("data-") => is_checkpoint(path),
         "onnx" => status!(DataLoss, "{name} is an ONNX model: tinytf runs the TensorFlow original"),
-        _ if is_cut_off => status!(DataLoss, "{name} is cut off after {len} bytes: download it again"),
+        _ if is_cut_off => {
+            status!(DataLoss, "{name} is cut off after {len} bytes: download it again")
+        }
         _ => status!(DataLoss, "{name} is corrupt or cut off, or is no SavedModel or GraphDef"),
     })
 }

@@ -47,11 +47,14 @@ fn restore(meta: &MetaGraphDef, folder: &Path) -> Result<Option<Restore>> {
     let prefix = variables.join("variables");
     let has_files = variables.read_dir().is_ok_and(|mut entries| entries.next().is_some());
     if has_files {
-        let (prefix_tensor, op) = (saver.filename_tensor_name.clone(), saver.restore_op_name.clone());
+        let (prefix_tensor, op) =
+            (saver.filename_tensor_name.clone(), saver.restore_op_name.clone());
         return Ok(Some(Restore { prefix_tensor, op, prefix }));
     }
     let mut ops = graph.iter().flat_map(|graph| &graph.node).map(|node| node.op.as_str());
-    if ops.any(|op| matches!(op, "Variable" | "VariableV2" | "VarHandleOp") || op.starts_with("Mutable")) {
+    if ops.any(|op| {
+        matches!(op, "Variable" | "VariableV2" | "VarHandleOp") || op.starts_with("Mutable")
+    }) {
         return Err(status!(
             NotFound,
             "this SavedModel is no frozen graph: it keeps its weights in {}, which is missing or \
@@ -64,7 +67,9 @@ fn restore(meta: &MetaGraphDef, folder: &Path) -> Result<Option<Restore>> {
 
 fn assets(meta: &MetaGraphDef, folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut assets = meta.asset_file_def.clone();
-    if let (true, Some(Kind::AnyList(list))) = (assets.is_empty(), collection(meta, ASSET_COLLECTION)) {
+    if let (true, Some(Kind::AnyList(list))) =
+        (assets.is_empty(), collection(meta, ASSET_COLLECTION))
+    {
         for any in &list.value {
             let asset = AssetFileDef::decode(any.value.clone());
             assets.push(asset.map_err(|error| status!(DataLoss, "an asset is corrupt: {error}"))?);

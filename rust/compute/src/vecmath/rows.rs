@@ -88,6 +88,11 @@ impl Statistic {
     pub fn of_rows(self, isa: Isa, values: &[f32], width: usize, results: &mut [f32]) {
         isa.run(Describe { statistic: self, values, width, results });
     }
+
+    /// Writes one result for each of the first columns of rows that start `stride` values apart.
+    pub fn of_columns(self, isa: Isa, values: &[f32], stride: usize, results: &mut [f32]) {
+        isa.run(DescribeColumns(Describe { statistic: self, values, width: stride, results }));
+    }
 }
 
 struct Describe<'a> {
@@ -120,6 +125,52 @@ impl SimdJob for Describe<'_> {
                 Statistic::Max => extreme!(row, maximum),
                 Statistic::Min => extreme!(row, minimum),
             };
+        }
+    }
+}
+
+struct DescribeColumns<'a>(Describe<'a>);
+
+impl SimdJob for DescribeColumns<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, s: S) {
+        let Describe { statistic, values, width, results } = self.0;
+        macro_rules! fold {
+            ($combine:path) => {{
+                // Four vectors at a time hide the latency of each step.
+                let (mut groups, mut column) = (results.chunks_exact_mut(4 * S::LANES), 0);
+                for group in &mut groups {
+                    let mut totals = [s.splat(0.0); 4];
+                    for (index, total) in totals.iter_mut().enumerate() {
+                        *total = s.load(&values[column + index * S::LANES..]);
+                    }
+                    for row in values.chunks(width).skip(1) {
+                        let vectors = row[column..][..4 * S::LANES].chunks_exact(S::LANES);
+                        for (total, vector) in totals.iter_mut().zip(vectors) {
+                            *total = $combine(s, *total, s.load(vector));
+                        }
+                    }
+                    for (out, total) in group.chunks_exact_mut(S::LANES).zip(totals) {
+                        s.store(out, total);
+                    }
+                    column += 4 * S::LANES;
+                }
+                for out in groups.into_remainder().chunks_mut(S::LANES) {
+                    let mut total = s.load(&values[column..]);
+                    for row in values.chunks(width).skip(1) {
+                        total = $combine(s, total, s.load(&row[column..]));
+                    }
+                    s.store(out, total);
+                    column += S::LANES;
+                }
+            }};
+        }
+        match statistic {
+            Statistic::Sum => fold!(S::add),
+            Statistic::Max => fold!(maximum),
+            Statistic::Min => fold!(minimum),
         }
     }
 }

@@ -115,7 +115,9 @@ impl<'a> Reader<'a> {
         );
         let mut tensor = Tensor::zeros(DType::from_number(entry.dtype)?, &wanted.shape())?;
         for (region, piece) in pieces {
-            region.intersect(&wanted).copy((&self.read_entry(piece)?, &region), (&mut tensor, &wanted));
+            region
+                .intersect(&wanted)
+                .copy((&self.read_entry(piece)?, &region), (&mut tensor, &wanted));
         }
         Ok(tensor)
     }
@@ -127,7 +129,8 @@ impl<'a> Reader<'a> {
         }
         let path = shard_path(&self.prefix, entry.shard_id, self.index.shard_count);
         let (mut file, file_len) = files::open(&(self.guard)(&path)?)?;
-        let (offset, size, count) = (entry.offset as u64, entry.size as u64, element_count(&shape)?);
+        let (offset, size, count) =
+            (entry.offset as u64, entry.size as u64, element_count(&shape)?);
         if offset.saturating_add(size) > file_len {
             return Err(damaged(&path, &mut file, &format!("is cut off after {file_len} bytes")));
         }

@@ -45,7 +45,10 @@ impl Region {
         };
         let parts = text.rsplit_once(' ').and_then(|(sizes, extents)| {
             let sizes = sizes.split(' ').map(|size| size.parse().ok());
-            Some((sizes.collect::<Option<_>>()?, extents.split(':').map(extent).collect::<Option<_>>()?))
+            Some((
+                sizes.collect::<Option<_>>()?,
+                extents.split(':').map(extent).collect::<Option<_>>()?,
+            ))
         });
         let (shape, extents) =
             parts.ok_or_else(|| invalid!("'{text}' is no shape and slice, such as '4 6 0,2:-'"))?;

@@ -66,7 +66,8 @@ fn block_entries(mut block: Bytes) -> Result<Vec<(Vec<u8>, Bytes)>> {
     let restarts = block.last_chunk().map_or(0, |count| u32::from_le_bytes(*count) as usize);
     let len = block.len().checked_sub(restarts.saturating_add(1).saturating_mul(4));
     block.truncate(len.ok_or_else(|| corrupt("a block is too short"))?);
-    let (mut entries, mut key, mut allowance) = (Vec::new(), Vec::new(), MAX_EXPANSION * block.len());
+    let (mut entries, mut key, mut allowance) =
+        (Vec::new(), Vec::new(), MAX_EXPANSION * block.len());
     while !block.is_empty() {
         let shared = take_size(&mut block)?;
         let (unshared, value_len) = (take_size(&mut block)?, take_size(&mut block)?);

@@ -66,7 +66,8 @@ impl Writer {
             }
         }
         let offset = self.len;
-        let crc32c = self.write_elements(tensor).map_err(|e| e.context(format!("saving '{label}'")))?;
+        let crc32c =
+            self.write_elements(tensor).map_err(|e| e.context(format!("saving '{label}'")))?;
         let (offset, size) = (offset as i64, (self.len - offset) as i64);
         let entry = describe(tensor.dtype(), tensor.shape());
         self.index.insert(key, BundleEntryProto { offset, size, crc32c, ..entry })

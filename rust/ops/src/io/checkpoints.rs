@@ -57,14 +57,19 @@ fn merge_shape(infer: &mut Infer) -> Result<()> {
 fn keys(inputs: &[Tensor], count: usize) -> Result<Vec<(&Bytes, Option<Region>)>> {
     let (names, slices) = (inputs[1].values::<Bytes>(), inputs[2].values::<Bytes>());
     let lengths = [names.len(), slices.len()];
-    ensure!(lengths == [count; 2], "{count} tensors need as many names and slices, not {lengths:?}");
+    ensure!(
+        lengths == [count; 2],
+        "{count} tensors need as many names and slices, not {lengths:?}"
+    );
     names.iter().zip(slices).map(|(name, text)| Ok((name, Region::parse(text)?))).collect()
 }
 
 fn restore(setup: &Setup) -> KernelResult {
-    let (permissions, dtypes) = (setup.environment.permissions.clone(), setup.attrs.dtypes("dtypes")?);
+    let (permissions, dtypes) =
+        (setup.environment.permissions.clone(), setup.attrs.dtypes("dtypes")?);
     kernel(move |call| {
-        let (prefix, check) = (path_in(&call.inputs[0])?, |path: &Path| permissions.check_read(path));
+        let (prefix, check) =
+            (path_in(&call.inputs[0])?, |path: &Path| permissions.check_read(path));
         let is_trusted = permissions.checkpoint.as_ref() == Some(&prefix);
         let reader = Reader::open(&prefix, if is_trusted { UNGUARDED } else { &check })?;
         let read = |((name, region), &wanted): ((&Bytes, Option<Region>), &DType)| {
@@ -73,7 +78,11 @@ fn restore(setup: &Setup) -> KernelResult {
             ensure!(stored == wanted, "'{name}' is {stored} in the checkpoint, not {wanted}");
             Ok(tensor)
         };
-        keys(call.inputs, dtypes.len())?.into_iter().zip(&dtypes).map(read).collect::<Result<Vec<_>>>()
+        keys(call.inputs, dtypes.len())?
+            .into_iter()
+            .zip(&dtypes)
+            .map(read)
+            .collect::<Result<Vec<_>>>()
     })
 }
 
@@ -99,7 +108,9 @@ fn merge(setup: &Setup) -> KernelResult {
         let sources = call.inputs[0].values::<Bytes>().iter();
         let sources = sources.map(|source| permissions.check_write(path_from_bytes(source)));
         let sources = sources.collect::<Result<Vec<_>>>()?;
-        checkpoint::merge(&sources, &destination, skip_missing, &|path| permissions.check_read(path))?;
+        checkpoint::merge(&sources, &destination, skip_missing, &|path| {
+            permissions.check_read(path)
+        })?;
         for source in sources.iter().filter(|_| remove_folders) {
             // Only an empty folder goes, so never the destination's.
             let _ = std::fs::remove_dir(folder_of(source));

@@ -48,7 +48,8 @@ fn write_file(setup: &Setup) -> KernelResult {
 
 /// The first input is the base name, and the last the number of shards.
 fn shard_name(call: &Call, shard: &str) -> Result<Tensor> {
-    let (base, count) = (call.inputs[0].item::<Bytes>()?, call.inputs[call.inputs.len() - 1].to_int()?);
+    let (base, count) =
+        (call.inputs[0].item::<Bytes>()?, call.inputs[call.inputs.len() - 1].to_int()?);
     let name = [&base[..], format!("-{shard}-of-{count:05}").as_bytes()].concat();
     Ok(Tensor::scalar(Bytes::from(name)))
 }

@@ -1,5 +1,40 @@
 //! Element-wise ops, reductions, normalisation and linear algebra.
 
+mod activation;
+mod arithmetic;
+mod batch_norm;
+mod broadcast;
+mod cast;
+mod fused;
+mod logic;
+mod number;
+mod order;
+mod reduce;
+mod rows;
+mod select;
+mod special;
+mod unary;
+
+pub use cast::cast;
+pub use fused::is_fusable;
+
 use crate::Op;
 
-pub(crate) const FAMILIES: &[&[Op]] = &[];
+pub(crate) const FAMILIES: &[&[Op]] = &[
+    activation::OPS,
+    arithmetic::OPS,
+    batch_norm::OPS,
+    cast::OPS,
+    fused::OPS,
+    logic::OPS,
+    order::OPS,
+    reduce::OPS,
+    rows::OPS,
+    select::OPS,
+    unary::OPS,
+];
+
+/// How many cheap steps a thread is handed at once. Less work than this is not shared.
+const TASK: usize = 1 << 14;
+/// The same for steps such as an exponential.
+const COSTLY_TASK: usize = 1 << 12;

@@ -1,0 +1,144 @@
+//! Ops that normalise along the last axis, and the cross-entropy losses built on them.
+
+use tinytf_compute::vecmath::rows::Transform;
+use tinytf_compute::vecmath::{Binary, Unary};
+use tinytf_compute::{Isa, Pool};
+
+use super::COSTLY_TASK;
+use super::arithmetic::apply;
+use super::broadcast::Walk;
+use super::number::{by_type, wide};
+use super::reduce::sum;
+use super::unary::{map, map_f32, rewrite_f32};
+use crate::prelude::*;
+
+pub(super) const OPS: &[Op] = &[
+    Op::new("Softmax(logits: T) -> softmax: T; T: floating", rows_shape, |setup| {
+        wide(setup, |call| softmax(call.take(0), false, call.pool))
+    }),
+    Op::new("LogSoftmax(logits: T) -> logsoftmax: T; T: floating", rows_shape, |setup| {
+        wide(setup, |call| softmax(call.take(0), true, call.pool))
+    }),
+    Op::new(
+        "_LayerNorm(x: float32, scale: float32, offset: float32) -> y: float32; epsilon: float",
+        rows_shape,
+        layer_norm,
+    ),
+    Op::new(
+        "SoftmaxCrossEntropyWithLogits(features: T, labels: T) -> loss: T, backprop: T; T: floating",
+        cross_entropy_shape,
+        |setup| wide(setup, cross_entropy),
+    ),
+    Op::new(
+        "SparseSoftmaxCrossEntropyWithLogits(features: T, labels: Tlabels) -> loss: T, backprop: T;
+         T: floating; Tlabels: index = int64",
+        sparse_cross_entropy_shape,
+        |setup| wide(setup, sparse_cross_entropy),
+    ),
+];
+
+fn rows_shape(infer: &mut Infer) -> Result<()> {
+    infer.shape(0).skip(1)?;
+    shapes::unchanged(infer)
+}
+
+/// The size of the last axis.
+pub fn row_width(x: &Tensor) -> Result<usize> {
+    x.shape().last().copied().ok_or_else(|| invalid!("the input must have at least one axis"))
+}
+
+/// Transforms each run of `width` values of an f32 tensor.
+pub fn transform_rows(x: Tensor, width: usize, transform: Transform, pool: Pool) -> Result<Tensor> {
+    if x.is_empty() {
+        return Ok(x);
+    }
+    let (isa, chunk) = (Isa::current(), COSTLY_TASK.next_multiple_of(width));
+    rewrite_f32(x, chunk, pool, &|source, target| transform.apply(isa, source, target, width))
+}
+
+fn softmax(x: Tensor, as_logarithm: bool, pool: Pool) -> Result<Tensor> {
+    let width = row_width(&x)?;
+    if x.dtype() == DType::F32 {
+        let transform = if as_logarithm { Transform::LogSoftmax } else { Transform::Softmax };
+        return transform_rows(x, width, transform, pool);
+    }
+    let mut x = x.into_unique()?;
+    for row in x.values_mut::<f64>().chunks_mut(width.max(1)) {
+        let peak = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let total: f64 = row.iter().map(|x| (x - peak).exp()).sum();
+        for x in row {
+            *x = if as_logarithm { *x - peak - total.ln() } else { (*x - peak).exp() / total };
+        }
+    }
+    Ok(x)
+}
+
+fn layer_norm(setup: &Setup) -> KernelResult {
+    let epsilon = setup.attrs.float("epsilon")?;
+    kernel(move |call| {
+        let x = call.take(0);
+        let (width, scale, offset) =
+            (row_width(&x)?, call.inputs[1].values(), call.inputs[2].values());
+        let counts = [scale.len(), offset.len()];
+        ensure!(counts == [width; 2], "rows of {width} do not match {counts:?} scales and offsets");
+        transform_rows(x, width, Transform::LayerNorm { scale, offset, epsilon }, call.pool)
+    })
+}
+
+fn exp(x: Tensor, pool: Pool) -> Result<Tensor> {
+    match x.dtype() {
+        DType::F32 => map_f32(x, Unary::Exp, pool),
+        _ => map(&mut Call { inputs: &mut [x], pool }, f64::exp),
+    }
+}
+
+fn cross_entropy_shape(infer: &mut Infer) -> Result<()> {
+    let (logits, labels) = (infer.shape(0), infer.shape(1));
+    let merged = logits.merge(labels).ok().filter(|shape| shape.with_rank::<2>().is_ok());
+    let dims = merged.map_or_else(|| logits.broadcast(labels), Ok)?.with_rank::<2>()?;
+    infer.outputs([PartialShape::new([dims[0]]), PartialShape::new(dims)])
+}
+
+fn cross_entropy(call: &mut Call) -> Result<[Tensor; 2]> {
+    let (logits, labels, pool) = (call.take(0), call.take(1), call.pool);
+    let shape = broadcast_shapes(logits.shape(), labels.shape())?;
+    ensure!(shape.len() == 2, "logits and labels must broadcast to a matrix, not {shape:?}");
+    let zero = Tensor::zeros(logits.dtype(), &[])?;
+    let logits = by_type!(logits.dtype(), float, T => {
+        Walk::expand::<T>(logits, &shape)
+    })?;
+    let logarithms = softmax(logits, true, pool)?;
+    let weighted = apply(Binary::Mul, logarithms.clone(), labels.clone(), pool)?;
+    let loss = apply(Binary::Sub, zero, sum(weighted, &[false, true], pool)?, pool)?;
+    Ok([loss.reshape(&shape[..1])?, apply(Binary::Sub, exp(logarithms, pool)?, labels, pool)?])
+}
+
+fn sparse_cross_entropy_shape(infer: &mut Infer) -> Result<()> {
+    let ([rows, classes], [labels]) = (infer.shape(0).with_rank()?, infer.shape(1).with_rank()?);
+    let rows = merge_dims(rows, labels)?;
+    infer.outputs([PartialShape::new([rows]), PartialShape::new([rows, classes])])
+}
+
+fn sparse_cross_entropy(call: &mut Call) -> Result<[Tensor; 2]> {
+    let ([rows, classes], [count]) =
+        (call.inputs[0].dims("logits")?, call.inputs[1].dims("labels")?);
+    ensure!(rows == count, "there are {count} labels for {rows} rows of logits");
+    ensure!(classes > 0, "there must be at least one class");
+    let mut positions = Vec::with_capacity(rows);
+    for (row, label) in call.inputs[1].to_ints()?.into_iter().enumerate() {
+        ensure!(
+            (0..classes as i64).contains(&label),
+            "the label {label} of row {row} is outside the valid range of [0, {classes})"
+        );
+        positions.push(row * classes + label as usize);
+    }
+    let logarithms = softmax(call.take(0), true, call.pool)?;
+    by_type!(logarithms.dtype(), float, T => {
+        let values = logarithms.values::<T>();
+        let loss = Tensor::from_fn(&[rows], |row| 0.0 - values[positions[row]])?;
+        let mut backprop = exp(logarithms, call.pool)?;
+        let values = backprop.values_mut::<T>();
+        positions.iter().for_each(|&position| values[position] -= 1.0);
+        Ok([loss, backprop])
+    })
+}

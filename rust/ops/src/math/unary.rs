@@ -1,0 +1,238 @@
+//! Functions of one tensor, element by element.
+
+use num_traits::{Signed, Zero};
+use tinytf_compute::vecmath::Unary;
+use tinytf_compute::{Activation, Isa, Pool};
+
+use super::number::{Number, by_type, wide};
+use super::{COSTLY_TASK, TASK, special};
+use crate::prelude::*;
+
+macro_rules! unary {
+    ($name:literal, $types:literal, $build:expr) => {
+        Op::new(concat!($name, "(x: T) -> y: T; T: ", $types), shapes::unchanged, $build)
+    };
+}
+
+/// A row from a function's SIMD form, if it has one, and its real and complex forms.
+macro_rules! analytic {
+    ($name:literal, $simd:expr, $real:expr) => {
+        unary!($name, "floating", |setup| floating(setup, $simd, $real))
+    };
+    ($name:literal, $simd:expr, $real:expr, $complex:expr) => {
+        unary!($name, "{floating, complex}", |setup| inexact(setup, $simd, $real, $complex))
+    };
+}
+
+macro_rules! classify {
+    ($name:literal, $test:ident) => {
+        Op::new(concat!($name, "(x: T) -> y: bool; T: floating"), shapes::unchanged, |setup| {
+            wide(setup, |call| {
+                let x = &call.inputs[0];
+                by_type!(x.dtype(), float, T => {
+                    let values = x.values::<T>();
+                    Tensor::from_fn(x.shape(), |at| values[at].$test())
+                })
+            })
+        })
+    };
+}
+
+const SIGMOID: Option<Unary> = Some(Unary::Activation(Activation::Sigmoid));
+const TANH: Option<Unary> = Some(Unary::Activation(Activation::Tanh));
+
+pub(super) const OPS: &[Op] = &[
+    unary!("Abs", "{floating, index, int8, int16}", |setup| wide(setup, abs)),
+    unary!("Neg", "{floating, complex, index, int8, int16}", |setup| wide(setup, neg)),
+    unary!("Sign", "{floating, complex, index, int8, int16}", |setup| wide(setup, sign)),
+    unary!("Square", "number", |setup| wide(setup, square)),
+    unary!("Round", "{floating, complex, index, int8, int16}", round),
+    unary!("Reciprocal", "{floating, complex, index, int8, int16}", reciprocal),
+    unary!("Inv", "{floating, complex, index, int8, int16}", reciprocal),
+    analytic!("Rint", None, f64::round_ties_even),
+    analytic!("Floor", None, f64::floor),
+    analytic!("Ceil", None, f64::ceil),
+    analytic!("Sqrt", Some(Unary::Sqrt), f64::sqrt, c128::sqrt),
+    analytic!("Rsqrt", Some(Unary::Rsqrt), |x| 1.0 / x.sqrt(), |z| z.sqrt().finv()),
+    analytic!("Exp", Some(Unary::Exp), f64::exp, c128::exp),
+    analytic!("Expm1", None, f64::exp_m1, |z| z.exp() - 1.0),
+    analytic!("Log", Some(Unary::Log), f64::ln, c128::ln),
+    analytic!("Log1p", None, f64::ln_1p, |z| (z + 1.0).ln()),
+    analytic!("Sigmoid", SIGMOID, |x| 1.0 / (1.0 + (-x).exp()), |z| (1.0 + (-z).exp()).finv()),
+    analytic!("Sin", None, f64::sin, c128::sin),
+    analytic!("Cos", None, f64::cos, c128::cos),
+    analytic!("Tan", None, f64::tan, c128::tan),
+    analytic!("Asin", None, f64::asin, c128::asin),
+    analytic!("Acos", None, f64::acos, c128::acos),
+    analytic!("Atan", None, f64::atan, c128::atan),
+    analytic!("Sinh", None, f64::sinh, c128::sinh),
+    analytic!("Cosh", None, f64::cosh, c128::cosh),
+    analytic!("Tanh", TANH, f64::tanh, c128::tanh),
+    analytic!("Asinh", None, libm::asinh, c128::asinh),
+    analytic!("Acosh", None, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }, c128::acosh),
+    analytic!("Atanh", None, libm::atanh, c128::atanh),
+    analytic!("Erf", Some(Unary::Erf), libm::erf),
+    analytic!("Erfc", Some(Unary::Erfc), libm::erfc),
+    analytic!("Erfinv", None, special::erfinv),
+    analytic!("Ndtri", None, special::ndtri),
+    analytic!("Lgamma", None, libm::lgamma),
+    analytic!("Digamma", None, special::digamma),
+    classify!("IsNan", is_nan),
+    classify!("IsInf", is_infinite),
+    classify!("IsFinite", is_finite),
+    Op::new("Conj(input: T) -> output: T; T: complex = complex64", shapes::unchanged, |setup| {
+        wide(setup, |call| map(call, |z: c128| z.conj()))
+    }),
+    Op::new(
+        "CheckNumerics(tensor: T) -> output: T; T: floating; message: string",
+        shapes::unchanged,
+        check_numerics,
+    )
+    .stateful(),
+    Op::new(
+        "CheckNumericsV2(tensor: T) -> output: T; T: floating; message: string",
+        shapes::unchanged,
+        check_numerics,
+    )
+    .stateful(),
+];
+
+/// Fills a tensor like `x`, which is f32, by calls of `fill(source, target)` on chunks. There is no
+/// source if `x` itself is overwritten.
+#[inline]
+pub fn rewrite_f32(
+    mut x: Tensor,
+    chunk: usize,
+    pool: Pool,
+    fill: &(dyn Fn(Option<&[f32]>, &mut [f32]) + Sync),
+) -> Result<Tensor> {
+    let source = match x.is_unique() {
+        true => None,
+        false => Some(Tensor::scratch(DType::F32, x.shape())?),
+    };
+    let source = source.map(|fresh| std::mem::replace(&mut x, fresh));
+    let source = source.as_ref().map(Tensor::values::<f32>);
+    if x.len() < 2 * chunk {
+        fill(source, x.values_mut());
+    } else {
+        pool.for_chunks(x.values_mut(), chunk, |index, target| {
+            fill(source.map(|source| &source[index * chunk..][..target.len()]), target);
+        });
+    }
+    Ok(x)
+}
+
+pub fn map_f32(x: Tensor, function: Unary, pool: Pool) -> Result<Tensor> {
+    let (isa, chunk) = (Isa::current(), if function.is_costly() { COSTLY_TASK } else { TASK });
+    rewrite_f32(x, chunk, pool, &|source, target| function.apply(isa, source, target))
+}
+
+fn map_chunks<T: Element>(call: &mut Call, work: &(dyn Fn(&mut [T]) + Sync)) -> Result<Tensor> {
+    let mut x = call.take(0).into_unique()?;
+    if x.len() < 2 * COSTLY_TASK {
+        work(x.values_mut());
+    } else {
+        call.pool.for_chunks(x.values_mut(), COSTLY_TASK, |_, values| work(values));
+    }
+    Ok(x)
+}
+
+/// A function of the first input, which is overwritten if it can be.
+pub fn map<T: Element + Copy>(call: &mut Call, function: impl Fn(T) -> T + Sync) -> Result<Tensor> {
+    map_chunks(call, &|values: &mut [T]| values.iter_mut().for_each(|x| *x = function(*x)))
+}
+
+/// A function of a float, which f32 computes through f64 unless there is a SIMD form.
+pub fn floating(
+    setup: &Setup,
+    simd: Option<Unary>,
+    real: impl Fn(f64) -> f64 + Send + Sync + 'static,
+) -> KernelResult {
+    fn build(
+        setup: &Setup,
+        simd: Option<Unary>,
+        real: Box<dyn Fn(f64) -> f64 + Send + Sync>,
+    ) -> KernelResult {
+        wide(setup, move |call| match (call.inputs[0].dtype(), simd) {
+            (DType::F32, Some(simd)) => map_f32(call.take(0), simd, call.pool),
+            (DType::F32, None) => map(call, |x: f32| real(x.into()) as f32),
+            (dtype, _) => dispatch!(dtype, [f64], T => map::<T>(call, &real)),
+        })
+    }
+    build(setup, simd, Box::new(real))
+}
+
+fn inexact(
+    setup: &Setup,
+    simd: Option<Unary>,
+    real: fn(f64) -> f64,
+    complex: fn(c128) -> c128,
+) -> KernelResult {
+    match setup.input_dtype(0).is_complex() {
+        true => wide(setup, move |call| map(call, complex)),
+        false => floating(setup, simd, real),
+    }
+}
+
+fn reciprocal(setup: &Setup) -> KernelResult {
+    inexact(setup, Some(Unary::Reciprocal), f64::recip, c128::finv)
+}
+
+fn round(setup: &Setup) -> KernelResult {
+    match setup.input_dtype(0).is_integer() {
+        true => crate::basic::forward(setup),
+        false => floating(setup, None, f64::round_ties_even),
+    }
+}
+
+fn abs(call: &mut Call) -> Result<Tensor> {
+    match call.inputs[0].dtype() {
+        DType::F32 => map_f32(call.take(0), Unary::Abs, call.pool),
+        DType::F64 => map(call, f64::abs),
+        dtype => dispatch!(dtype, [i32, i64], T => map(call, T::wrapping_abs)),
+    }
+}
+
+fn neg(call: &mut Call) -> Result<Tensor> {
+    match call.inputs[0].dtype() {
+        DType::F32 => map_f32(call.take(0), Unary::Neg, call.pool),
+        dtype @ (DType::F64 | DType::C128) => {
+            dispatch!(dtype, [f64, c128], T => map(call, |x: T| -x))
+        }
+        dtype => dispatch!(dtype, [i32, i64], T => map(call, T::wrapping_neg)),
+    }
+}
+
+pub fn square(call: &mut Call) -> Result<Tensor> {
+    match call.inputs[0].dtype() {
+        DType::F32 => map_f32(call.take(0), Unary::Square, call.pool),
+        dtype => dispatch!(dtype, [i32, i64, u64, f64, c128], T => map(call, |x: T| x.times(x))),
+    }
+}
+
+fn sign(call: &mut Call) -> Result<Tensor> {
+    match call.inputs[0].dtype() {
+        DType::C128 => map(call, |z: c128| if z.is_zero() { z } else { z / z.norm() }),
+        dtype => dispatch!(dtype, [f32, f64, i32, i64], T => {
+            map(call, |x: T| if x.is_zero() { T::zero() } else { Signed::signum(&x) })
+        }),
+    }
+}
+
+fn check_numerics(setup: &Setup) -> KernelResult {
+    let message = String::from_utf8_lossy(setup.attrs.bytes("message")?).into_owned();
+    wide(setup, move |call| {
+        let x = call.take(0);
+        let found = by_type!(x.dtype(), float, T => {
+            let note = |(inf, nan), x: &T| (inf | x.is_infinite(), nan | x.is_nan());
+            Ok(x.values::<T>().iter().fold((false, false), note))
+        });
+        let kinds = match found? {
+            (false, false) => return Ok(x),
+            (true, false) => "Inf",
+            (false, true) => "NaN",
+            (true, true) => "Inf and NaN",
+        };
+        Err(invalid!("{message} : Tensor had {kinds} values"))
+    })
+}
