@@ -4,6 +4,7 @@ use num_traits::{AsPrimitive, Float, One};
 
 use super::arguments::*;
 use super::runs::filled;
+use crate::containers::TensorList;
 use crate::prelude::*;
 
 pub(crate) const OPS: &[Op] = &[
@@ -52,7 +53,10 @@ fn zeros_like_shape(infer: &mut Infer) -> Result<()> {
 }
 
 pub(crate) fn zeros_like(input: &Tensor) -> Result<Tensor> {
-    Tensor::zeros(input.dtype(), input.shape())
+    match input.dtype() {
+        DType::Variant => input.object::<TensorList>()?.zeros_like().map(Tensor::variant),
+        dtype => Tensor::zeros(dtype, input.shape()),
+    }
 }
 
 fn ones_like(setup: &Setup) -> KernelResult {

@@ -1,6 +1,7 @@
 //! Ops that move or index data without arithmetic.
 
 pub(crate) mod arguments;
+pub(crate) mod number;
 pub(crate) mod runs;
 pub(crate) mod window;
 
@@ -13,6 +14,10 @@ mod reshape;
 mod slice;
 mod split;
 mod strided;
+
+pub(crate) use fill::zeros_like;
+pub(crate) use join::{concat, stack};
+pub(crate) use split::cut;
 
 use crate::Op;
 

@@ -1,11 +1,10 @@
 //! Ops that rebuild each axis from a few pieces of itself: pads and rolls.
 
-use std::ops::AddAssign;
-
 use smallvec::SmallVec;
 use tinytf_compute::Pool;
 
 use super::arguments::*;
+use super::number::Number;
 use super::runs::{ABSENT, copy_run, task_rows};
 use crate::prelude::*;
 
@@ -226,16 +225,11 @@ fn mirror_pad(setup: &Setup) -> KernelResult {
 }
 
 /// Adds each run of `source` to the run of `target` that `pieces` copied it from.
-fn fold_runs<T: Copy + AddAssign>(
-    source: &[T],
-    target: &mut [T],
-    pieces: &[Piece; 3],
-    run_len: usize,
-) {
+fn fold_runs<T: Number>(source: &[T], target: &mut [T], pieces: &[Piece; 3], run_len: usize) {
     let (size, padded) = (pieces[1].len, pieces.iter().map(|piece| piece.len).sum::<usize>());
     for (index, run) in source.chunks_exact(run_len.max(1)).enumerate() {
         let start = (index / padded * size + locate(pieces, index % padded)) * run_len;
-        target[start..].iter_mut().zip(run).for_each(|(sum, &value)| *sum += value);
+        target[start..].iter_mut().zip(run).for_each(|(sum, &value)| *sum = sum.plus(value));
     }
 }
 
