@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, final
+from typing import Any, final, overload
 
 import numpy as np
 
@@ -21,6 +21,30 @@ def pack_sequence_as(
 ) -> Any: ...
 def map_structure(func: Callable[..., Any], *structure: Any, **kwargs: Any) -> Any: ...
 def register_data_leaf(cls: type, /) -> None: ...
+@overload
+def pack(values: Any, dtype: int | None) -> Value: ...
+@overload
+def pack(
+    values: Any,
+    dtype: int | None,
+    shape: list[int] | None,
+    verify_shape: bool,
+    allow_broadcast: bool,
+) -> Value | Padded: ...
+def pack_message(
+    values: Any,
+    dtype: int | None,
+    shape: list[int] | None,
+    verify_shape: bool,
+    allow_broadcast: bool,
+) -> tuple[bytes, bytes | None]: ...
+def unpack_message(wire: bytes) -> Value: ...
+
+@final
+class Padded:
+    @property
+    def dtype(self) -> int: ...
+    def expand(self) -> Value: ...
 
 @final
 class Nest:

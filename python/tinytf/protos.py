@@ -1,33 +1,115 @@
-"""TensorFlow's protobuf messages by name, such as `protos.GraphDef`.
+"""TensorFlow's protobuf messages and enums by name, such as `protos.GraphDef`.
 
 The classes live in a private descriptor pool, so TensorFlow and TensorBoard can share the process.
 protobuf is imported when the first one is used.
 """
 
-import functools
-from typing import Any
+import functools as _functools
+import sys as _sys
+from typing import Any as _Any
 
 from tinytf import _native
 
-
-@functools.cache
-def _pool() -> Any:
-    from google.protobuf import descriptor_pb2, descriptor_pool
-
-    pool = descriptor_pool.DescriptorPool()
-    for file in descriptor_pb2.FileDescriptorSet.FromString(_native.schema_descriptors()).file:
-        pool.AddSerializedFile(file.SerializeToString())
-    return pool
+# How many modules were loaded when the class was chosen, and the class.
+_tensor_class: tuple[int, _Any] = (0, None)
 
 
-def __getattr__(name: str) -> Any:
-    if name.startswith("_"):
-        raise AttributeError(name)
+def _class_of(descriptor: _Any) -> _Any:
     from google.protobuf import message_factory
 
-    try:
-        descriptor = _pool().FindMessageTypeByName(f"tensorflow.{name}")
-    except KeyError:
-        raise AttributeError(f"tinytf has no message named {name!r}") from None
-    globals()[name] = cls = message_factory.GetMessageClass(descriptor)
+    if hasattr(message_factory, "GetMessageClass"):
+        return message_factory.GetMessageClass(descriptor)
+    return getattr(descriptor, "_concrete_class", None) or _factory().GetPrototype(descriptor)
+
+
+@_functools.cache
+def _factory() -> _Any:
+    """Before protobuf 4.22, classes come from a factory."""
+    from google.protobuf import message_factory
+
+    return message_factory.MessageFactory()
+
+
+def _parse(name: str, wire: bytes) -> _Any:
+    """What pickles of messages call."""
+    return _definitions()[name].FromString(wire)
+
+
+def _reduce(message: _Any) -> tuple[_Any, ...]:
+    return _parse, (type(message).__qualname__, message.SerializeToString())
+
+
+def _accepting_other_pools(method: _Any) -> _Any:
+    def accepting(self: _Any, other_msg: _Any) -> _Any:
+        cls = type(self)
+        if type(other_msg) is not cls and type(other_msg).__name__ == cls.__name__:
+            other_msg = cls.FromString(other_msg.SerializeToString())
+        return method(self, other_msg)
+
+    return accepting
+
+
+def _define(descriptor: _Any, definitions: dict[str, _Any]) -> _Any:
+    name = descriptor.full_name.removeprefix("tensorflow.")
+    cls = definitions[name] = _class_of(descriptor)
+    # protobuf's own pickles look for the class in the default pool.
+    cls.__module__, cls.__qualname__, cls.__reduce__ = __name__, name, _reduce
+    for nested in descriptor.nested_types:
+        setattr(cls, nested.name, _define(nested, definitions))
+    # `make_tensor_proto` may give TensorFlow's class, which must still fit in our messages.
+    if name in ("TensorProto", "TensorShapeProto"):
+        cls.CopyFrom = _accepting_other_pools(cls.CopyFrom)
+        cls.MergeFrom = _accepting_other_pools(cls.MergeFrom)
     return cls
+
+
+@_functools.cache
+def _build() -> dict[str, _Any]:
+    from google.protobuf import descriptor_pb2, descriptor_pool
+    from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+
+    pool = descriptor_pool.DescriptorPool()
+    definitions: dict[str, _Any] = {}
+    for file in descriptor_pb2.FileDescriptorSet.FromString(_native.schema_descriptors()).file:
+        pool.AddSerializedFile(file.SerializeToString())
+        if file.package.partition(".")[0] != "tensorflow":
+            continue
+        added = pool.FindFileByName(file.name)
+        for message in added.message_types_by_name.values():
+            _define(message, definitions)
+        for name, enum in added.enum_types_by_name.items():
+            definitions[name] = EnumTypeWrapper(enum)
+            definitions.update((value.name, value.number) for value in enum.values)
+    return definitions
+
+
+def _definitions() -> dict[str, _Any]:
+    # Two threads may both build a pool; both then use the one that is stored first.
+    return globals().get("_DEFINITIONS") or globals().setdefault("_DEFINITIONS", _build())
+
+
+def _shared_tensor_class() -> _Any:
+    """TensorFlow's `TensorProto` if it is loaded, since its messages take no other; else ours."""
+    global _tensor_class
+    if _tensor_class[0] != len(_sys.modules):
+        from google.protobuf import descriptor_pool
+
+        try:
+            cls = _class_of(
+                descriptor_pool.Default().FindMessageTypeByName("tensorflow.TensorProto")
+            )
+        except KeyError:
+            cls = _definitions()["TensorProto"]
+        _tensor_class = len(_sys.modules), cls
+    return _tensor_class[1]
+
+
+def __getattr__(name: str) -> _Any:
+    if name.startswith("_") or name not in _definitions():
+        raise AttributeError(f"tinytf has no message named {name!r}")
+    globals()[name] = found = _definitions()[name]
+    return found
+
+
+def __dir__() -> list[str]:
+    return sorted(name for name in _definitions() if "." not in name)

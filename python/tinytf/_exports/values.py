@@ -5,6 +5,7 @@ from tinytf._framework.modes import (
     disable_v2_tensorshape,
     enable_v2_tensorshape,
 )
+from tinytf._framework.tensor_util import get_static_value, make_ndarray, make_tensor_proto
 from tinytf._native import VERSION
 from tinytf.dtypes import (
     QUANTIZED_DTYPES,
@@ -61,11 +62,14 @@ __all__ = [
     "float16",
     "float32",
     "float64",
+    "get_static_value",
     "half",
     "int8",
     "int16",
     "int32",
     "int64",
+    "make_ndarray",
+    "make_tensor_proto",
     "qint8",
     "qint16",
     "qint32",

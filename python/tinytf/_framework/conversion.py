@@ -8,7 +8,7 @@ from typing import Any
 from tinytf import _native, dtypes
 from tinytf._framework.scopes import get_default_graph
 from tinytf._framework.tensor import Tensor
-from tinytf._framework.tensor_util import pack
+from tinytf._framework.tensor_util import pack, pack_constant
 
 Converter = Callable[..., Any]
 
@@ -31,7 +31,7 @@ def register_tensor_conversion_function(
     _converters_by_type.clear()
 
 
-def constant_of(value: _native.Value, name: str | None) -> Tensor:
+def constant_of(value: _native.Value | _native.Padded, name: str | None) -> Tensor:
     """A `Const` operation's output."""
     graph = get_default_graph()
     attrs = {"dtype": value.dtype, "value": value}
@@ -48,7 +48,7 @@ def constant(
     verify_shape: bool = False,
 ) -> Tensor:
     """A constant tensor. With `shape`, the last value repeats to fill it."""
-    return constant_of(pack(value, dtype, shape, verify_shape), name)
+    return constant_of(pack_constant(value, dtype, shape, verify_shape), name)
 
 
 def _convert(value: Any, dtype: dtypes.DType | None, name: str | None, as_ref: bool) -> Tensor:

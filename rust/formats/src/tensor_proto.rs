@@ -84,36 +84,71 @@ fn decode_string_content(shape: &[usize], mut content: Bytes) -> Result<Tensor> 
     Ok(tensor)
 }
 
-/// A single element, and strings, go in the dtype's list; anything else in `tensor_content`.
-#[allow(clippy::useless_conversion)]
-pub fn encode(tensor: &Tensor) -> Result<TensorProto> {
+/// A message without values.
+pub fn header(dtype: DType, shape: &[usize]) -> TensorProto {
+    let tensor_shape = Some(encode_shape(&PartialShape::known(shape)));
+    TensorProto { dtype: dtype.number(), tensor_shape, ..TensorProto::default() }
+}
+
+/// Whether TensorFlow's Python API stores this tensor in `tensor_content`, not in a list.
+pub fn goes_in_content(tensor: &Tensor) -> bool {
     let dtype = tensor.dtype();
-    let mut proto = TensorProto {
-        dtype: dtype.number(),
-        tensor_shape: Some(encode_shape(&PartialShape::known(tensor.shape()))),
-        ..TensorProto::default()
-    };
-    match dtype {
-        DType::String => proto.string_val = tensor.values().to_vec(),
-        _ if dtype.is_plain() && tensor.len() != 1 => {
-            proto.tensor_content = Bytes::copy_from_slice(tensor.bytes());
+    let is_listed = dtype.is_complex() || matches!(dtype, DType::Bool | DType::U16);
+    tensor.len() > 1 && dtype.is_plain() && !is_listed
+}
+
+/// The message that TensorFlow's Python API makes, to the byte.
+pub fn encode(tensor: &Tensor) -> Result<TensorProto> {
+    if !goes_in_content(tensor) {
+        return encode_listed(tensor, tensor.shape());
+    }
+    let tensor_content = Bytes::copy_from_slice(tensor.bytes());
+    Ok(TensorProto { tensor_content, ..header(tensor.dtype(), tensor.shape()) })
+}
+
+/// A message with `values` in the dtype's list. Their last repeats to fill `shape`.
+#[allow(clippy::useless_conversion)]
+pub fn encode_listed(values: &Tensor, shape: &[usize]) -> Result<TensorProto> {
+    let mut proto = header(values.dtype(), shape);
+    match values.dtype() {
+        DType::String => proto.string_val = values.values().to_vec(),
+        DType::F32 => proto.float_val = values.values().to_vec(),
+        DType::F64 => proto.double_val = values.values().to_vec(),
+        DType::F16 | DType::BF16 => {
+            let halves = values.bytes().as_chunks().0.iter();
+            proto.half_val = halves.map(|&half| u16::from_ne_bytes(half).into()).collect();
         }
-        DType::F32 => proto.float_val = tensor.values().to_vec(),
-        DType::F64 => proto.double_val = tensor.values().to_vec(),
-        DType::F16 => proto.half_val = vec![tensor.item::<f16>()?.to_bits().into()],
-        DType::BF16 => proto.half_val = vec![tensor.item::<bf16>()?.to_bits().into()],
-        DType::I64 => proto.int64_val = tensor.values().to_vec(),
-        DType::U32 => proto.uint32_val = tensor.values().to_vec(),
-        DType::U64 => proto.uint64_val = tensor.values().to_vec(),
-        DType::Bool => proto.bool_val = tensor.values().to_vec(),
-        DType::C64 => proto.scomplex_val = bytemuck::cast_slice(tensor.values::<c64>()).to_vec(),
-        DType::C128 => proto.dcomplex_val = bytemuck::cast_slice(tensor.values::<c128>()).to_vec(),
-        _ => {
-            let value = dispatch!(dtype, [i32, i16, i8, u16, u8], T => {
-                tensor.item::<T>().map(i32::from)
+        DType::I64 => proto.int64_val = values.values().to_vec(),
+        DType::U32 => proto.uint32_val = values.values().to_vec(),
+        DType::U64 => proto.uint64_val = values.values().to_vec(),
+        DType::Bool => proto.bool_val = values.values().to_vec(),
+        DType::C64 => proto.scomplex_val = bytemuck::cast_slice(values.values::<c64>()).to_vec(),
+        DType::C128 => proto.dcomplex_val = bytemuck::cast_slice(values.values::<c128>()).to_vec(),
+        dtype => {
+            proto.int_val = dispatch!(dtype, [i32, i16, i8, u16, u8], T => {
+                Ok(values.values::<T>().iter().map(|&value| i32::from(value)).collect())
             })?;
-            proto.int_val = vec![value];
         }
     }
     Ok(proto)
+}
+
+/// The bytes that [`append_string`] adds.
+#[inline]
+pub fn string_wire_len(string: &[u8]) -> usize {
+    1 + prost::length_delimiter_len(string.len()) + string.len()
+}
+
+/// Adds one `string_val` to a serialised [`header`], which spares an allocation for each string.
+#[inline]
+pub fn append_string(wire: &mut Vec<u8>, string: &[u8]) {
+    const STRING_VAL_TAG: u8 = 8 << 3 | 2;
+    match u8::try_from(string.len()) {
+        Ok(len @ ..0x80) => wire.extend_from_slice(&[STRING_VAL_TAG, len]),
+        _ => {
+            wire.push(STRING_VAL_TAG);
+            prost::encoding::encode_varint(string.len() as u64, wire);
+        }
+    }
+    wire.extend_from_slice(string);
 }

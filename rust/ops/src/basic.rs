@@ -63,7 +63,11 @@ fn constant_shape(infer: &mut Infer) -> Result<()> {
     let (dtype, fact) = match infer.attrs.get("value").and_then(|value| value.encoded_tensor()) {
         Some(proto) => {
             let dtype = DType::from_number(proto.dtype)?;
-            (dtype, Fact::new(dtype, PartialShape::known(&tensor_proto::shape_of(proto)?)))
+            let shape = PartialShape::known(&tensor_proto::shape_of(proto)?);
+            // A short repeated constant may be a shape or an axis, which inference needs.
+            let is_short = shape.element_count().is_some_and(|count| count <= 4096);
+            let value = is_short.then(|| tensor_proto::decode(proto).ok()).flatten();
+            (dtype, value.map_or_else(|| Fact::new(dtype, shape), Fact::constant))
         }
         None => infer.attrs.tensor("value").map(|value| (value.dtype(), Fact::constant(value)))?,
     };

@@ -12,6 +12,7 @@ use tinytf_tensor::{Bytes, DType, PartialShape};
 
 use crate::arrays::string_bytes;
 use crate::errors::OrRaise;
+use crate::packing::Padded;
 use crate::value::Value;
 
 /// A shape as Python passes it: `None`, or a list of sizes and `None`s.
@@ -34,7 +35,10 @@ fn item_from(kind: AttrKind, value: &Bound<'_, PyAny>) -> PyResult<Attr> {
         AttrKind::String => Attr::String(Bytes::copy_from_slice(string_bytes(value)?)),
         AttrKind::Type => Attr::Type(DType::from_number(value.extract()?).or_value_error()?),
         AttrKind::Shape => Attr::Shape(shape_from(value.extract()?)),
-        AttrKind::Tensor => Attr::Tensor(value.cast::<Value>()?.get().0.clone()),
+        AttrKind::Tensor => match value.cast::<Padded>() {
+            Ok(padded) => padded.get().to_attr(),
+            Err(_) => Attr::Tensor(value.cast::<Value>()?.get().0.clone()),
+        },
         AttrKind::Function => {
             Attr::Function(FunctionRef { name: value.extract()?, ..Default::default() })
         }

@@ -7,6 +7,7 @@ mod fetch_cache;
 mod graph;
 mod nest;
 mod op_table;
+mod packing;
 mod session;
 mod value;
 
@@ -35,6 +36,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     graph::register(module)?;
     nest::register(module)?;
     op_table::register(module)?;
+    packing::register(module)?;
     session::register(module)?;
     value::register(module)?;
     Ok(())
