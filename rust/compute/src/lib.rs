@@ -1,10 +1,21 @@
 //! Number crunching on slices: the thread pool, SIMD dispatch, GEMM, convolution and vector math.
 
+pub mod conv;
+mod epilogue;
+mod floats;
+pub mod gemm;
 mod isa;
 mod pool;
+mod pooling;
+mod registers;
 pub mod simd;
 pub mod vecmath;
+mod window;
 
+pub use epilogue::{Addend, Epilogue};
+pub use floats::OutOfMemory;
 pub use isa::Isa;
 pub use pool::{Pool, SharedSlice};
+pub use pooling::Pooling;
 pub use vecmath::Activation;
+pub use window::{Slide, Window};

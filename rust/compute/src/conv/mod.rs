@@ -1,0 +1,98 @@
+//! Convolution of images with their channels last, and its gradients.
+//!
+//! A filter is `[depth, height, width, inputs / groups, outputs]`. A depthwise convolution is the
+//! case of one group for each input channel.
+
+mod backward;
+mod depthwise;
+mod direct;
+mod pad;
+mod plain;
+
+pub use backward::{TransposedFilter, filter_gradient};
+pub use plain::{Unknown, convolve_plain};
+
+use crate::epilogue::Epilogue;
+use crate::floats::OutOfMemory;
+use crate::gemm::Packed;
+use crate::window::Window;
+use crate::{Isa, Pool};
+
+/// The sizes of a convolution. Both channel counts are positive multiples of `groups`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Convolution {
+    pub window: Window,
+    pub inputs: usize,
+    pub outputs: usize,
+    pub groups: usize,
+}
+
+impl Convolution {
+    /// The input and output channels of one group.
+    fn group_channels(&self) -> [usize; 2] {
+        [self.inputs / self.groups, self.outputs / self.groups]
+    }
+
+    fn filter_len(&self) -> usize {
+        self.window.taps() * self.inputs / self.groups * self.outputs
+    }
+
+    fn is_depthwise(&self) -> bool {
+        self.groups == self.inputs && self.groups > 1
+    }
+
+    fn check(&self, input: &[f32], output: &[f32]) {
+        assert!(input.len() == self.window.input_pixels() * self.inputs);
+        assert!(output.len() == self.window.output_pixels() * self.outputs);
+    }
+}
+
+/// A filter, prepared for the method that suits it.
+pub struct Filter {
+    isa: Isa,
+    method: Method,
+}
+
+enum Method {
+    /// One matrix for each group.
+    Direct(Vec<Packed>),
+    Depthwise(depthwise::Weights),
+}
+
+impl Filter {
+    /// Prepares for convolutions like `typical`. The sizes of its images only guide the choice of
+    /// method.
+    pub fn new(
+        isa: Isa,
+        pool: Pool,
+        typical: &Convolution,
+        values: &[f32],
+    ) -> Result<Self, OutOfMemory> {
+        assert!(values.len() == typical.filter_len());
+        let method = if typical.is_depthwise() && typical.window.slides[0] == crate::window::Slide::UNIT {
+            Method::Depthwise(depthwise::Weights::new(typical, values)?)
+        } else {
+            Method::Direct(direct::pack(isa, pool, typical, values)?)
+        };
+        Ok(Self { isa, method })
+    }
+
+    pub fn convolve(
+        &self,
+        pool: Pool,
+        conv: &Convolution,
+        input: &[f32],
+        epilogue: &Epilogue,
+        output: &mut [f32],
+    ) -> Result<(), OutOfMemory> {
+        conv.check(input, output);
+        if output.is_empty() {
+            return Ok(());
+        }
+        let isa = self.isa;
+        match &self.method {
+            Method::Direct(groups) => direct::convolve(isa, pool, conv, input, groups, epilogue, output),
+            Method::Depthwise(weights) => weights.convolve(isa, pool, conv, input, epilogue, output),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Matrix products in f32, with the bias, residual and activation applied on the way out.
+
+mod pack;
+mod plain;
+mod product;
+mod split;
+pub(crate) mod tile;
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+pub(crate) use pack::GROUP;
+pub use pack::{Packed, Strided};
+pub use plain::multiply_plain;
+use product::{count, for_each_row, last_offsets, locate};
+pub use product::{Axis, Product};
+use split::{Cut, MAX_ROWS, SHARED_WORK, Split};
+use tile::{Left, Row, Strip, Tiling};
+
+use crate::epilogue::{Epilogue, Finish};
+use crate::floats::Scratch;
+use crate::simd::{Simd, SimdJob};
+use crate::{Activation, Isa, Pool};
+
+/// Up to this many rows read the right operand too few times to repay packing it.
+const UNPACKED_ROWS: usize = 18;
+
+/// The right operand. A packed one serves the whole batch.
+#[derive(Clone, Copy)]
+pub enum Right<'a> {
+    Packed(&'a Packed),
+    Strided(Strided<'a>),
+}
+
+/// Computes a product. The result does not depend on the pool.
+///
+/// # Panics
+/// If an operand is too short for `product`.
+pub fn multiply(
+    isa: Isa,
+    pool: Pool,
+    product: &Product,
+    left: &[f32],
+    right: Right,
+    epilogue: &Epilogue,
+    output: &mut [f32],
+) {
+    let (batch, rows, columns) = (count(product.batch), count(product.rows), product.columns);
+    if batch * rows * columns == 0 {
+        return;
+    }
+    check_bounds(product, left, right, output);
+    let block_depth = match right {
+        Right::Packed(packed) => packed.block_depth,
+        Right::Strided(_) => pack::block_depth(isa, product.depth()),
+    };
+    let tiling = Tiling::new(isa);
+    let width = tiling.strip_width(rows, columns);
+    // With few rows, reading the weights takes as long as a few multiply-adds would.
+    let work = (rows.max(4) * columns.max(GROUP)).saturating_mul(product.depth());
+    let pool = pool.only_if(work.saturating_mul(batch) >= SHARED_WORK);
+    let threads = pool.threads();
+    let batch_is_enough = batch.is_multiple_of(threads) || batch >= 4 * threads;
+    let split = Split::new(
+        Cut::new(rows, tiling.tile_height(width.min(columns))),
+        Cut::new(columns, width),
+        if batch_is_enough { 1 } else { threads },
+        work,
+        matches!(right, Right::Strided(_)),
+    );
+    let (finish, activation) = (Finish::new(epilogue, columns, output), epilogue.split_activation().1);
+    let job = Job { isa, tiling, product, left, right, finish, activation, width, block_depth };
+    let tasks = split.tasks();
+    pool.for_each(batch * tasks, |task| {
+        let [rows, columns] = split.task(task % tasks);
+        job.run(task / tasks, rows, columns);
+    });
+}
+
+fn check_bounds(product: &Product, left: &[f32], right: Right, output: &[f32]) {
+    let (batch, rows) = (last_offsets(product.batch), last_offsets(product.rows));
+    let (depth, columns) = (product.depth(), product.columns);
+    assert!(batch[2] + rows[2] + columns <= output.len());
+    if depth > 0 {
+        let segment = product.segments.iter().fold(0, |last, &start| last.max(start));
+        assert!(batch[0] + rows[0] + segment + (product.run - 1) * product.step < left.len());
+    }
+    match right {
+        Right::Packed(packed) => assert!(packed.shape() == [depth, columns] && batch[1] == 0),
+        Right::Strided(_) if depth == 0 => {}
+        Right::Strided(Strided { values, row_step, column_step }) => {
+            assert!(batch[1] + (depth - 1) * row_step + (columns - 1) * column_step < values.len());
+        }
+    }
+}
+
+/// A product whose bounds are checked.
+struct Job<'a> {
+    isa: Isa,
+    tiling: Tiling,
+    product: &'a Product<'a>,
+    left: &'a [f32],
+    right: Right<'a>,
+    finish: Finish,
+    activation: Activation,
+    width: usize,
+    block_depth: usize,
+}
+
+impl Job<'_> {
+    fn run(&self, batch: usize, row_range: Range<usize>, columns: Range<usize>) {
+        let Product { segments, run, step, .. } = *self.product;
+        let [left_start, right_start, output_start] = locate(self.product.batch, batch);
+        let (mut table, mut len) = ([MaybeUninit::<Row>::uninit(); MAX_ROWS], 0);
+        for_each_row(self.product.rows, row_range, |left, output| {
+            table[len].write(Row { left: left_start + left, output: output_start + output });
+            len += 1;
+        });
+        // SAFETY: the first `len` rows were just written.
+        let rows = unsafe { std::slice::from_raw_parts(table.as_ptr().cast::<Row>(), len) };
+
+        let (total, mut scratch, mut first) = (self.product.depth(), None, 0);
+        loop {
+            let depth = self.block_depth.min(total - first);
+            let is_last = first + depth == total;
+            let (segment, skip) = if first == 0 { (0, 0) } else { (first / run, first % run) };
+            let (start, segments) = (self.left.as_ptr(), &segments[segment..]);
+            let left = Left { start, segments, run, step, skip, depth };
+            let mut finish = self.finish;
+            if first > 0 {
+                finish = Finish { bias: std::ptr::null(), addend: finish.output, ..finish };
+            }
+            finish.bounds = finish.bounds.filter(|_| is_last);
+
+            let mut column = columns.start;
+            while column < columns.end {
+                let end = columns.end.min(column + self.width);
+                let mut strip = Strip {
+                    left,
+                    right: std::ptr::null(),
+                    row_step: GROUP,
+                    group_step: depth * GROUP,
+                    columns: end - column,
+                    finish: finish.at(0, column),
+                    upcoming: std::ptr::null(),
+                };
+                match self.right {
+                    Right::Packed(packed) => {
+                        strip.right = packed.address(first, column);
+                        strip.upcoming = match end < columns.end {
+                            true => packed.address(first, end),
+                            false if is_last && end == packed.columns => packed.address(0, 0),
+                            false if is_last => packed.address(0, end),
+                            false => packed.address(first + depth, columns.start),
+                        };
+                    }
+                    Right::Strided(_) if depth == 0 => {}
+                    Right::Strided(matrix) => {
+                        let matrix = Strided { values: &matrix.values[right_start..], ..matrix };
+                        let is_whole = matrix.column_step == 1 && strip.columns.is_multiple_of(GROUP);
+                        if is_whole && (rows.len() <= UNPACKED_ROWS || matrix.row_step <= self.width) {
+                            strip.right = matrix.values[first * matrix.row_step + column..].as_ptr();
+                            (strip.row_step, strip.group_step) = (matrix.row_step, GROUP);
+                        } else {
+                            let len = self.block_depth * self.width.next_multiple_of(GROUP);
+                            let packed = scratch.get_or_insert_with(|| Scratch::small(len));
+                            pack::pack(matrix, first..first + depth, column..end, packed);
+                            strip.right = packed.as_ptr();
+                        }
+                    }
+                }
+                // SAFETY: `check_bounds` covers every address, and tasks do not overlap.
+                unsafe { self.tiling.multiply(&strip, rows) };
+                column = end;
+            }
+            first += depth;
+            if is_last {
+                break;
+            }
+        }
+        if self.activation != Activation::None {
+            let output = self.finish.output.wrapping_add(columns.start);
+            self.isa.run(Activate { activation: self.activation, output, rows, len: columns.len() });
+        }
+    }
+}
+
+/// Applies an activation to the part of the output that a task has just written.
+struct Activate<'a> {
+    activation: Activation,
+    output: *mut f32,
+    rows: &'a [Row],
+    len: usize,
+}
+
+impl SimdJob for Activate<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, s: S) {
+        for row in self.rows {
+            // SAFETY: this part of the row belongs to the task.
+            let row = unsafe { std::slice::from_raw_parts_mut(self.output.add(row.output), self.len) };
+            for values in row.chunks_mut(S::LANES) {
+                s.store(values, self.activation.apply(s, s.load(values)));
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The index arithmetic of a product, whatever its element type.
+
+use std::ops::Range;
+
+/// An axis, with the distance that a step along it moves in each operand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Axis {
+    pub size: usize,
+    pub left: usize,
+    /// Only a batch axis moves in the right operand.
+    pub right: usize,
+    pub output: usize,
+}
+
+/// `output[batch, row, column]` is the sum over the depth of
+/// `left[batch, row, depth] * right[batch, depth, column]`.
+///
+/// The batch and the rows may each span several axes, and the left operand's depth is a list of
+/// segments. That describes transposes, einsums and the patches of a convolution without a copy.
+/// Columns are adjacent in the output, and no two results share a place in it.
+#[derive(Clone, Copy, Debug)]
+pub struct Product<'a> {
+    pub batch: &'a [Axis],
+    pub rows: &'a [Axis],
+    /// Where each segment starts, from the start of a row.
+    pub segments: &'a [usize],
+    /// The values in each segment.
+    pub run: usize,
+    /// The distance between the values of a segment.
+    pub step: usize,
+    pub columns: usize,
+}
+
+impl Axis {
+    /// An axis of rows.
+    pub fn of_rows(size: usize, left: usize, output: usize) -> Self {
+        Self { size, left, right: 0, output }
+    }
+}
+
+impl<'a> Product<'a> {
+    /// Rows of `depth` adjacent values, with no batch.
+    pub fn of_rows(rows: &'a [Axis], depth: usize, columns: usize) -> Self {
+        Self { batch: &[], rows, segments: &[0], run: depth, step: 1, columns }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.segments.len() * self.run
+    }
+}
+
+#[inline]
+pub(super) fn count(axes: &[Axis]) -> usize {
+    axes.iter().map(|axis| axis.size).product()
+}
+
+/// The offsets of a flat index into the left operand, the right operand and the output.
+#[inline]
+pub(super) fn locate(axes: &[Axis], mut index: usize) -> [usize; 3] {
+    let mut offsets = [0; 3];
+    for axis in axes.iter().rev() {
+        let position = index % axis.size;
+        offsets[0] += position * axis.left;
+        offsets[1] += position * axis.right;
+        offsets[2] += position * axis.output;
+        index /= axis.size;
+    }
+    offsets
+}
+
+/// The offsets of the last index of axes that are not empty.
+#[inline]
+pub(super) fn last_offsets(axes: &[Axis]) -> [usize; 3] {
+    axes.iter().fold([0; 3], |[left, right, output], axis| {
+        let last = axis.size - 1;
+        [left + last * axis.left, right + last * axis.right, output + last * axis.output]
+    })
+}
+
+/// Calls `visit(left, output)` with the offsets of each row in `range`.
+#[inline]
+pub(super) fn for_each_row(
+    axes: &[Axis],
+    mut range: Range<usize>,
+    mut visit: impl FnMut(usize, usize),
+) {
+    let inner = axes.last().copied().unwrap_or(Axis::of_rows(1, 0, 0));
+    while !range.is_empty() {
+        let [left, _, output] = locate(axes, range.start);
+        let steps = range.len().min(inner.size - range.start % inner.size);
+        (0..steps).for_each(|step| visit(left + step * inner.left, output + step * inner.output));
+        range.start += steps;
+    }
+}

@@ -1,0 +1,255 @@
+//! The micro-kernel: a tile of sums stays in registers while it runs along the depth.
+//!
+//! The left operand is read where it lies, one broadcast value at a time, so it is never packed.
+
+use super::pack::GROUP;
+use crate::Isa;
+use crate::epilogue::Finish;
+use crate::registers::{prefetch, read_up_to, register_file, unroll, write_up_to};
+use crate::simd::{Simd, SimdJob};
+
+/// Where a row starts in the left operand and in the output.
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    pub left: usize,
+    pub output: usize,
+}
+
+/// A block of the left operand's depth, as the offsets to add to each row's start.
+#[derive(Clone, Copy)]
+pub(crate) struct Left<'a> {
+    pub start: *const f32,
+    pub segments: &'a [usize],
+    /// The values in a segment, and the distance between them.
+    pub run: usize,
+    pub step: usize,
+    /// How many values of the first segment came before this block.
+    pub skip: usize,
+    pub depth: usize,
+}
+
+/// A few columns of the right operand, times any number of rows.
+pub(crate) struct Strip<'a> {
+    pub left: Left<'a>,
+    /// Whole vectors are readable here, even past the last column.
+    pub right: *const f32,
+    pub row_step: usize,
+    pub group_step: usize,
+    pub columns: usize,
+    pub finish: Finish,
+    /// The packed strip that comes next, to be fetched from memory meanwhile; or null.
+    pub upcoming: *const f32,
+}
+
+/// The tiles that suit an instruction set.
+#[derive(Clone, Copy)]
+pub(crate) struct Tiling {
+    isa: Isa,
+    lanes: usize,
+    registers: usize,
+}
+
+/// The most rows in a tile that is `vectors` wide. Each row also takes an address register.
+const fn tallest(vectors: usize, registers: usize) -> usize {
+    let (fitting, limit) = match vectors {
+        1 | 2 => ((registers - vectors - 1) / vectors, 8),
+        3 | 4 => ((registers - vectors - 1) / vectors, 6),
+        _ => (1, 1),
+    };
+    if fitting < limit { fitting } else { limit }
+}
+
+impl Tiling {
+    #[inline]
+    pub fn new(isa: Isa) -> Self {
+        let (lanes, registers) = register_file(isa);
+        Self { isa, lanes, registers }
+    }
+
+    #[inline]
+    fn vectors(self, columns: usize) -> usize {
+        (columns + self.lanes - 1) >> self.lanes.trailing_zeros()
+    }
+
+    /// The columns in a strip, for a product with this many rows and columns.
+    #[inline]
+    pub fn strip_width(self, rows: usize, columns: usize) -> usize {
+        let vectors = self.vectors(columns);
+        let is_triple = vectors == 5 || (vectors.is_multiple_of(3) && !vectors.is_multiple_of(4));
+        let width = match rows {
+            // Few rows need more columns to hide the latency of a multiply-add.
+            1 if vectors.is_multiple_of(8) => 8,
+            _ if vectors == 3 || (self.lanes == GROUP && is_triple) => 3,
+            _ if rows <= 2 || self.registers == 32 => 4,
+            _ => 2,
+        };
+        width * self.lanes
+    }
+
+    /// The rows in a full tile of a strip.
+    #[inline]
+    pub fn tile_height(self, columns: usize) -> usize {
+        tallest(self.vectors(columns), self.registers)
+    }
+
+    /// Computes a strip in tiles of nearly equal height, so that none is too short to be fast.
+    ///
+    /// # Safety
+    /// Every address that the strip and the rows describe is valid, and the output is the caller's.
+    #[inline]
+    pub unsafe fn multiply(self, strip: &Strip, rows: &[Row]) {
+        let tiles = rows.len().div_ceil(self.tile_height(strip.columns));
+        let (height, taller) = (rows.len() / tiles, rows.len() % tiles);
+        // The prefetch is spread over the tiles, at most one line a step.
+        let (upcoming, pace) = match strip.upcoming.is_null() {
+            true => (strip.right, 0),
+            false => (strip.upcoming, strip.columns.div_ceil(tiles).min(GROUP)),
+        };
+        let (first, rest) = rows.split_at(taller * (height + 1));
+        if taller > 0 {
+            self.run(height + 1, Tiles { strip, rows: first, upcoming, pace });
+        }
+        let upcoming = upcoming.wrapping_add(taller * pace * strip.left.depth);
+        self.run(height, Tiles { strip, rows: rest, upcoming, pace });
+    }
+
+    fn run(self, height: usize, tiles: Tiles) {
+        macro_rules! shapes {
+            ($($vectors:literal: $($rows:literal)+;)+) => {
+                match (self.vectors(tiles.strip.columns), height) {
+                    $($(($vectors, $rows) => self.isa.run(Shaped::<$rows, $vectors>(&tiles)),)+)+
+                    shape => unreachable!("no tile of shape {shape:?}"),
+                }
+            };
+        }
+        shapes! {
+            1: 1 2 3 4 5 6 7 8;
+            2: 1 2 3 4 5 6 7 8;
+            3: 1 2 3 4 5 6;
+            4: 1 2 3 4 5 6;
+            8: 1;
+        }
+    }
+}
+
+/// Made only by [`Tiling::multiply`], whose caller vouches for the addresses.
+struct Tiles<'a> {
+    strip: &'a Strip<'a>,
+    rows: &'a [Row],
+    upcoming: *const f32,
+    pace: usize,
+}
+
+struct Shaped<'a, const ROWS: usize, const VECTORS: usize>(&'a Tiles<'a>);
+
+impl<const ROWS: usize, const VECTORS: usize> SimdJob for Shaped<'_, ROWS, VECTORS> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, s: S) {
+        // Tiles that overflow the registers are never asked for, so they are not compiled.
+        if const { ROWS <= tallest(VECTORS, S::REGISTERS) } {
+            let Tiles { strip, rows, mut upcoming, pace } = *self.0;
+            for rows in rows.as_chunks::<ROWS>().0 {
+                // SAFETY: the maker of `Tiles` vouches for the addresses.
+                unsafe {
+                    let sums = accumulate::<S, ROWS, VECTORS>(s, strip, rows, upcoming, pace);
+                    store(s, sums, strip, rows);
+                }
+                upcoming = upcoming.wrapping_add(pace * strip.left.depth);
+            }
+        } else {
+            unreachable!()
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    s: S,
+    strip: &Strip,
+    rows: &[Row; ROWS],
+    mut upcoming: *const f32,
+    pace: usize,
+) -> [[S::Vector; VECTORS]; ROWS] {
+    let Strip { ref left, mut right, row_step, group_step, ref finish, .. } = *strip;
+    let mut starts = [left.start; ROWS];
+    unroll!(row < ROWS => starts[row] = left.start.wrapping_add(rows[row].left));
+    if !finish.addend.is_null() {
+        for row in rows {
+            for column in (0..VECTORS * S::LANES).step_by(GROUP) {
+                prefetch(finish.addend.wrapping_add(row.output + column));
+            }
+        }
+    }
+    let mut sums = [[s.splat(0.0); VECTORS]; ROWS];
+    let (mut remaining, mut skip) = (left.depth, left.skip);
+    for &segment in left.segments {
+        let count = remaining.min(left.run.wrapping_sub(skip));
+        let mut offset = segment.wrapping_add(skip.wrapping_mul(left.step));
+        for _ in 0..count {
+            let mut weights = [s.splat(0.0); VECTORS];
+            unroll!(vector < VECTORS => {
+                let column = vector * S::LANES;
+                let position = (column / GROUP).wrapping_mul(group_step).wrapping_add(column % GROUP);
+                // SAFETY: the caller vouches for the right operand.
+                weights[vector] = unsafe { s.read(right.wrapping_add(position)) }
+            });
+            unroll!(row < ROWS => {
+                // SAFETY: the caller vouches for the left operand.
+                let value = s.splat(unsafe { starts[row].wrapping_add(offset).read_unaligned() });
+                unroll!(vector < VECTORS => {
+                    sums[row][vector] = s.mul_add(value, weights[vector], sums[row][vector])
+                })
+            });
+            if ROWS > 2 {
+                prefetch(upcoming);
+                upcoming = upcoming.wrapping_add(pace);
+            }
+            offset = offset.wrapping_add(left.step);
+            right = right.wrapping_add(row_step);
+        }
+        (remaining, skip) = (remaining.wrapping_sub(count), 0);
+        if remaining == 0 {
+            break;
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    s: S,
+    mut sums: [[S::Vector; VECTORS]; ROWS],
+    strip: &Strip,
+    rows: &[Row; ROWS],
+) {
+    let Finish { output, bias, addend, bounds } = strip.finish;
+    let mut counts = [S::LANES; VECTORS];
+    counts[VECTORS - 1] = strip.columns.wrapping_sub((VECTORS - 1) * S::LANES);
+    if !bias.is_null() {
+        unroll!(vector < VECTORS => {
+            // SAFETY: the caller vouches for the bias.
+            let bias = unsafe { read_up_to(s, bias.wrapping_add(vector * S::LANES), counts[vector]) };
+            unroll!(row < ROWS => sums[row][vector] = s.add(sums[row][vector], bias))
+        });
+    }
+    if !addend.is_null() {
+        unroll!(row < ROWS => unroll!(vector < VECTORS => {
+            let source = addend.wrapping_add(rows[row].output).wrapping_add(vector * S::LANES);
+            // SAFETY: the caller vouches for the addend.
+            sums[row][vector] = s.add(sums[row][vector], unsafe { read_up_to(s, source, counts[vector]) })
+        }));
+    }
+    if let Some([low, high]) = bounds {
+        let (low, high) = (s.splat(low), s.splat(high));
+        unroll!(row < ROWS => unroll!(vector < VECTORS => {
+            sums[row][vector] = s.min(high, s.max(low, sums[row][vector]))
+        }));
+    }
+    unroll!(row < ROWS => unroll!(vector < VECTORS => {
+        let target = output.wrapping_add(rows[row].output).wrapping_add(vector * S::LANES);
+        // SAFETY: the caller vouches for the output.
+        unsafe { write_up_to(s, target, counts[vector], sums[row][vector]) }
+    }));
+}
