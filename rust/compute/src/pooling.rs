@@ -66,7 +66,8 @@ impl<const IS_MAX: bool> SimdJob for Line<'_, IS_MAX> {
         for (x, pixel) in output.chunks_exact_mut(channels).enumerate() {
             let taps = width.taps_inside(x);
             let start = if taps.is_empty() { 0 } else { width.source(x, taps.start) * channels };
-            let mut patch = Patch { sources, start, count: taps.len(), step: width.dilation * channels };
+            let mut patch =
+                Patch { sources, start, count: taps.len(), step: width.dilation * channels };
             let mut blocks = pixel.chunks_exact_mut(4 * S::LANES);
             // SAFETY: the taps are inside each line, and the channels inside each pixel.
             unsafe {

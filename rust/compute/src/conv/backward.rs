@@ -68,7 +68,12 @@ impl TransposedFilter {
                     }
                 }
                 let depth = columns.len() / inputs;
-                Packed::new(isa, pool, Strided::row_major(&columns, depth).transposed(), [depth, inputs])
+                Packed::new(
+                    isa,
+                    pool,
+                    Strided::row_major(&columns, depth).transposed(),
+                    [depth, inputs],
+                )
             };
             let groups = (0..conv.groups).map(pack_group).collect::<Result<_, _>>()?;
             phases.push(Phase { taps, groups });
@@ -90,7 +95,8 @@ impl TransposedFilter {
             return Ok(());
         }
         let (window, [inputs, outputs]) = (&conv.window, conv.group_channels());
-        let all_phases = window.slides.iter().fold(1usize, |n, slide| n.saturating_mul(slide.stride));
+        let all_phases =
+            window.slides.iter().fold(1usize, |n, slide| n.saturating_mul(slide.stride));
         if self.phases.len() < all_phases || gradient.is_empty() {
             result.fill(0.0);
         }
@@ -98,7 +104,8 @@ impl TransposedFilter {
             return Ok(());
         }
         let margins = window.slides.map(|slide| {
-            let before = ((slide.taps - 1) * slide.dilation).saturating_sub(slide.before) / slide.stride;
+            let before =
+                ((slide.taps - 1) * slide.dilation).saturating_sub(slide.before) / slide.stride;
             let reach = (slide.input - 1 + slide.before) / slide.stride + 1;
             Margin { size: slide.output, before, padded: before + reach.max(slide.output) }
         });
@@ -108,7 +115,8 @@ impl TransposedFilter {
             let (mut start, mut result_step) = (0, conv.inputs);
             for (axis, slide) in window.slides.iter().enumerate().rev() {
                 let (stride, step) = (slide.stride, gradient.steps[axis + 1]);
-                let first = (taps[axis][0] * slide.dilation + stride - slide.before % stride) % stride;
+                let first =
+                    (taps[axis][0] * slide.dilation + stride - slide.before % stride) % stride;
                 if first >= slide.input {
                     continue 'phases;
                 }

@@ -45,7 +45,8 @@ impl Weights {
         let pool = pool.only_if(output.len() * conv.window.taps() >= 1 << 17);
         let lines = output.len() / line_len;
         let tasks = lines.min(pool.threads() * (output.len() >> 16).clamp(1, 8));
-        let (finish, activation) = (Finish::new(epilogue, channels, output), epilogue.split_activation().1);
+        let (finish, activation) =
+            (Finish::new(epilogue, channels, output), epilogue.split_activation().1);
         let finish = &finish;
         pool.for_each(tasks, |task| {
             for line in lines * task / tasks..lines * (task + 1) / tasks {
@@ -55,7 +56,9 @@ impl Weights {
                 let line = Line {
                     width,
                     channels,
-                    input: input.as_ptr().wrapping_add((image * height.input + first) * width.input * channels),
+                    input: input
+                        .as_ptr()
+                        .wrapping_add((image * height.input + first) * width.input * channels),
                     rows: rows.len(),
                     row_step: height.dilation.wrapping_mul(width.input * channels),
                     weights: self.0.as_ptr().wrapping_add(rows.start * width.taps * GROUP),
@@ -71,7 +74,8 @@ impl Weights {
                     _ => isa.run(Shaped::<0, 0>(&line)),
                 }
                 // SAFETY: the line is in the output, and belongs to this task.
-                let written = unsafe { std::slice::from_raw_parts_mut(line.finish.output, line_len) };
+                let written =
+                    unsafe { std::slice::from_raw_parts_mut(line.finish.output, line_len) };
                 activation.apply_slice(isa, written);
             }
         });
@@ -80,7 +84,11 @@ impl Weights {
 }
 
 /// Each value `multiplier` times, if that is more than once.
-fn repeat_channels(pool: Pool, input: &[f32], multiplier: usize) -> Result<Option<Scratch>, OutOfMemory> {
+fn repeat_channels(
+    pool: Pool,
+    input: &[f32],
+    multiplier: usize,
+) -> Result<Option<Scratch>, OutOfMemory> {
     const TASK_LEN: usize = 1 << 13;
     if multiplier == 1 {
         return Ok(None);
@@ -143,7 +151,8 @@ impl Line<'_> {
         let Slide { input: width, taps, stride, dilation, .. } = *self.width;
         let Finish { output, bias, addend, bounds } = self.finish.at(x * self.channels, channel);
         let (first, zero) = (self.width.source(x, 0), s.splat(0.0));
-        let mut weights = self.weights.wrapping_add(channel / GROUP * self.group_step + channel % GROUP);
+        let mut weights =
+            self.weights.wrapping_add(channel / GROUP * self.group_step + channel % GROUP);
         let mut input = self.input.wrapping_add(channel);
         // SAFETY: the caller vouches for the channels, and each column is compared with the width.
         unsafe {

@@ -50,7 +50,8 @@ pub(super) fn convolve(
     let mut output_step = conv.outputs;
     for (axis, slide) in window.slides.iter().enumerate().rev() {
         let step = slide.stride.saturating_mul(input.steps[axis + 1]);
-        rows[axis + 1] = Axis::of_rows(slide.output, if slide.output > 1 { step } else { 0 }, output_step);
+        rows[axis + 1] =
+            Axis::of_rows(slide.output, if slide.output > 1 { step } else { 0 }, output_step);
         output_step *= slide.output;
     }
     rows[0] = Axis::of_rows(window.batch, input.steps[0], output_step);
@@ -69,7 +70,8 @@ pub(super) fn convolve(
             Addend::Values(values) => Addend::Values(&values[first..]),
             other => other,
         };
-        let epilogue = Epilogue { bias: epilogue.bias.map(|bias| &bias[first..]), addend, ..*epilogue };
+        let epilogue =
+            Epilogue { bias: epilogue.bias.map(|bias| &bias[first..]), addend, ..*epilogue };
         let (left, right) = (&input.values()[group * inputs..], Right::Packed(weights));
         multiply(isa, pool, &product, left, right, &epilogue, &mut output[first..]);
     }

@@ -69,11 +69,12 @@ impl Filter {
         values: &[f32],
     ) -> Result<Self, OutOfMemory> {
         assert!(values.len() == typical.filter_len());
-        let method = if typical.is_depthwise() && typical.window.slides[0] == crate::window::Slide::UNIT {
-            Method::Depthwise(depthwise::Weights::new(typical, values)?)
-        } else {
-            Method::Direct(direct::pack(isa, pool, typical, values)?)
-        };
+        let method =
+            if typical.is_depthwise() && typical.window.slides[0] == crate::window::Slide::UNIT {
+                Method::Depthwise(depthwise::Weights::new(typical, values)?)
+            } else {
+                Method::Direct(direct::pack(isa, pool, typical, values)?)
+            };
         Ok(Self { isa, method })
     }
 
@@ -91,8 +92,12 @@ impl Filter {
         }
         let isa = self.isa;
         match &self.method {
-            Method::Direct(groups) => direct::convolve(isa, pool, conv, input, groups, epilogue, output),
-            Method::Depthwise(weights) => weights.convolve(isa, pool, conv, input, epilogue, output),
+            Method::Direct(groups) => {
+                direct::convolve(isa, pool, conv, input, groups, epilogue, output)
+            }
+            Method::Depthwise(weights) => {
+                weights.convolve(isa, pool, conv, input, epilogue, output)
+            }
         }
     }
 }

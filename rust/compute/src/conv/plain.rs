@@ -40,7 +40,8 @@ pub fn convolve_plain<T: Copy + Default + Send + Sync>(
     pool.for_chunks(result, task_len, |task, result| {
         for pixel in task * task_pixels..(task + 1) * task_pixels {
             window.for_each_tap(pixel, |tap, source| {
-                let (x, w, y) = (source * conv.inputs, tap * inputs * conv.outputs, pixel * conv.outputs);
+                let (x, w, y) =
+                    (source * conv.inputs, tap * inputs * conv.outputs, pixel * conv.outputs);
                 let mut add = |[x, w, y]: [usize; 3], len: usize, x_moves: bool| {
                     let (target, a, b) = match unknown {
                         Unknown::Output => (y - task * task_len, x, w),
@@ -64,7 +65,11 @@ pub fn convolve_plain<T: Copy + Default + Send + Sync>(
                 for group in 0..conv.groups {
                     for input in 0..inputs {
                         let (channel, column) = (group * inputs + input, group * outputs);
-                        add([x + channel, w + input * conv.outputs + column, y + column], outputs, false);
+                        add(
+                            [x + channel, w + input * conv.outputs + column, y + column],
+                            outputs,
+                            false,
+                        );
                     }
                 }
             });

@@ -12,8 +12,8 @@ use std::ops::Range;
 pub(crate) use pack::GROUP;
 pub use pack::{Packed, Strided};
 pub use plain::multiply_plain;
-use product::{count, for_each_row, last_offsets, locate};
 pub use product::{Axis, Product};
+use product::{count, for_each_row, last_offsets, locate};
 use split::{Cut, MAX_ROWS, SHARED_WORK, Split};
 use tile::{Left, Row, Strip, Tiling};
 
@@ -68,7 +68,8 @@ pub fn multiply(
         work,
         matches!(right, Right::Strided(_)),
     );
-    let (finish, activation) = (Finish::new(epilogue, columns, output), epilogue.split_activation().1);
+    let (finish, activation) =
+        (Finish::new(epilogue, columns, output), epilogue.split_activation().1);
     let job = Job { isa, tiling, product, left, right, finish, activation, width, block_depth };
     let tasks = split.tasks();
     pool.for_each(batch * tasks, |task| {
@@ -157,9 +158,13 @@ impl Job<'_> {
                     Right::Strided(_) if depth == 0 => {}
                     Right::Strided(matrix) => {
                         let matrix = Strided { values: &matrix.values[right_start..], ..matrix };
-                        let is_whole = matrix.column_step == 1 && strip.columns.is_multiple_of(GROUP);
-                        if is_whole && (rows.len() <= UNPACKED_ROWS || matrix.row_step <= self.width) {
-                            strip.right = matrix.values[first * matrix.row_step + column..].as_ptr();
+                        let is_whole =
+                            matrix.column_step == 1 && strip.columns.is_multiple_of(GROUP);
+                        if is_whole
+                            && (rows.len() <= UNPACKED_ROWS || matrix.row_step <= self.width)
+                        {
+                            strip.right =
+                                matrix.values[first * matrix.row_step + column..].as_ptr();
                             (strip.row_step, strip.group_step) = (matrix.row_step, GROUP);
                         } else {
                             let len = self.block_depth * self.width.next_multiple_of(GROUP);
@@ -180,7 +185,12 @@ impl Job<'_> {
         }
         if self.activation != Activation::None {
             let output = self.finish.output.wrapping_add(columns.start);
-            self.isa.run(Activate { activation: self.activation, output, rows, len: columns.len() });
+            self.isa.run(Activate {
+                activation: self.activation,
+                output,
+                rows,
+                len: columns.len(),
+            });
         }
     }
 }
@@ -200,7 +210,8 @@ impl SimdJob for Activate<'_> {
     fn run<S: Simd>(self, s: S) {
         for row in self.rows {
             // SAFETY: this part of the row belongs to the task.
-            let row = unsafe { std::slice::from_raw_parts_mut(self.output.add(row.output), self.len) };
+            let row =
+                unsafe { std::slice::from_raw_parts_mut(self.output.add(row.output), self.len) };
             for values in row.chunks_mut(S::LANES) {
                 s.store(values, self.activation.apply(s, s.load(values)));
             }

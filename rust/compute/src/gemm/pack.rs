@@ -105,7 +105,8 @@ pub(super) fn pack(matrix: Strided, rows: Range<usize>, columns: Range<usize>, t
         let width = GROUP.min(columns.len() - group * GROUP);
         let (source, lines) = (&values[group * GROUP * column_step..], &mut lines[group * depth..]);
         let is_transposed = row_step == 1 && width == GROUP;
-        let done = if is_transposed { transpose(source, column_step, &mut lines[..depth]) } else { 0 };
+        let done =
+            if is_transposed { transpose(source, column_step, &mut lines[..depth]) } else { 0 };
         for (row, line) in lines.iter_mut().enumerate().take(depth).skip(done) {
             *line = [0.0; GROUP];
             for (column, value) in line[..width].iter_mut().enumerate() {

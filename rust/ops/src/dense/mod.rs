@@ -1,5 +1,34 @@
 //! Matrix products, convolution and pooling.
 
+mod contraction;
+mod conv;
+mod conv_gradients;
+mod dilation;
+mod einsum;
+mod fusion;
+mod matmul;
+mod pool_gradients;
+mod pooling;
+mod recurrent;
+mod sliding;
+mod widen;
+
+use tinytf_compute::OutOfMemory;
+use tinytf_tensor::{Status, status};
+
 use crate::Op;
 
-pub(crate) const FAMILIES: &[&[Op]] = &[];
+pub(crate) const FAMILIES: &[&[Op]] = &[
+    matmul::OPS,
+    einsum::OPS,
+    conv::OPS,
+    conv_gradients::OPS,
+    pooling::OPS,
+    pool_gradients::OPS,
+    dilation::OPS,
+    recurrent::OPS,
+];
+
+fn exhausted(OutOfMemory(len): OutOfMemory) -> Status {
+    status!(ResourceExhausted, "out of memory for {len} floats of working space")
+}

@@ -1,0 +1,239 @@
+//! Convolution.
+
+use tinytf_compute::conv::{Convolution, Filter, Unknown, convolve_plain};
+use tinytf_compute::{Isa, Pool};
+
+use super::exhausted;
+use super::fusion::{Fusion, fused_shape};
+use super::sliding::{Image, Sliding};
+use super::widen::{Wide, constant_weights, widened};
+use crate::prelude::*;
+
+pub(crate) const OPS: &[Op] = &[
+    Op::new(
+        "Conv2D(input: T, filter: T) -> output: T; T: {floating, int32}; strides: list(int);
+         use_cudnn_on_gpu: bool = true; padding: {'SAME', 'VALID', 'EXPLICIT'};
+         explicit_paddings: list(int) = []; data_format: {'NHWC', 'NCHW'} = 'NHWC';
+         dilations: list(int) = [1, 1, 1, 1]",
+        |infer| shape(infer, Kind::Planar),
+        |setup| build(setup, Kind::Planar, Fusion::default()),
+    ),
+    Op::new(
+        "DepthwiseConv2dNative(input: T, filter: T) -> output: T; T: floating; strides: list(int);
+         padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = [];
+         data_format: {'NHWC', 'NCHW'} = 'NHWC'; dilations: list(int) = [1, 1, 1, 1]",
+        |infer| shape(infer, Kind::Depthwise),
+        |setup| build(setup, Kind::Depthwise, Fusion::default()),
+    ),
+    Op::new(
+        "Conv3D(input: T, filter: T) -> output: T; T: floating; strides: list(int);
+         padding: {'SAME', 'VALID'}; data_format: {'NDHWC', 'NCDHW'} = 'NDHWC';
+         dilations: list(int) = [1, 1, 1, 1, 1]",
+        |infer| shape(infer, Kind::Volumetric),
+        |setup| build(setup, Kind::Volumetric, Fusion::default()),
+    ),
+    Op::new(
+        "_FusedConv(input: float32, filter: float32, bias: float32, residual: R * float32)
+         -> output: float32; depthwise: bool = false; strides: list(int);
+         padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = [];
+         dilations: list(int) = [1, 1, 1, 1]; activation: string = 'none'; alpha: float = 0.0",
+        |infer| shape(infer, Kind::of_fused(infer.attrs)?),
+        |setup| build(setup, Kind::of_fused(setup.attrs)?, Fusion::internal(setup)?),
+    ),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Planar,
+    /// The filter is `[height, width, channels, multiplier]`.
+    Depthwise,
+    Volumetric,
+}
+
+impl Kind {
+    fn of_fused(attrs: &Attrs) -> Result<Self> {
+        Ok(if attrs.bool("depthwise")? { Self::Depthwise } else { Self::Planar })
+    }
+
+    pub fn axes(self) -> usize {
+        if self == Self::Volumetric { 3 } else { 2 }
+    }
+}
+
+fn shape(infer: &mut Infer, kind: Kind) -> Result<()> {
+    let sliding = Sliding::new(infer.attrs, kind.axes())?;
+    let format = sliding.format;
+    let (input, filter) = (format.dims(infer.shape(0))?, format.all_dims(infer.shape(1))?);
+    let (inputs, mut channels) = (filter[format.axes], filter[format.axes + 1]);
+    if kind == Kind::Depthwise {
+        let inputs = merge_dims(input.channels, inputs)?;
+        channels = inputs.zip(channels).and_then(|(inputs, each)| inputs.checked_mul(each));
+    } else if let (Some(total), Some(inputs)) = (input.channels, inputs) {
+        count_groups(total, inputs, channels.unwrap_or(0))?;
+    }
+    let spatial = sliding.output_dims(input.spatial, format.spatial(&filter, Some(1)))?;
+    fused_shape(
+        infer,
+        PartialShape::new(format.join(Image { batch: input.batch, spatial, channels })),
+    )
+}
+
+fn count_groups(channels: usize, inputs: usize, outputs: usize) -> Result<usize> {
+    ensure!(
+        inputs > 0 && channels > 0 && channels.is_multiple_of(inputs),
+        "the input's depth of {channels} is not a positive multiple of the filter's input depth of {inputs}"
+    );
+    let groups = channels / inputs;
+    ensure!(
+        outputs.is_multiple_of(groups),
+        "{outputs} output channels do not make {groups} equal groups"
+    );
+    Ok(groups)
+}
+
+/// What a convolution and its gradients read from their attributes.
+#[derive(Clone, Copy)]
+pub(super) struct Geometry {
+    pub kind: Kind,
+    pub sliding: Sliding,
+}
+
+impl Geometry {
+    /// `refusal` is the code for strides over the batch or channels.
+    pub fn new(attrs: &Attrs, kind: Kind, refusal: Code) -> Result<Self> {
+        let sliding = Sliding::new(attrs, kind.axes())?;
+        sliding.require_spatial(refusal)?;
+        Ok(Self { kind, sliding })
+    }
+
+    #[inline]
+    pub fn convolution(&self, input: &Image<usize>, filter: &[usize]) -> Result<Convolution> {
+        let (format, channels) = (self.sliding.format, input.channels);
+        let rank = format.axes + 2;
+        ensure!(filter.len() == rank, "the filter must have rank {rank}, not shape {filter:?}");
+        ensure!(!filter.contains(&0), "the filter must not be empty, but has shape {filter:?}");
+        let (inputs, outputs) = (filter[rank - 2], filter[rank - 1]);
+        let (groups, outputs) = if self.kind == Kind::Depthwise {
+            ensure!(
+                inputs == channels,
+                "the input has depth {channels}, but the filter has {inputs}"
+            );
+            (channels, channels * outputs)
+        } else {
+            (count_groups(channels, inputs, outputs)?, outputs)
+        };
+        let window = self.sliding.window(input, format.spatial(filter, 1))?;
+        Ok(Convolution { window, inputs: channels, outputs, groups })
+    }
+
+    /// The convolution that a constant filter is prepared for. Unknown images are taken as large,
+    /// and unknown channels as one group.
+    pub fn typical(&self, input: &PartialShape, filter: &[usize]) -> Option<Convolution> {
+        const LARGE: usize = 256;
+        let format = self.sliding.format;
+        let Image { batch, spatial, channels } = format.dims(input).ok()?;
+        let channels = channels.or(filter.get(format.axes).copied())?;
+        let spatial = spatial.map(|size| size.unwrap_or(LARGE));
+        self.convolution(&Image { batch: batch.unwrap_or(1), spatial, channels }, filter).ok()
+    }
+}
+
+/// Two operations for each weight at each output pixel.
+pub(super) fn flops(filter: &[usize], output_len: usize, kind: Kind) -> u64 {
+    let per_output = filter.iter().rev().skip(if kind == Kind::Depthwise { 2 } else { 1 });
+    per_output.fold(2 * output_len as u64, |flops, &size| flops.saturating_mul(size as u64))
+}
+
+/// A constant filter, prepared for some number of groups.
+pub(super) struct Prepared<F> {
+    pub filter: F,
+    pub groups: usize,
+    pub shape: Shape,
+}
+
+struct Conv {
+    geometry: Geometry,
+    fusion: Fusion,
+    prepared: Option<Prepared<Filter>>,
+    /// Whether the groups are certain, so that the filter's values are not needed again.
+    is_settled: bool,
+}
+
+fn build(setup: &Setup, kind: Kind, fusion: Fusion) -> KernelResult {
+    let refusal = if kind == Kind::Planar { Code::Unimplemented } else { Code::InvalidArgument };
+    let geometry = Geometry::new(setup.attrs, kind, refusal)?;
+    let (input, mut prepared) = (&setup.inputs[0].shape, None);
+    if let Some(weights) = constant_weights(setup, 1)
+        && let Some(typical) = geometry.typical(input, weights.shape())
+    {
+        let filter = Filter::new(Isa::current(), setup.pool, &typical, weights.values());
+        let shape = Shape::from_slice(weights.shape());
+        prepared =
+            Some(Prepared { filter: filter.map_err(exhausted)?, groups: typical.groups, shape });
+    }
+    let is_settled =
+        kind == Kind::Depthwise || geometry.sliding.format.dims(input)?.channels.is_some();
+    widened(setup, 0..2, Conv { geometry, fusion, prepared, is_settled })
+}
+
+impl Conv {
+    fn filter_shape<'a>(&'a self, given: &'a [usize]) -> &'a [usize] {
+        self.prepared.as_ref().map_or(given, |prepared| &prepared.shape)
+    }
+}
+
+impl Kernel for Conv {
+    fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
+        let (format, pool) = (self.geometry.sliding.format, call.pool);
+        let input = format.sizes(call.inputs[0].shape(), "the input")?;
+        let conv = self.geometry.convolution(&input, self.filter_shape(call.inputs[1].shape()))?;
+        let shape = format.working_shape(Image::output_of(&conv.window, conv.outputs));
+        call.inputs[0] = format.enter(call.take(0), pool)?;
+        if call.inputs[0].dtype() != DType::F32 {
+            let output =
+                plain(pool, &conv, Unknown::Output, [&call.inputs[0], &call.inputs[1]], &shape)?;
+            outputs.push(format.leave(output, pool)?);
+            return Ok(());
+        }
+        let output = self.fusion.run(call, &shape, |inputs, epilogue, output| {
+            let fresh;
+            let filter = match &self.prepared {
+                Some(prepared) if prepared.groups == conv.groups => &prepared.filter,
+                _ => {
+                    ensure!(
+                        !self.has_absorbed(1),
+                        "the input's depth is not the one it was declared with"
+                    );
+                    fresh = Filter::new(Isa::current(), pool, &conv, inputs[1].values());
+                    fresh.as_ref().map_err(|&error| exhausted(error))?
+                }
+            };
+            filter.convolve(pool, &conv, inputs[0].values(), epilogue, output).map_err(exhausted)
+        })?;
+        outputs.push(format.leave(output, pool)?);
+        Ok(())
+    }
+
+    fn has_absorbed(&self, input: usize) -> bool {
+        input == 1 && self.is_settled && self.prepared.is_some()
+    }
+
+    fn flops(&self, inputs: &[&[usize]], outputs: &[Tensor]) -> u64 {
+        flops(self.filter_shape(inputs[1]), outputs[0].len(), self.geometry.kind)
+    }
+}
+
+/// A convolution or gradient in a wide dtype other than float32.
+pub(super) fn plain(
+    pool: Pool,
+    conv: &Convolution,
+    unknown: Unknown,
+    known: [&Tensor; 2],
+    shape: &[usize],
+) -> Result<Tensor> {
+    let mut result = Tensor::scratch(known[0].dtype(), shape)?;
+    dispatch!(result.dtype(), [f64, i64], T => {
+        convolve_plain(pool, conv, unknown, known.map(Tensor::values), result.values_mut(), T::multiply_add);
+        Ok(result)
+    })
+}
