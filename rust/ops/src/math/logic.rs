@@ -50,7 +50,7 @@ pub(super) const OPS: &[Op] = &[
     ),
     Op::new(
         "ApproximateEqual(x: T, y: T) -> z: bool; T: number; tolerance: float = 1e-5",
-        |infer| shapes::all_equal(infer),
+        shapes::all_equal,
         approximately_equal,
     ),
     Op::new("LogicalAnd(x: bool, y: bool) -> z: bool", shapes::broadcast, |_| {

@@ -6,11 +6,16 @@ mod batch_norm;
 mod broadcast;
 mod cast;
 mod fused;
+mod histogram;
+mod linalg;
+mod local_response;
 mod logic;
 mod number;
 mod order;
 mod reduce;
 mod rows;
+mod scan;
+mod segment;
 mod select;
 mod special;
 mod unary;
@@ -26,10 +31,15 @@ pub(crate) const FAMILIES: &[&[Op]] = &[
     batch_norm::OPS,
     cast::OPS,
     fused::OPS,
+    histogram::OPS,
+    linalg::OPS,
+    local_response::OPS,
     logic::OPS,
     order::OPS,
     reduce::OPS,
     rows::OPS,
+    scan::OPS,
+    segment::OPS,
     select::OPS,
     unary::OPS,
 ];

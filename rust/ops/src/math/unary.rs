@@ -97,15 +97,12 @@ pub(super) const OPS: &[Op] = &[
     .stateful(),
 ];
 
+type Fill<'a> = &'a (dyn Fn(Option<&[f32]>, &mut [f32]) + Sync);
+
 /// Fills a tensor like `x`, which is f32, by calls of `fill(source, target)` on chunks. There is no
 /// source if `x` itself is overwritten.
 #[inline]
-pub fn rewrite_f32(
-    mut x: Tensor,
-    chunk: usize,
-    pool: Pool,
-    fill: &(dyn Fn(Option<&[f32]>, &mut [f32]) + Sync),
-) -> Result<Tensor> {
+pub fn rewrite_f32(mut x: Tensor, chunk: usize, pool: Pool, fill: Fill) -> Result<Tensor> {
     let source = match x.is_unique() {
         true => None,
         false => Some(Tensor::scratch(DType::F32, x.shape())?),
