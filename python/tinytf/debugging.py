@@ -1,5 +1,6 @@
 """Checks that run with the graph."""
 
+from tinytf._client.devices import get_log_device_placement, set_log_device_placement
 from tinytf._ops.checks import (
     assert_all_finite,
     assert_equal,
@@ -48,10 +49,12 @@ __all__ = [
     "assert_scalar",
     "assert_type",
     "check_numerics",
+    "get_log_device_placement",
     "is_finite",
     "is_inf",
     "is_nan",
     "is_non_decreasing",
     "is_numeric_tensor",
     "is_strictly_increasing",
+    "set_log_device_placement",
 ]

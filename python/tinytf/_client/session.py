@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tinytf import _native, errors
-from tinytf._client import feeds
+from tinytf._client import feeds, placement
 from tinytf._client.conversions import conversion_for
 from tinytf._client.fetch_mappers import Fetches, NotNative
 from tinytf._framework import defaults
@@ -102,6 +102,7 @@ class Session:
             raise TypeError(f"config must be a tf.ConfigProto, not a {type(config).__name__}")
         self._graph = get_default_graph() if graph is None else graph
         self._config = config
+        self._placement = placement.Placement(self._graph, config)
         self._entered: list[contextlib.ExitStack] = []
         functions = self._graph._python_functions
 
@@ -116,7 +117,7 @@ class Session:
 
         self._native: Any = _native.Session(
             self._graph._native,
-            threads=0 if config is None else max(config.intra_op_parallelism_threads, 0),
+            threads=max((config or placement.defaults).intra_op_parallelism_threads, 0),
             optimize=config is None or _wants_passes(config),
             timeout_ms=0 if config is None else config.operation_timeout_in_ms,
             host=call_python,
@@ -166,7 +167,9 @@ class Session:
             error.op = self._graph._operation(id)
 
     def _plan(self, fetches: Any, fed: Iterable[Tensor]) -> _Call:
-        return _Call(self._native, Fetches(self._graph, fetches), fed)
+        native, found = self._native, Fetches(self._graph, fetches)
+        self._placement.place(found, fed)
+        return _Call(native, found, fed)
 
     def _plan_and_run(self, fetches: Any, feed_dict: Any, options: Any, run_metadata: Any) -> Any:
         if self._graph.version == 0:
@@ -205,6 +208,12 @@ class Session:
 
         return run_with_options if accept_options else lambda *values: run_with_options(*values)
 
+    def list_devices(self) -> list[Any]:
+        """The devices, each with `name`, `device_type`, `memory_limit_bytes` and `incarnation`."""
+        if self._closed:
+            raise RuntimeError("Attempted to use a closed Session.")
+        return self._placement.devices()
+
     def as_default(self) -> contextlib.AbstractContextManager[Session]:
         """A context in which `Tensor.eval` and `Operation.run` use this session."""
         return defaults.pushed(defaults.stacks.sessions, self)
@@ -237,6 +246,8 @@ class InteractiveSession(Session):
         self, target: str | bytes = "", graph: Graph | None = None, config: Any = None
     ) -> None:
         super().__init__(target, graph, config)
+        # A mistyped device in one line should not spoil the graph for good.
+        self._placement.prunes = True
         self._defaults = contextlib.ExitStack()
         self._defaults.enter_context(self.as_default())
         if graph is not None:

@@ -1,5 +1,6 @@
-"""Dtypes, shapes and tensor protos."""
+"""Dtypes, shapes, tensor protos and device names."""
 
+from tinytf._framework.device_spec import DeviceSpec
 from tinytf._framework.modes import (
     disable_v2_behavior,
     disable_v2_tensorshape,
@@ -45,6 +46,7 @@ __all__ = [
     "QUANTIZED_DTYPES",
     "VERSION",
     "DType",
+    "DeviceSpec",
     "Dimension",
     "TensorShape",
     "__version__",

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tinytf import _native, protos
-from tinytf._framework import defaults, graph_lookup
+from tinytf._framework import defaults, device_spec, graph_lookup
 from tinytf._framework.graph_collections import Collections
 from tinytf._framework.operation import Operation
 from tinytf._framework.tensor import Tensor
@@ -27,6 +27,7 @@ class _ThreadState(threading.local):
         self.control_inputs: tuple[Operation, ...] = ()
         # Outermost first; None hides those before it.
         self.devices: tuple[Any, ...] = ()
+        self.colocated_with: tuple[Operation, ...] = ()
         self.gradient_overrides: Mapping[str, str] = {}
         # The `cond` or `while_loop` being built. Its `admit(op_type, inputs, control_inputs)`
         # returns the inputs and control inputs that a new operation really gets.
@@ -123,7 +124,7 @@ class Graph(Collections):
             operation._control_flow_context = context
         if op_type in state.gradient_overrides:
             operation._gradient_type = state.gradient_overrides[op_type]
-        if state.devices:
+        if state.devices or state.colocated_with:
             self._apply_devices(operation)
         return operation
 
@@ -137,10 +138,21 @@ class Graph(Collections):
         return [id for id, _ in nodes]
 
     def _apply_devices(self, operation: Operation) -> None:
+        """Inner names win over outer ones; a function sees the result so far, and replaces it."""
         for device in reversed(self._state.devices):
             if device is None:
                 break
-            operation._set_device(device(operation) if callable(device) else device)
+            if callable(device):
+                operation._set_device(device(operation))
+            else:
+                operation._set_device(device_spec.merge_names(device, operation.device))
+        partners = self._state.colocated_with
+        if partners:
+            operation._set_device(
+                next(filter(None, (op.device for op in partners)), operation.device)
+            )
+            groups = {group for partner in partners for group in partner.colocation_groups()}
+            _native.set_colocation(self._native, operation._id, sorted(groups))
 
     def get_operations(self) -> list[Operation]:
         """Every operation, oldest first."""
@@ -239,16 +251,19 @@ class Graph(Collections):
 
     def device(self, device_name_or_function: Any) -> contextlib.AbstractContextManager[None]:
         """A context that assigns new operations to a device. None clears the outer ones."""
-        return self._scoped(devices=(*self._state.devices, device_name_or_function))
+        entry = device_spec.scope_entry(device_name_or_function)
+        return self._scoped(devices=(*self._state.devices, entry))
 
     def colocate_with(
         self, op: Any, ignore_existing: bool = False
     ) -> contextlib.AbstractContextManager[None]:
-        """A context whose new operations get the device of `op`."""
+        """A context whose new operations are placed with an operation, tensor or variable."""
         if op is None and not ignore_existing:
             raise ValueError("colocate_with(None) needs ignore_existing=True")
-        device = "" if op is None else op.device
-        return self._scoped(devices=(device,) if device else ())
+        partners = () if ignore_existing else self._state.colocated_with
+        if op is not None:
+            partners = (*partners, self.as_graph_element(getattr(op, "op", op), allow_tensor=False))
+        return self._scoped(devices=(), colocated_with=partners)
 
     def container(self, container_name: str) -> contextlib.AbstractContextManager[None]:
         """A context whose new variables and tables live in the named container."""

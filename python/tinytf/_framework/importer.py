@@ -68,6 +68,7 @@ def import_graph_def(
     state = graph._state
     if (
         state.devices
+        or state.colocated_with
         or state.control_inputs
         or state.control_flow_context
         or state.gradient_overrides

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod attrs;
+mod devices;
 mod errors;
 mod fetch_cache;
 mod graph;
@@ -33,6 +34,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(schema_descriptors, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_sets, module)?)?;
+    devices::register(module)?;
     graph::register(module)?;
     nest::register(module)?;
     op_table::register(module)?;

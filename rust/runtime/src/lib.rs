@@ -1,5 +1,6 @@
 //! From a graph and a request to results: lowering, passes, plans, the executor and sessions.
 
+pub mod device;
 mod executor;
 mod ir;
 mod lower;

@@ -1,6 +1,7 @@
 //! Values: dtypes, shapes, buffers, tensors, and the error type that every other crate uses.
 
 mod buffer;
+mod device_name;
 mod dtype;
 mod element;
 mod partial_shape;
@@ -11,6 +12,7 @@ mod tensor;
 
 pub use buffer::Buffer;
 pub use bytes::Bytes;
+pub use device_name::DeviceName;
 pub use dtype::DType;
 pub use element::{Element, Scalar, Word};
 pub use half::{bf16, f16};
