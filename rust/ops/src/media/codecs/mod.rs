@@ -1,0 +1,158 @@
+//! Image files. As in TensorFlow, the contents choose the decoder, not the op's name.
+
+mod bmp;
+mod jpeg;
+mod png;
+
+use crate::prelude::*;
+
+/// The most samples (pixels times channels) in a decoded image.
+const MAX_SAMPLES: usize = 1 << 29;
+
+pub(super) const OPS: &[Op] = &[
+    Op::new(
+        "DecodeJpeg(contents: string) -> image: uint8; channels: int = 0; ratio: int = 1;
+         fancy_upscaling: bool = true; try_recover_truncated: bool = false;
+         acceptable_fraction: float = 1; dct_method: string = ''",
+        image_shape,
+        |setup| decode(setup, &[Format::Jpeg, Format::Png]),
+    ),
+    Op::new(
+        "DecodePng(contents: string) -> image: dtype; channels: int = 0;
+         dtype: {uint8, uint16} = uint8",
+        image_shape,
+        |setup| decode(setup, &[Format::Jpeg, Format::Png]),
+    ),
+    Op::new(
+        "DecodeBmp(contents: string) -> image: uint8; channels: int = 0",
+        image_shape,
+        |setup| decode(setup, &[Format::Bmp]),
+    ),
+    Op::new(
+        "DecodeImage(contents: string) -> image: dtype; channels: int = 0;
+         dtype: {uint8, uint16, float32} = uint8; expand_animations: bool = true",
+        image_shape,
+        |setup| decode(setup, &[Format::Jpeg, Format::Png, Format::Bmp]),
+    ),
+    Op::new(
+        "EncodePng(image: T) -> contents: string; compression: int = -1;
+         T: {uint8, uint16} = uint8",
+        encoded_shape,
+        png::encode,
+    ),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Format {
+    Jpeg,
+    Png,
+    Bmp,
+}
+
+impl Format {
+    fn of(contents: &[u8]) -> Result<Self> {
+        match contents {
+            [0xff, 0xd8, 0xff, ..] => Ok(Self::Jpeg),
+            [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),
+            [b'B', b'M', ..] => Ok(Self::Bmp),
+            _ if contents.starts_with(b"GIF8") || contents.get(8..12) == Some(b"WEBP") => {
+                Err(status!(Unimplemented, "GIF and WebP are not supported: convert to PNG"))
+            }
+            _ => Err(invalid!(
+                "Unknown image file format: {} bytes that start with '{}' are no JPEG, PNG or BMP",
+                contents.len(),
+                contents[..contents.len().min(16)].escape_ascii()
+            )),
+        }
+    }
+}
+
+fn image_shape(infer: &mut Infer) -> Result<()> {
+    infer.shape(0).with_rank::<0>()?;
+    let channels = Some(infer.attrs.size("channels")?).filter(|&channels| channels > 0);
+    match infer.attrs.bool("expand_animations") {
+        Ok(true) => Ok(()),
+        _ => infer.output(PartialShape::new([None, None, channels])),
+    }
+}
+
+fn encoded_shape(infer: &mut Infer) -> Result<()> {
+    infer.shape(0).skip(3)?;
+    let Some(dims) = infer.shape(0).dims() else { return Ok(()) };
+    infer.output(PartialShape::new(dims[..dims.len() - 3].iter().copied()))
+}
+
+/// Refuses a header that asks for an absurd image, before anything is allocated.
+fn check_size(shape @ [height, width, channels]: [usize; 3]) -> Result<()> {
+    let samples = height.saturating_mul(width).saturating_mul(channels);
+    ensure!(
+        (1..=MAX_SAMPLES).contains(&samples),
+        "an image must have from 1 to {MAX_SAMPLES} samples, but this one claims shape {shape:?}"
+    );
+    Ok(())
+}
+
+/// A uint8 or uint16 image of grey or RGB, with or without alpha, as another of those.
+fn with_channels(image: Tensor, wanted: usize) -> Result<Tensor> {
+    let [height, width, channels] = image.dims("an image")?;
+    if wanted == 0 || wanted == channels {
+        return Ok(image);
+    }
+    let mut output = Tensor::scratch(image.dtype(), &[height, width, wanted])?;
+    dispatch!(image.dtype(), [u8, u16], T => {
+        let pixels = image.values::<T>().chunks_exact(channels);
+        for (out, pixel) in output.values_mut::<T>().chunks_exact_mut(wanted).zip(pixels) {
+            let [r, g, b] = [0, 1, 2].map(|color| pixel[if channels < 3 { 0 } else { color }]);
+            if wanted < 3 {
+                // Luma in 15-bit fixed point, which libpng rounds only for 16-bit samples.
+                let sum = 9797 * u32::from(r) + 19234 * u32::from(g) + 3737 * u32::from(b);
+                out[0] = ((sum + if T::BITS == 16 { 1 << 14 } else { 0 }) >> 15) as T;
+            } else {
+                out[..3].copy_from_slice(&[r, g, b]);
+            }
+            if wanted.is_multiple_of(2) {
+                out[wanted - 1] = if channels.is_multiple_of(2) { pixel[channels - 1] } else { T::MAX };
+            }
+        }
+        Ok(output)
+    })
+}
+
+fn with_dtype(image: Tensor, dtype: DType, format: Format) -> Result<Tensor> {
+    let shape = image.shape();
+    if image.dtype() == dtype {
+        Ok(image)
+    } else if image.dtype() == DType::U8 {
+        let samples = image.values::<u8>();
+        // TensorFlow widens a PNG's samples by repeating the byte, and others by shifting it.
+        let factor = if format == Format::Png { 257 } else { 256 };
+        match dtype {
+            DType::U16 => Tensor::from_fn(shape, |i| u16::from(samples[i]) * factor),
+            _ => Tensor::from_fn(shape, |i| f32::from(samples[i]) * (1.0 / 255.0)),
+        }
+    } else {
+        let samples = image.values::<u16>();
+        match dtype {
+            DType::U8 => Tensor::from_fn(shape, |i| (samples[i] >> 8) as u8),
+            _ => Tensor::from_fn(shape, |i| f32::from(samples[i]) * (1.0 / 65535.0)),
+        }
+    }
+}
+
+fn decode(setup: &Setup, formats: &'static [Format]) -> KernelResult {
+    let (channels, dtype) = (setup.attrs.size("channels")?, setup.output_dtype(0));
+    ensure!(matches!(channels, 0 | 1 | 3 | 4), "channels must be 0, 1, 3 or 4, not {channels}");
+    let options = jpeg::Options::new(setup.attrs)?;
+    kernel(move |call| {
+        call.inputs[0].dims::<0>("contents")?;
+        let contents = call.inputs[0].item::<Bytes>()?;
+        let format = Format::of(&contents)?;
+        ensure!(formats.contains(&format), "this is a {format:?} image: use DecodeImage");
+        let image = match format {
+            Format::Jpeg => jpeg::decode(&contents, channels, &options),
+            Format::Png => png::decode(&contents, channels),
+            Format::Bmp => bmp::decode(&contents),
+        };
+        with_dtype(with_channels(image?, channels)?, dtype, format)
+    })
+}
