@@ -1,5 +1,11 @@
 """The ops of neural networks."""
 
+from tinytf._layers.rnn import (
+    bidirectional_dynamic_rnn,
+    dynamic_rnn,
+    static_bidirectional_rnn,
+    static_rnn,
+)
 from tinytf._ops.activations import (
     bias_add,
     crelu,
@@ -73,6 +79,7 @@ from tinytf._ops.pooling import (
     pool,
 )
 from tinytf._ops.random_ops import dropout
+from tinytf.nn import rnn_cell
 
 __all__ = [
     "atrous_conv2d",
@@ -85,6 +92,7 @@ __all__ = [
     "batch_norm_with_global_normalization",
     "batch_normalization",
     "bias_add",
+    "bidirectional_dynamic_rnn",
     "conv1d",
     "conv1d_transpose",
     "conv2d",
@@ -101,6 +109,7 @@ __all__ = [
     "depthwise_conv2d_native",
     "dilation2d",
     "dropout",
+    "dynamic_rnn",
     "elu",
     "embedding_lookup",
     "embedding_lookup_sparse",
@@ -125,6 +134,7 @@ __all__ = [
     "relu",
     "relu6",
     "relu_layer",
+    "rnn_cell",
     "selu",
     "separable_conv2d",
     "sigmoid",
@@ -138,6 +148,8 @@ __all__ = [
     "space_to_batch",
     "space_to_depth",
     "sparse_softmax_cross_entropy_with_logits",
+    "static_bidirectional_rnn",
+    "static_rnn",
     "swish",
     "tanh",
     "top_k",

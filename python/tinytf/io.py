@@ -1,0 +1,37 @@
+"""Reading files, and parsing and decoding records."""
+
+from tinytf._ops.image_codecs import decode_bmp, decode_image, decode_jpeg, decode_png, encode_png
+from tinytf._ops.parsing import (
+    FixedLenFeature,
+    FixedLenSequenceFeature,
+    VarLenFeature,
+    decode_base64,
+    decode_csv,
+    decode_raw,
+    encode_base64,
+    parse_example,
+    parse_single_example,
+    parse_single_sequence_example,
+    read_file,
+    write_file,
+)
+
+__all__ = [
+    "FixedLenFeature",
+    "FixedLenSequenceFeature",
+    "VarLenFeature",
+    "decode_base64",
+    "decode_bmp",
+    "decode_csv",
+    "decode_image",
+    "decode_jpeg",
+    "decode_png",
+    "decode_raw",
+    "encode_base64",
+    "encode_png",
+    "parse_example",
+    "parse_single_example",
+    "parse_single_sequence_example",
+    "read_file",
+    "write_file",
+]

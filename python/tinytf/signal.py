@@ -1,0 +1,43 @@
+"""Fourier transforms, windows and frames."""
+
+from tinytf._ops.signal_ops import (
+    fft,
+    fft2d,
+    fft3d,
+    frame,
+    hamming_window,
+    hann_window,
+    ifft,
+    ifft2d,
+    ifft3d,
+    irfft,
+    irfft2d,
+    irfft3d,
+    linear_to_mel_weight_matrix,
+    mfccs_from_log_mel_spectrograms,
+    rfft,
+    rfft2d,
+    rfft3d,
+    stft,
+)
+
+__all__ = [
+    "fft",
+    "fft2d",
+    "fft3d",
+    "frame",
+    "hamming_window",
+    "hann_window",
+    "ifft",
+    "ifft2d",
+    "ifft3d",
+    "irfft",
+    "irfft2d",
+    "irfft3d",
+    "linear_to_mel_weight_matrix",
+    "mfccs_from_log_mel_spectrograms",
+    "rfft",
+    "rfft2d",
+    "rfft3d",
+    "stft",
+]
