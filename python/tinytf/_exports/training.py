@@ -1,3 +1,18 @@
 """Gradients."""
 
-__all__: list[str] = []
+from tinytf._gradients.custom import custom_gradient
+from tinytf._gradients.registry import NoGradient, NoGradient as NotDifferentiable, RegisterGradient
+from tinytf._gradients.symbolic import AggregationMethod, UnconnectedGradients, gradients, hessians
+from tinytf._gradients.tape import GradientTape
+
+__all__ = [
+    "AggregationMethod",
+    "GradientTape",
+    "NoGradient",
+    "NotDifferentiable",
+    "RegisterGradient",
+    "UnconnectedGradients",
+    "custom_gradient",
+    "gradients",
+    "hessians",
+]

@@ -9,7 +9,7 @@ import numpy as np
 
 from tinytf import _native, dtypes
 from tinytf._framework import defaults
-from tinytf._framework.conversion import convert_to_tensor
+from tinytf._framework.conversion import convert_to_tensor, register_tensor_conversion_function
 from tinytf._framework.graph import Graph
 from tinytf._framework.operation import Operation
 from tinytf._framework.scopes import name_scope

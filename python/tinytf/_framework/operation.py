@@ -31,8 +31,8 @@ class Operation:
 
     # The `cond` or `while_loop` being built when the operation was made.
     _control_flow_context: Any = None
-    # The registered gradient to use in place of that of `type`.
-    _gradient_type: str | None = None
+    # In place of the gradient of `type`: a registered one's name, or a function.
+    _gradient_type: Any = None
 
     def __init__(
         self, graph: Graph, id: int, name: str, type: str, output_types: list[int]
@@ -88,10 +88,12 @@ class Operation:
         """Run the operation in `session`, or in the default session."""
         defaults.session_for(self.graph, session, f"run '{self.name}'").run(self, feed_dict)
 
-    def _check_usable_in(self, loop: Any) -> None:
-        """Raise ValueError if the operation is in another loop than `loop`, which may be None."""
-        context = self._control_flow_context
-        if context is not None and context.loop not in (None, loop):
+    def _check_usable_in(self, context: Any) -> None:
+        """Raise ValueError if the operation is in a loop that `context` is not in."""
+        loop = self._control_flow_context and self._control_flow_context.loop
+        while context is not None and context is not loop:
+            context = context.outer
+        if context is not loop:
             raise ValueError(
                 f"Cannot use '{self.name}' outside its while loop: return it as a loop variable"
             )

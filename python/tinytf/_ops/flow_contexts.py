@@ -22,6 +22,8 @@ from tinytf.tensor_shape import TensorShape
 class _Verbatim:
     """Stands in for a context while `wire` adds an operation."""
 
+    outer = loop = None
+
     @staticmethod
     def admit(op_type: str, inputs: Any, control_inputs: Any) -> tuple[Any, Any]:
         return inputs, control_inputs
@@ -51,6 +53,8 @@ class FlowContext:
         # The innermost loop that is or contains this context.
         self.loop: LoopContext | None = self.outer.loop if self.outer else None
         self.pivot: Operation | None = None
+        # The operations that lead outer tensors into a branch.
+        self.switches: set[Operation] = set()
         self._captured: dict[Tensor, Tensor] = {}
 
     def inside(self) -> contextlib.AbstractContextManager[None]:
@@ -70,7 +74,7 @@ class FlowContext:
     def capture(self, tensor: Tensor) -> Tensor:
         """`tensor` as operations of this context take it."""
         if self.contains(tensor.op):
-            tensor.op._check_usable_in(self.loop)
+            tensor.op._check_usable_in(self)
             return tensor
         captured = self._captured.get(tensor)
         if captured is None:
@@ -107,6 +111,7 @@ class BranchContext(FlowContext):
             switch = getattr(raw_ops, _ref("Switch", tensor))
             outputs = switch(data=tensor, pred=self.predicate)
         outputs[0].op._control_flow_context = self
+        self.switches.add(outputs[0].op)
         return outputs[self.port]
 
 

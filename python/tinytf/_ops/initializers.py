@@ -11,8 +11,7 @@ import numpy as np
 from tinytf import dtypes, raw_ops
 from tinytf._framework.conversion import constant
 from tinytf._framework.tensor import Tensor
-from tinytf._exports import ops as random_ops
-from tinytf._ops import array_ops
+from tinytf._ops import array_ops, random_ops
 from tinytf.tensor_shape import as_shape
 
 # The standard deviation of a unit normal that is cut off at two.

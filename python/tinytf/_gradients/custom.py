@@ -1,0 +1,83 @@
+"""Functions that bring their own gradient."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tinytf import nest, raw_ops
+from tinytf._framework.conversion import convert_to_tensor
+from tinytf._framework.tensor import Tensor
+from tinytf._gradients.registry import with_zeros
+from tinytf._gradients.values import is_differentiable
+from tinytf._ops.variables import Variable
+
+
+def _variables_between(arguments: Sequence[Tensor], results: Sequence[Tensor]) -> list[Variable]:
+    """The trainable variables that `results` depend on, other than through `arguments`."""
+    found, seen, pending = [], set(arguments), list(results)
+    while pending:
+        tensor = pending.pop()
+        if tensor not in seen:
+            seen.add(tensor)
+            variable = tensor.graph._variables.get(tensor)
+            if variable is not None and variable.trainable:
+                found.append(variable)
+            pending += filter(is_differentiable, tensor.op.inputs)
+    return sorted(found, key=lambda variable: variable.name)
+
+
+def _takes_variables(function: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(function).parameters.values()
+    return any(p.name == "variables" or p.kind is p.VAR_KEYWORD for p in parameters)
+
+
+def _call(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    if kwargs:
+        raise ValueError("A function with a custom gradient takes positional arguments only")
+    arguments = [convert_to_tensor(leaf) for leaf in nest.flatten(args)]
+    result, grad_fn = function(*nest.pack_sequence_as(args, arguments))
+    results = [convert_to_tensor(leaf) for leaf in nest.flatten(result)]
+    variables = _variables_between(arguments, results)
+    if variables and not _takes_variables(grad_fn):
+        raise TypeError(
+            f"The function uses the variables {[variable.name for variable in variables]}, "
+            "so its gradient function must take the keyword argument `variables`"
+        )
+
+    def gradient(_: Any, *grads: Any) -> list[Any]:
+        variable_grads = []
+        if variables:
+            input_grads, variable_grads = grad_fn(*grads[: len(results)], variables=variables)
+            if len(variable_grads) != len(variables):
+                raise ValueError("The gradient function must return a gradient for each variable")
+        else:
+            input_grads = grad_fn(*grads[: len(results)])
+        return [*[None] * len(results), *nest.flatten(input_grads), *variable_grads]
+
+    outputs = raw_ops.IdentityN(input=[*results, *arguments, *(v.value() for v in variables)])
+    outputs[0].op._gradient_type = with_zeros(gradient)
+    return nest.pack_sequence_as(result, outputs[: len(results)])
+
+
+def custom_gradient(f: Callable[..., Any] | None = None) -> Any:
+    """A decorator for a function that returns its result and a function for its gradient.
+
+    That function takes the gradients of the results, and returns those of the arguments. If `f`
+    uses variables, it also takes `variables=`, and returns the arguments' gradients and theirs.
+    """
+    if f is None:
+        return custom_gradient
+
+    class Decorated:
+        """Binds like a method, so that `self` is not taken for a tensor."""
+
+        def __call__(self, *args: Any, **kwargs: Any) -> Any:
+            return _call(f, args, kwargs)
+
+        def __get__(self, instance: Any, owner: Any = None) -> Any:
+            return self if instance is None else custom_gradient(f.__get__(instance, owner))
+
+    return functools.update_wrapper(Decorated(), f)

@@ -1,0 +1,130 @@
+"""Diagonals, inverses, determinants, factors and solvers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tinytf import raw_ops
+from tinytf._framework.tensor import Tensor
+from tinytf._gradients.ops.common import Op, attrs, conj
+from tinytf._gradients.ops.products import sum_batches_to
+from tinytf._gradients.registry import gradient
+from tinytf._ops import array_ops
+
+
+def _product(x: Tensor, y: Tensor, adj_x: bool = False, adj_y: bool = False) -> Tensor:
+    return raw_ops.BatchMatMulV2(x=x, y=y, adj_x=adj_x, adj_y=adj_y)
+
+
+def _adjoint(x: Tensor) -> Tensor:
+    return array_ops.matrix_transpose(x, conjugate=True)
+
+
+def _triangle(x: Tensor, lower: bool) -> Tensor:
+    return raw_ops.MatrixBandPart(input=x, num_lower=-int(lower), num_upper=-int(not lower))
+
+
+@gradient("Diag")
+def _diag(op: Op, grad: Tensor) -> Tensor:
+    return raw_ops.DiagPart(input=grad)
+
+
+@gradient("DiagPart")
+def _diag_part(op: Op, grad: Tensor) -> Tensor:
+    return raw_ops.Diag(diagonal=grad)
+
+
+def _band(op: Op, k_index: int) -> dict[str, Any]:
+    """Which diagonals an op of any version means, as arguments of version 3."""
+    if not op.type.endswith(("V2", "V3")):
+        return {"k": 0}
+    align = op.get_attr("align") if op.type.endswith("V3") else "LEFT_LEFT"
+    return {"k": op.inputs[k_index], "align": align}
+
+
+def _diagonals(x: Tensor, band: dict[str, Any]) -> Tensor:
+    return raw_ops.MatrixDiagPartV3(input=x, padding_value=array_ops.zeros([], x.dtype), **band)
+
+
+@gradient("MatrixDiag", "MatrixDiagV2", "MatrixDiagV3")
+def _matrix_diag(op: Op, grad: Tensor) -> Any:
+    return [_diagonals(grad, _band(op, 1))] + [None] * (len(op.inputs) - 1)
+
+
+@gradient("MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3")
+def _matrix_diag_part(op: Op, grad: Tensor) -> Any:
+    zeros = array_ops.zeros_like(op.inputs[0])
+    result = raw_ops.MatrixSetDiagV3(input=zeros, diagonal=grad, **_band(op, 1))
+    return [result] + [None] * (len(op.inputs) - 1)
+
+
+@gradient("MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3")
+def _matrix_set_diag(op: Op, grad: Tensor) -> Any:
+    band, zeros = _band(op, 2), array_ops.zeros_like(op.inputs[1])
+    rest = raw_ops.MatrixSetDiagV3(input=grad, diagonal=zeros, **band)
+    return [rest, _diagonals(grad, band)] + [None] * (len(op.inputs) - 2)
+
+
+@gradient("MatrixBandPart")
+def _band_part(op: Op, grad: Tensor) -> Any:
+    _, lower, upper = op.inputs
+    return raw_ops.MatrixBandPart(input=grad, num_lower=lower, num_upper=upper), None, None
+
+
+@gradient("MatrixInverse")
+def _inverse(op: Op, grad: Tensor) -> Tensor:
+    inverse = op.outputs[0]
+    result = -_product(inverse, _product(grad, inverse, adj_y=True), adj_x=True)
+    return _adjoint(result) if op.get_attr("adjoint") else result
+
+
+def _scaled_inverse_adjoint(op: Op, scale: Tensor) -> Tensor:
+    return scale[..., None, None] * raw_ops.MatrixInverse(input=op.inputs[0], adjoint=True)
+
+
+@gradient("MatrixDeterminant")
+def _determinant(op: Op, grad: Tensor) -> Tensor:
+    return _scaled_inverse_adjoint(op, grad * conj(op.outputs[0]))
+
+
+@gradient("LogMatrixDeterminant")
+def _log_determinant(op: Op, _: Any, grad: Any) -> Any:
+    return None if grad is None else _scaled_inverse_adjoint(op, grad)
+
+
+@gradient("Cholesky")
+def _cholesky(op: Op, grad: Tensor) -> Tensor:
+    factor = op.outputs[0]
+
+    def divided(x: Tensor) -> Tensor:
+        return raw_ops.MatrixTriangularSolve(matrix=factor, rhs=x, adjoint=True)
+
+    lower = _triangle(_product(factor, grad, adj_x=True), lower=True)
+    diagonal = raw_ops.MatrixBandPart(input=lower, num_lower=0, num_upper=0)
+    symmetric = (lower + _adjoint(lower) - (diagonal + conj(diagonal)) / 2) / 2
+    return divided(_adjoint(divided(symmetric)))
+
+
+def _for_matrix(op: Op, for_rhs: Tensor) -> Tensor:
+    pair = (op.outputs[0], for_rhs) if op.get_attr("adjoint") else (for_rhs, op.outputs[0])
+    return -_product(*pair, adj_y=True)
+
+
+@gradient("MatrixSolve")
+def _solve(op: Op, grad: Tensor) -> Any:
+    for_rhs = raw_ops.MatrixSolve(matrix=op.inputs[0], rhs=grad, adjoint=not op.get_attr("adjoint"))
+    return lambda: _for_matrix(op, for_rhs), for_rhs
+
+
+@gradient("MatrixTriangularSolve")
+def _triangular_solve(op: Op, grad: Tensor) -> Any:
+    matrix, rhs = op.inputs
+    for_rhs = raw_ops.MatrixTriangularSolve(
+        matrix=matrix, rhs=grad, adjoint=not op.get_attr("adjoint"), **attrs(op, "lower")
+    )
+    return (
+        lambda: sum_batches_to(
+            _triangle(_for_matrix(op, for_rhs), op.get_attr("lower")), matrix, rhs
+        ),
+        lambda: sum_batches_to(for_rhs, rhs, matrix),
+    )

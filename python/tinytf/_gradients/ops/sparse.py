@@ -1,0 +1,91 @@
+"""Ops on the values of sparse and ragged tensors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tinytf import dtypes, raw_ops
+from tinytf._framework.tensor import Tensor
+from tinytf._gradients.ops.common import Op, attrs, conj, reshape_like, sum_to, where
+from tinytf._gradients.registry import gradient
+from tinytf._ops import array_ops, math_ops
+
+
+def _sum_of_rest(grad: Tensor, picked: Tensor) -> Tensor:
+    return math_ops.reduce_sum(grad) - math_ops.reduce_sum(picked)
+
+
+@gradient("SparseToDense")
+def _to_dense(op: Op, grad: Tensor) -> Any:
+    indices, shape, values, _ = op.inputs
+    picked = array_ops.gather_nd(grad, array_ops.reshape(indices, [-1, array_ops.size(shape)]))
+    return None, None, sum_to(picked, array_ops.shape(values)), lambda: _sum_of_rest(grad, picked)
+
+
+@gradient("SparseTensorDenseAdd")
+def _dense_add(op: Op, grad: Tensor) -> Any:
+    return None, lambda: array_ops.gather_nd(grad, op.inputs[0]), None, grad
+
+
+@gradient("SparseTensorDenseMatMul")
+def _dense_matmul(op: Op, grad: Tensor) -> Any:
+    indices, values, shape, b = op.inputs
+    flips_a, flips_b = op.get_attr("adjoint_a"), op.get_attr("adjoint_b")
+
+    def for_values() -> Tensor:
+        rows, columns = indices[:, int(flips_a)], indices[:, int(not flips_a)]
+        right = array_ops.transpose(b) if flips_b else conj(b)
+        products = array_ops.gather(grad, rows) * array_ops.gather(right, columns)
+        return math_ops.reduce_sum(conj(products) if flips_a else products, 1)
+
+    def for_dense() -> Tensor:
+        result = raw_ops.SparseTensorDenseMatMul(
+            a_indices=indices, a_values=values, a_shape=shape, b=grad, adjoint_a=not flips_a
+        )
+        return array_ops.transpose(result, conjugate=True) if flips_b else result
+
+    return None, for_values, None, for_dense
+
+
+@gradient("SparseFillEmptyRows")
+def _fill_empty_rows(op: Op, _: None, grad: Tensor, *others: None) -> Any:
+    picked = array_ops.gather(grad, op.outputs[3])
+    return None, picked, None, lambda: _sum_of_rest(grad, picked)
+
+
+@gradient("SparseReorder")
+def _reorder(op: Op, _: None, grad: Tensor) -> Any:
+    indices, values, shape = op.inputs
+    numbers = math_ops.range(array_ops.size(values))
+    _, order = raw_ops.SparseReorder(input_indices=indices, input_values=numbers, input_shape=shape)
+    return None, array_ops.gather(grad, array_ops.invert_permutation(order)), None
+
+
+@gradient("SparseReduceSum")
+def _reduce_sum(op: Op, grad: Tensor) -> Any:
+    indices, _, shape, axes = op.inputs
+    rank = array_ops.size(shape)
+    matches = math_ops.equal(math_ops.range(rank), array_ops.reshape(axes % rank, [-1, 1]))
+    is_kept = ~math_ops.reduce_any(matches, 0)
+    grad = array_ops.reshape(grad, where(is_kept, shape, array_ops.ones([], dtypes.int64)))
+    return None, array_ops.gather_nd(grad, where(is_kept, indices)), None, None
+
+
+@gradient("RaggedTensorToTensor")
+def _ragged_to_dense(op: Op, grad: Tensor) -> Any:
+    shape, values, default, *partitions = op.inputs
+    count = array_ops.size(values)
+    origins = raw_ops.RaggedTensorToTensor(
+        shape=shape,
+        values=reshape_like(math_ops.range(count), values),
+        default_value=-1,
+        row_partition_tensors=partitions,
+        **attrs(op, "row_partition_types"),
+    )
+    sums = raw_ops.UnsortedSegmentSum(data=grad, segment_ids=origins, num_segments=count)
+    return [
+        None,
+        reshape_like(sums, values),
+        lambda: sum_to(where(origins < 0, grad), array_ops.shape(default)),
+        *[None] * len(partitions),
+    ]

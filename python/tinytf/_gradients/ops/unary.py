@@ -1,0 +1,163 @@
+"""Element-wise ops of one input, activations, and the ops that compute their gradients."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from tinytf import raw_ops
+from tinytf._framework.tensor import Tensor
+from tinytf._gradients.ops.common import Op, conj, where
+from tinytf._gradients.registry import gradient, no_gradient
+from tinytf._ops import array_ops, math_ops
+
+_ERF_SLOPE = 2 / math.sqrt(math.pi)
+
+no_gradient("Floor Ceil Round Rint Bitcast")
+
+# Each takes the output's gradient, and the conjugate input and output.
+_RULES: dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]] = {
+    "Square": lambda g, x, y: g * (x * 2),
+    "Exp": lambda g, x, y: g * y,
+    "Expm1": lambda g, x, y: g * math_ops.exp(x),
+    "Log": lambda g, x, y: g / x,
+    "Log1p": lambda g, x, y: g / (1 + x),
+    "Sin": lambda g, x, y: g * math_ops.cos(x),
+    "Cos": lambda g, x, y: -g * math_ops.sin(x),
+    "Tan": lambda g, x, y: g / math_ops.square(math_ops.cos(x)),
+    "Asin": lambda g, x, y: g * math_ops.rsqrt(1 - x * x),
+    "Acos": lambda g, x, y: -g * math_ops.rsqrt(1 - x * x),
+    "Atan": lambda g, x, y: g / (1 + x * x),
+    "Sinh": lambda g, x, y: g * math_ops.cosh(x),
+    "Cosh": lambda g, x, y: g * math_ops.sinh(x),
+    "Asinh": lambda g, x, y: g / math_ops.cosh(y),
+    "Acosh": lambda g, x, y: g / math_ops.sinh(y),
+    "Atanh": lambda g, x, y: g / (1 - x * x),
+    "Erf": lambda g, x, y: g * _ERF_SLOPE * math_ops.exp(-x * x),
+    "Erfc": lambda g, x, y: g * -_ERF_SLOPE * math_ops.exp(-x * x),
+    "Lgamma": lambda g, x, y: g * math_ops.digamma(x),
+    "Digamma": lambda g, x, y: g * _trigamma(x),
+    "Abs": lambda g, x, y: g * math_ops.sign(x),
+    "Sign": lambda g, x, y: array_ops.zeros_like(g),
+    "Softplus": lambda g, x, y: g * math_ops.sigmoid(x),
+    "Softsign": lambda g, x, y: g / math_ops.square(1 + abs(x)),
+    "Relu": lambda g, x, y: raw_ops.ReluGrad(gradients=g, features=y),
+    "Relu6": lambda g, x, y: raw_ops.Relu6Grad(gradients=g, features=y),
+    "Elu": lambda g, x, y: raw_ops.EluGrad(gradients=g, outputs=y),
+    "Selu": lambda g, x, y: raw_ops.SeluGrad(gradients=g, outputs=y),
+}
+
+
+@gradient(*_RULES)
+def _by_rule(op: Op, grad: Tensor) -> Tensor:
+    return _RULES[op.type](grad, conj(op.inputs[0]), conj(op.outputs[0]))
+
+
+def _trigamma(x: Tensor) -> Tensor:
+    """By reflection to x >= 1/2, a recurrence that adds 10, and the asymptotic series there."""
+    is_reflected = x < 0.5
+    start = where(is_reflected, 1 - x, x)
+    inverse = 1 / (start + 10)
+    square = inverse * inverse
+    series: Any = 0.0
+    for bernoulli in (7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6):
+        series = (series + bernoulli) * square
+    steps = [1 / math_ops.square(start + step) for step in range(10)]
+    value = math_ops.add_n([inverse * (1 + inverse / 2 + series), *steps])
+    sine = math_ops.sin(math.pi * where(is_reflected, x, 0.5))
+    return where(is_reflected, math_ops.square(math.pi / sine) - value, value)
+
+
+@gradient("Neg", sparse=True)
+def _negative(op: Op, grad: Any) -> Any:
+    return -grad
+
+
+@gradient("Cast", sparse=True)
+def _cast(op: Op, grad: Any) -> Any:
+    return math_ops.cast(grad, op.inputs[0].dtype.base_dtype)
+
+
+# The derivative for `y` of each fused op's result, over `dy`.
+_SECOND_RULES: dict[str, Callable[[Tensor], Tensor]] = {
+    "TanhGrad": lambda y: -2 * y,
+    "SigmoidGrad": lambda y: 1 - 2 * y,
+    "SqrtGrad": lambda y: -0.5 / (y * y),
+    "RsqrtGrad": lambda y: -1.5 * y * y,
+    "ReciprocalGrad": lambda y: -2 * y,
+}
+
+
+@gradient("Tanh", "Sigmoid", "Sqrt", "Rsqrt", "Reciprocal", "Inv")
+def _by_fused_op(op: Op, grad: Tensor) -> Tensor:
+    fused = "ReciprocalGrad" if op.type == "Inv" else f"{op.type}Grad"
+    return getattr(raw_ops, fused)(y=op.outputs[0], dy=grad)
+
+
+@gradient(*_SECOND_RULES)
+def _fused_op(op: Op, grad: Tensor) -> Any:
+    y, dy = op.inputs
+    return (
+        lambda: conj(grad) * dy * _SECOND_RULES[op.type](conj(y)),
+        lambda: getattr(raw_ops, op.type)(y=conj(y), dy=grad),
+    )
+
+
+@gradient("ReluGrad", "Relu6Grad")
+def _relu_grad(op: Op, grad: Tensor) -> Any:
+    features = op.inputs[1]
+    passed = getattr(raw_ops, op.type)(gradients=grad, features=features)
+    return passed, lambda: array_ops.zeros_like(features)
+
+
+@gradient("EluGrad", "SeluGrad")
+def _elu_grad(op: Op, grad: Tensor) -> Any:
+    gradients, outputs = op.inputs
+    passed = getattr(raw_ops, op.type)(gradients=grad, outputs=outputs)
+    return passed, lambda: where(outputs < 0, grad * gradients)
+
+
+@gradient("LeakyRelu")
+def _leaky_relu(op: Op, grad: Tensor) -> Tensor:
+    return raw_ops.LeakyReluGrad(gradients=grad, features=op.inputs[0], alpha=op.get_attr("alpha"))
+
+
+@gradient("LeakyReluGrad")
+def _leaky_relu_grad(op: Op, grad: Tensor) -> Any:
+    features = op.inputs[1]
+    passed = raw_ops.LeakyReluGrad(gradients=grad, features=features, alpha=op.get_attr("alpha"))
+    return passed, lambda: array_ops.zeros_like(features)
+
+
+def _as_real_part(x: Tensor) -> Tensor:
+    return math_ops.complex(x, array_ops.zeros_like(x))
+
+
+def _as_imaginary_part(x: Tensor) -> Tensor:
+    return math_ops.complex(array_ops.zeros_like(x), x)
+
+
+@gradient("Real")
+def _real(op: Op, grad: Tensor) -> Tensor:
+    return _as_real_part(grad)
+
+
+@gradient("Imag")
+def _imag(op: Op, grad: Tensor) -> Tensor:
+    return _as_imaginary_part(grad)
+
+
+@gradient("Conj")
+def _conj(op: Op, grad: Tensor) -> Tensor:
+    return conj(grad)
+
+
+@gradient("ComplexAbs")
+def _complex_abs(op: Op, grad: Tensor) -> Tensor:
+    return _as_real_part(math_ops.div_no_nan(grad, op.outputs[0])) * op.inputs[0]
+
+
+@gradient("Angle")
+def _angle(op: Op, grad: Tensor) -> Tensor:
+    return _as_imaginary_part(grad) / conj(op.inputs[0])
