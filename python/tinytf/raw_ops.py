@@ -1,13 +1,13 @@
 """Every op of the table as a function of keyword arguments, such as `raw_ops.MatMul(a=, b=)`."""
 
-from collections.abc import Callable
-from typing import Any
+# Not by name: `Any` is also an op.
+import typing
 
 from tinytf import _native
 from tinytf._framework.op_call import op_function
 
 
-def __getattr__(name: str) -> Callable[..., Any]:
+def __getattr__(name: str) -> typing.Callable[..., typing.Any]:
     function = op_function(name)
     if function is None:
         raise AttributeError(f"tinytf has no op named {name!r}; docs/ops.md lists those it has")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinytf import _native, dtypes
+from tinytf import _native, dtypes, raw_ops
 from tinytf._framework import defaults
 from tinytf._framework.conversion import convert_to_tensor, register_tensor_conversion_function
 from tinytf._framework.graph import Graph
@@ -163,3 +163,18 @@ class IndexedSlices(_Composite):
     def __repr__(self) -> str:
         parts = f"indices={self.indices}, values={self.values}, dense_shape={self.dense_shape}"
         return f"IndexedSlices({parts})"
+
+
+def _slices_to_tensor(
+    slices: IndexedSlices, dtype: Any = None, name: str | None = None, as_ref: bool = False
+) -> Tensor:
+    if slices.dense_shape is None:
+        raise ValueError(f"{slices} cannot become a tensor without a dense_shape")
+    with name_scope(name, "UnsortedSegmentSum", [slices.values]) as scope:
+        rows = convert_to_tensor(slices.dense_shape)[0]
+        return raw_ops.UnsortedSegmentSum(
+            data=slices.values, segment_ids=slices.indices, num_segments=rows, name=scope
+        )
+
+
+register_tensor_conversion_function(IndexedSlices, _slices_to_tensor)
