@@ -111,6 +111,25 @@ impl Picks<'_> {
         })
     }
 
+    /// The reverse: overwrites the picked runs of `target`, which is unique, with those of `source`.
+    pub(crate) fn write(&self, target: &mut Tensor, source: &Tensor) -> Result<()> {
+        let Self { positions, limit, run_len, .. } = *self;
+        if source.is_empty() || target.is_empty() {
+            return Ok(());
+        }
+        by_width!(source.dtype(), T => {
+            let blocks = target.values_mut::<T>().chunks_exact_mut(limit * run_len);
+            for (block, runs) in blocks.zip(source.values::<T>().chunks(positions.len() * run_len)) {
+                for (&position, run) in positions.iter().zip(runs.chunks_exact(run_len)) {
+                    if position != ABSENT {
+                        copy_run(&mut block[position * run_len..][..run_len], run);
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
     fn read_values<T: Element>(&self, source: &[T], target: &mut [T], pool: Pool) {
         let Self { positions, limit, run_len, .. } = *self;
         let fill = self.fill.map(|fill| fill.values::<T>()[0].clone()).unwrap_or_default();

@@ -1,5 +1,11 @@
-//! Random numbers.
+//! Random numbers. Seeded ops give TensorFlow's numbers.
+
+mod distributions;
+mod philox;
+mod sampling;
+mod source;
+mod tensors;
 
 use crate::Op;
 
-pub(crate) const FAMILIES: &[&[Op]] = &[];
+pub(crate) const FAMILIES: &[&[Op]] = &[tensors::OPS, sampling::OPS, source::OPS];
