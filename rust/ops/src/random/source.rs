@@ -81,7 +81,7 @@ impl Source {
                 );
                 ensure!(key.shape() == [1], "key must have shape [1], not {:?}", key.shape());
                 ensure!(
-                    matches!(counter.shape(), [2..]),
+                    counter.rank() == 1 && counter.len() >= 2,
                     "counter must be a vector of at least 2 numbers, not of shape {:?}",
                     counter.shape()
                 );
