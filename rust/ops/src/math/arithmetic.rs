@@ -254,7 +254,10 @@ fn add_n(call: &mut Call) -> Result<Tensor> {
     let first = terms.next().ok_or_else(|| invalid!("there must be at least one input"))?;
     terms.try_fold(first, |sum, term| {
         ensure_same_shape(&sum, &term)?;
-        apply(Binary::Add, sum, term, call.pool)
+        match sum.dtype() {
+            DType::Variant => crate::containers::TensorList::add(sum, &term),
+            _ => apply(Binary::Add, sum, term, call.pool),
+        }
     })
 }
 
