@@ -91,6 +91,7 @@ fn same_kind(infer: &mut Infer) -> Result<()> {
 
 fn switch_shape(infer: &mut Infer) -> Result<()> {
     infer.shape(1).with_rank::<0>()?;
+    ensure!(!infer.outputs.is_empty(), "there must be at least one output");
     same_kind(infer)
 }
 

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use tinytf_compute::Pool;
 use tinytf_ops::variables::Variable;
 use tinytf_ops::{Call, Kernel};
-use tinytf_tensor::{DType, Result, Tensor, invalid, status};
+use tinytf_tensor::{Result, Tensor, invalid, status};
 
 use crate::Profile;
-use crate::plan::{Action, Plan, Source, Step};
+use crate::plan::{Action, Plan, Source, Step, selected_port};
 
 /// The clock is read after about this many elements have passed through kernels.
 const WORK_BETWEEN_CHECKS: usize = 1 << 20;
@@ -168,14 +168,7 @@ impl Run<'_> {
 
     #[inline(always)]
     fn switch(&mut self, step: &Step) -> Result<()> {
-        let last = step.outputs.len() - 1;
-        // An index that is out of range selects the last branch.
-        let select = |selector: &Tensor| match selector.dtype() {
-            DType::Bool => selector.item::<bool>().map(usize::from),
-            _ => {
-                selector.to_int().map(|index| usize::try_from(index).map_or(last, |i| i.min(last)))
-            }
-        };
+        let select = |selector: &Tensor| selected_port(selector, step.outputs.len());
         let port = match &step.inputs[1] {
             Source::Move(slot) | Source::Copy(slot) => self.slots[*slot].as_ref().map(select),
             other => self.load(other)?.as_ref().map(select),

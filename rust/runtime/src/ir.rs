@@ -151,9 +151,42 @@ impl Ir {
         Ok(self.push(node))
     }
 
+    /// The value of a constant node.
+    pub fn constant(&self, edge: Edge) -> Option<&Tensor> {
+        self.fact(edge).value.as_ref().filter(|_| self.nodes[edge.node].is("Const"))
+    }
+
+    /// Checks `node` and puts it in the place of another, whose frame and control inputs it gets.
+    pub fn replace(&mut self, id: NodeId, mut node: Node) -> Result<()> {
+        self.describe(&mut node)?;
+        let old = &self.nodes[id];
+        node.frame = old.frame;
+        node.control.extend(&old.control);
+        node.control.sort_unstable();
+        node.control.dedup();
+        if node.outputs[0].shape.rank().is_none() {
+            node.outputs[0].shape = old.outputs[0].shape.clone();
+        }
+        self.nodes[id] = node;
+        Ok(())
+    }
+
+    pub fn replace_by_identity(&mut self, id: NodeId, source: Edge) {
+        let node = Node::new(self.nodes[id].name.clone(), "Identity", vec![source]);
+        self.replace(id, node).expect("an identity takes anything");
+    }
+
+    /// Infers a node's outputs again, now that more is known of its inputs.
+    pub fn redescribe(&mut self, id: NodeId) {
+        let mut node = std::mem::replace(&mut self.nodes[id], Node::new("", "NoOp", Vec::new()));
+        // The check passed when the node was added, and passes change no dtype.
+        let _ = self.describe(&mut node);
+        self.nodes[id] = node;
+    }
+
     /// Infers a node's outputs from its inputs here. What the graph knew cannot be trusted, since
     /// any tensor may be fed.
-    pub fn describe(&self, node: &mut Node) -> Result<()> {
+    fn describe(&self, node: &mut Node) -> Result<()> {
         let inputs: Vec<_> = node.inputs.iter().map(|&edge| self.fact(edge)).collect();
         let outputs = node.op.signature().check(Arc::make_mut(&mut node.attrs), &inputs)?;
         // A mismatch may lie on a branch that never runs, so it is left for the kernel to report.

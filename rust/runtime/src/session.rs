@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tinytf_compute::Pool;
 use tinytf_graph::{Edge, Fact, Graph, NodeId};
 use tinytf_ops::Environment;
-use tinytf_tensor::{Result, Tensor, ensure, status};
+use tinytf_tensor::{Buffer, Result, Tensor, ensure, status};
 
 use crate::executor::{RunControl, execute};
 use crate::lower::lower;
@@ -132,7 +132,10 @@ impl Session {
             true => passes::optimize(&mut ir, &PassOptions { environment, pool, fold_variables }),
             false => Vec::new(),
         };
-        Ok(Arc::new(Plan { folded, ..compile(ir, environment, pool)? }))
+        let plan = compile(ir, environment, pool)?;
+        // Folding leaves blocks of the weights' sizes, which no run will ask for.
+        Buffer::release_recycled();
+        Ok(Arc::new(Plan { folded, ..plan }))
     }
 
     /// Plans a request, or finds it in the cache.

@@ -1,4 +1,18 @@
 //! Rewrites of the IR that keep its results.
+//!
+//! A rewrite must also keep deadness: whatever replaces some nodes takes their control inputs.
+
+mod activations;
+mod canonical;
+mod elementwise;
+mod fold;
+mod layer_norm;
+mod linear;
+mod loops;
+mod matching;
+mod simplify;
+mod uses;
+mod variables;
 
 use std::sync::Arc;
 
@@ -16,6 +30,24 @@ pub struct PassOptions<'a> {
 }
 
 /// Returns the variables that became constants, with their versions.
-pub fn optimize(_ir: &mut Ir, _options: &PassOptions) -> Vec<(Arc<Variable>, u64)> {
-    Vec::new()
+pub fn optimize(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)> {
+    let simplify = |ir: &mut Ir| simplify::run(ir, options.pool);
+    simplify(ir);
+    let folded = if options.fold_variables { variables::fold(ir, options) } else { Vec::new() };
+    if !folded.is_empty() {
+        simplify(ir);
+    }
+    if ir.frames.len() > 1 {
+        loops::infer_shapes(ir);
+        simplify(ir);
+    }
+    canonical::run(ir);
+    simplify(ir);
+    layer_norm::run(ir);
+    activations::run(ir);
+    loops::hoist_projections(ir);
+    linear::run(ir);
+    simplify(ir);
+    elementwise::run(ir);
+    folded
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use compile::compile;
 use tinytf_ops::Kernel;
 use tinytf_ops::variables::Variable;
-use tinytf_tensor::Tensor;
+use tinytf_tensor::{DType, Result, Tensor};
 
 pub type Slot = usize;
 
@@ -65,5 +65,15 @@ pub struct Plan {
 impl Plan {
     pub fn is_current(&self) -> bool {
         self.folded.iter().all(|(variable, version)| variable.version() == *version)
+    }
+}
+
+/// The output of a switch that a selector chooses. An index out of range chooses the last.
+#[inline]
+pub fn selected_port(selector: &Tensor, ports: usize) -> Result<usize> {
+    let last = ports - 1;
+    match selector.dtype() {
+        DType::Bool => selector.item::<bool>().map(usize::from),
+        _ => selector.to_int().map(|index| usize::try_from(index).map_or(last, |i| i.min(last))),
     }
 }

@@ -1,0 +1,204 @@
+//! Rewrites ops into the few forms that the fusion passes know.
+
+use tinytf_graph::{Attrs, Edge, NodeId};
+use tinytf_tensor::{DType, Dim, Result, Tensor};
+
+use super::uses::{NodeUses, find_uses};
+use crate::ir::{Ir, Node};
+
+pub fn run(ir: &mut Ir) {
+    let order = ir.order();
+    let uses = find_uses(ir, &order);
+    for id in order {
+        let node = ir.nodes[id].clone();
+        if node.outputs.first().is_none_or(|output| output.dtype != DType::F32) {
+            continue;
+        }
+        let mut site = Site { ir, id, node: &node };
+        // A rewrite that does not apply, or whose nodes do not check, leaves the node as it is.
+        let _: Option<()> = match node.kind() {
+            "FusedBatchNorm" | "FusedBatchNormV2" | "FusedBatchNormV3" => site.batch_norm(&uses[id]),
+            "BiasAdd" => site.bias_add(),
+            "MatMul" => site.transposed_weights("transpose_b"),
+            "BatchMatMulV2" => site.transposed_weights("adj_y"),
+            "Einsum" => site.einsum(),
+            "Reshape" => site.reshape(),
+            "BatchToSpaceND" => site.dilated_convolution(),
+            _ => None,
+        };
+    }
+}
+
+/// The node being rewritten.
+struct Site<'a> {
+    ir: &'a mut Ir,
+    id: NodeId,
+    node: &'a Node,
+}
+
+/// Sizes for `Reshape`, if at most one is unknown and none is zero.
+fn reshape_sizes(dims: &[Dim]) -> Option<Result<Tensor>> {
+    let is_determined = dims.iter().filter(|dim| dim.is_none()).count() <= 1 && !dims.contains(&Some(0));
+    let sizes: Vec<_> = dims.iter().map(|dim| dim.map_or(-1, |size| size as i64)).collect();
+    is_determined.then(|| Tensor::vector(&sizes))
+}
+
+impl Site<'_> {
+    fn make(&self, op: &str, inputs: Vec<Edge>) -> Node {
+        let Node { name, control, frame, .. } = self.node;
+        Node { control: control.clone(), frame: *frame, ..Node::new(name.clone(), op, inputs) }
+    }
+
+    fn add(&mut self, op: &str, inputs: Vec<Edge>) -> Option<Edge> {
+        Some(Edge::new(self.ir.add(self.make(op, inputs)).ok()?, 0))
+    }
+
+    fn finish(&mut self, op: &str, inputs: Vec<Edge>) -> Option<()> {
+        self.ir.replace(self.id, self.make(op, inputs)).ok()
+    }
+
+    fn constant(&mut self, value: Result<Tensor>) -> Option<Edge> {
+        Some(self.ir.push_constant(self.node.name.clone(), value.ok()?))
+    }
+
+    fn is_channels_last(&self) -> bool {
+        self.node.attrs.text("data_format") == Ok("NHWC")
+    }
+
+    /// Inference with constant statistics is a scale and a shift.
+    fn batch_norm(&mut self, uses: &NodeUses) -> Option<()> {
+        let Node { inputs, attrs, .. } = self.node;
+        let channels = self.ir.fact(inputs[0]).shape.with_rank::<4>().ok()?[3]?;
+        let is_used_plainly = uses.consumers.iter().all(|&(_, port)| port == 0)
+            && self.ir.fetches.iter().all(|edge| edge.node != self.id || edge.port == 0);
+        if attrs.bool("is_training").ok()? || !self.is_channels_last() || !is_used_plainly {
+            return None;
+        }
+        let vector = |index: usize| {
+            let value = self.ir.constant(inputs[index]).filter(|value| value.shape() == [channels])?;
+            (value.dtype() == DType::F32).then(|| value.values::<f32>().to_vec())
+        };
+        let (gamma, beta, mean, variance) = (vector(1)?, vector(2)?, vector(3)?, vector(4)?);
+        let epsilon = attrs.float("epsilon").ok()?;
+        let scale = |channel: usize| gamma[channel] / (variance[channel] + epsilon).sqrt();
+        let shift = self.constant(Tensor::from_fn(&[channels], |c| beta[c] - mean[c] * scale(c)))?;
+        let scale = self.constant(Tensor::from_fn(&[channels], scale))?;
+        let scaled = self.add("Mul", vec![inputs[0], scale])?;
+        self.finish("AddV2", vec![scaled, shift])
+    }
+
+    /// With the shapes known to fit, a bias is a plain sum.
+    fn bias_add(&mut self) -> Option<()> {
+        let [value, bias] = [0, 1].map(|index| &self.ir.fact(self.node.inputs[index]).shape);
+        let fits = value.rank()? >= 2 && bias.rank()? == 1 && value.dim(-1)? == bias.dim(0)?;
+        (fits && self.is_channels_last()).then(|| self.finish("AddV2", self.node.inputs.clone()))?
+    }
+
+    fn transposed_weights(&mut self, flag: &str) -> Option<()> {
+        let Node { inputs, attrs, .. } = self.node;
+        if !attrs.bool(flag).ok()? || self.ir.constant(inputs[1])?.rank() != 2 {
+            return None;
+        }
+        let axes = self.constant(Tensor::vector(&[1i32, 0]))?;
+        let weights = self.add("Transpose", vec![inputs[1], axes])?;
+        let node = self.make(self.node.op.name, vec![inputs[0], weights]);
+        self.ir.replace(self.id, node.with_attrs(Attrs::clone(attrs).with(flag, false))).ok()
+    }
+
+    /// `PC,CQ->PQ` with constant weights, for groups of axes P, C and Q, is a matrix product.
+    fn einsum(&mut self) -> Option<()> {
+        let &[input, weights] = &self.node.inputs[..] else { return None };
+        let (operands, output) = self.node.attrs.text("equation").ok()?.split_once("->")?;
+        let (left, right) = operands.split_once(',')?;
+        let kept = left.bytes().zip(output.bytes()).take_while(|(a, b)| a == b).count();
+        let (summed, added) = (left.get(kept..)?, output.get(kept..)?);
+        let labels = format!("{}{added}", left.replacen("...", "", 1));
+        let is_distinct = labels.bytes().enumerate().all(|(i, label)| label.is_ascii_alphabetic() && !labels.as_bytes()[..i].contains(&label));
+        let weights = self.ir.constant(weights)?.clone();
+        let dims = self.ir.fact(input).shape.dims()?.to_vec();
+        let (batch, inner) = dims.split_at(dims.len().checked_sub(summed.len())?);
+        let fits = is_distinct
+            && right == format!("{summed}{added}")
+            && !right.contains('.')
+            && !batch.is_empty()
+            && (left.contains('.') || dims.len() == left.len())
+            && weights.rank() == right.len()
+            && inner.iter().zip(weights.shape()).all(|(&dim, &size)| dim == Some(size));
+        if !fits {
+            return None;
+        }
+        let (rows, columns) = weights.shape().split_at(summed.len());
+        let matrix = [rows, columns].map(|sizes| sizes.iter().product::<usize>());
+        let with_batch = |sizes: &[usize]| {
+            reshape_sizes(&batch.iter().copied().chain(sizes.iter().copied().map(Some)).collect::<Vec<_>>())
+        };
+        let input = match rows.len() {
+            1 => input,
+            _ => {
+                let sizes = self.constant(with_batch(&matrix[..1])?)?;
+                self.add("Reshape", vec![input, sizes])?
+            }
+        };
+        let operands = vec![input, self.constant(weights.clone().reshape(&matrix))?];
+        if columns.len() == 1 {
+            return self.finish("BatchMatMulV2", operands);
+        }
+        let sizes = self.constant(with_batch(columns)?)?;
+        let product = self.add("BatchMatMulV2", operands)?;
+        self.finish("Reshape", vec![product, sizes])
+    }
+
+    /// A dense layer on a higher rank flattens, multiplies and restores. If the shapes show that,
+    /// it can multiply directly, which lets a residual sum join it.
+    fn reshape(&mut self) -> Option<()> {
+        let product = &self.ir.nodes[self.node.inputs[0].node];
+        let flattened = &self.ir.nodes[product.inputs.first()?.node];
+        let is_plain = |name| product.attrs.bool(name) == Ok(false);
+        if !(product.is("MatMul") && is_plain("transpose_a") && is_plain("transpose_b") && flattened.is("Reshape")) {
+            return None;
+        }
+        let (input, weights) = (flattened.inputs[0], product.inputs[1]);
+        let [depth, width] = self.ir.constant(weights)?.dims("weights").ok()?;
+        let (&last, batch) = self.ir.fact(input).shape.dims()?.split_last()?;
+        let (&restored_last, restored) = self.node.outputs[0].shape.dims()?.split_last()?;
+        // With one unknown size on each side, equal element counts make those equal too.
+        let fits = (last, restored_last) == (Some(depth), Some(width))
+            && restored == batch
+            && !batch.is_empty()
+            && reshape_sizes(batch).is_some()
+            && !self.ir.fact(input).is_ref
+            && [product.frame, flattened.frame] == [self.node.frame; 2];
+        let control = [&product.control[..], &flattened.control].concat();
+        let node = Node { control, ..self.make("BatchMatMulV2", vec![input, weights]) };
+        fits.then(|| self.ir.replace(self.id, node).ok())?
+    }
+
+    /// TensorFlow 1 spells a dilated convolution as a plain one between two rearrangements.
+    fn dilated_convolution(&mut self) -> Option<()> {
+        let convolution = &self.ir.nodes[self.node.inputs[0].node];
+        let spread = &self.ir.nodes[convolution.inputs.first()?.node];
+        let attrs = &convolution.attrs;
+        let fits = (convolution.is("Conv2D") || convolution.is("DepthwiseConv2dNative"))
+            && spread.is("SpaceToBatchND")
+            && attrs.text("padding") == Ok("VALID")
+            && attrs.text("data_format") == Ok("NHWC")
+            && ["strides", "dilations"].iter().all(|name| attrs.ints(name) == Ok(vec![1; 4]))
+            && [convolution.frame, spread.frame] == [self.node.frame; 2];
+        let ints = |node: &Node, index: usize| self.ir.constant(*node.inputs.get(index)?)?.to_ints().ok();
+        let (block, paddings, crops) = (ints(spread, 1)?, ints(spread, 2)?, ints(self.node, 2)?);
+        let margins: Vec<_> = paddings.iter().zip(&crops).map(|(pad, crop)| pad.saturating_sub(*crop)).collect();
+        let is_known_valid = self.node.outputs[0].shape.rank() == Some(4);
+        if !(fits && is_known_valid && block.len() == 2 && margins.len() == 4 && ints(self.node, 1)? == block)
+            || margins.iter().chain(&crops).any(|&size| size < 0)
+        {
+            return None;
+        }
+        let attrs = Attrs::clone(attrs)
+            .with("padding", "EXPLICIT")
+            .with("explicit_paddings", [&[0, 0], &margins[..], &[0, 0]].concat())
+            .with("dilations", vec![1, block[0], block[1], 1]);
+        let control = [&convolution.control[..], &spread.control].concat();
+        let node = self.make(convolution.op.name, vec![spread.inputs[0], convolution.inputs[1]]);
+        self.ir.replace(self.id, Node { control, ..node.with_attrs(attrs) }).ok()
+    }
+}

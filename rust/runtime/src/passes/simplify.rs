@@ -1,0 +1,275 @@
+//! One sweep that drops identities, folds constants, resolves constant branches and merges
+//! duplicates.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use tinytf_compute::Pool;
+use tinytf_graph::{Attrs, Edge, NodeId};
+use tinytf_ops::Effect;
+use tinytf_tensor::{DType, Shape, Tensor};
+
+use super::fold::{constant_outputs, is_no_op};
+use crate::ir::{FrameId, Ir, Node};
+
+/// Constants up to this size are merged by value, which lets their consumers merge too.
+const MERGED_CONSTANT_BYTES: usize = 64;
+/// How many nodes that differ only in attributes are compared with a new one.
+const MAX_CANDIDATES: usize = 8;
+
+/// What stands for an output of a dropped node.
+#[derive(Clone, Copy)]
+struct Replacement {
+    source: Edge,
+    /// What a consumer must now wait for.
+    after: Option<NodeId>,
+}
+
+type Likeness = (&'static str, Vec<Edge>, Vec<NodeId>, FrameId);
+
+struct Simplifier<'a> {
+    ir: &'a mut Ir,
+    pool: Pool,
+    replacements: FxHashMap<Edge, Replacement>,
+    /// What waiting for a dropped node now means.
+    waits: FxHashMap<NodeId, Option<NodeId>>,
+    /// For a pure node, the one upstream node that carries all its effects and deadness, if any.
+    anchors: FxHashMap<NodeId, Option<NodeId>>,
+    /// Nodes, and outputs of switches, that never run.
+    dead_nodes: Vec<bool>,
+    taken_ports: FxHashMap<NodeId, usize>,
+    computed: FxHashMap<Likeness, SmallVec<[NodeId; 1]>>,
+    constants: FxHashMap<(DType, Shape, Vec<u8>), Edge>,
+}
+
+pub fn run(ir: &mut Ir, pool: Pool) {
+    let order = ir.order();
+    let mut pass = Simplifier {
+        dead_nodes: vec![false; ir.nodes.len()],
+        anchors: ir.feeds.iter().map(|&id| (id, None)).collect(),
+        ir,
+        pool,
+        replacements: FxHashMap::default(),
+        waits: FxHashMap::default(),
+        taken_ports: FxHashMap::default(),
+        computed: FxHashMap::default(),
+        constants: FxHashMap::default(),
+    };
+    for id in order {
+        pass.visit(id);
+    }
+    for index in 0..pass.ir.fetches.len() {
+        pass.ir.fetches[index] = pass.self_contained(pass.ir.fetches[index]);
+    }
+    pass.ir.targets = pass.ir.targets.iter().filter_map(|&id| pass.wait_for(id)).collect();
+}
+
+fn public_attrs(attrs: &Attrs) -> impl Iterator<Item = (&str, &tinytf_graph::Attr)> {
+    attrs.iter().filter(|(name, _)| !name.starts_with('_'))
+}
+
+impl Simplifier<'_> {
+    fn wait_for(&self, id: NodeId) -> Option<NodeId> {
+        self.waits.get(&id).copied().unwrap_or(Some(id))
+    }
+
+    /// An identity in the place of node `like`.
+    fn identity(&mut self, like: NodeId, source: Edge, after: Option<NodeId>) -> NodeId {
+        let Node { name, frame, .. } = &self.ir.nodes[like];
+        let (outputs, control) = (vec![self.ir.fact(source).clone()], Vec::from_iter(after));
+        let node = Node::new(name.clone(), "Identity", vec![source]);
+        self.ir.push(Node { outputs, control, frame: *frame, ..node })
+    }
+
+    /// The value of `edge` with its control dependency built in, for a `Merge` or a fetch.
+    fn self_contained(&mut self, edge: Edge) -> Edge {
+        match self.replacements.get(&edge).copied() {
+            Some(Replacement { source, after: None }) => source,
+            Some(Replacement { source, after }) => Edge::new(self.identity(edge.node, source, after), 0),
+            None => edge,
+        }
+    }
+
+    /// One node that has run when all of `sources` have. It keeps control inputs from piling up
+    /// along a chain of dropped nodes.
+    fn join(&mut self, like: NodeId, mut sources: Vec<NodeId>) -> Option<NodeId> {
+        sources.sort_unstable();
+        sources.dedup();
+        if sources.len() <= 1 {
+            return sources.pop();
+        }
+        let Node { name, frame, .. } = &self.ir.nodes[like];
+        let node = Node::new(name.clone(), "NoOp", Vec::new());
+        Some(self.ir.push(Node { control: sources, frame: *frame, ..node }))
+    }
+
+    /// A node that has run when `edge` has its value.
+    fn producer(&mut self, like: NodeId, edge: Edge) -> Option<NodeId> {
+        let node = &self.ir.nodes[edge.node];
+        if node.is("Const") {
+            return None;
+        }
+        Some(if node.is_switch() { self.identity(like, edge, None) } else { edge.node })
+    }
+
+    /// Like [`Self::producer`], for a consumer that does not need the value to be computed.
+    fn anchor(&mut self, like: NodeId, edge: Edge) -> Option<NodeId> {
+        self.anchors.get(&edge.node).copied().unwrap_or_else(|| self.producer(like, edge))
+    }
+
+    fn is_dead(&self, edge: Edge) -> bool {
+        self.dead_nodes.get(edge.node) == Some(&true)
+            || self.taken_ports.get(&edge.node).is_some_and(|&port| port != edge.port)
+    }
+
+    fn reconnect(&mut self, id: NodeId) {
+        let node = &self.ir.nodes[id];
+        let is_merge = node.is("Merge");
+        let mut control: Vec<_> = node.control.iter().filter_map(|&id| self.wait_for(id)).collect();
+        for index in 0..node.inputs.len() {
+            let edge = self.ir.nodes[id].inputs[index];
+            if is_merge {
+                self.ir.nodes[id].inputs[index] = self.self_contained(edge);
+            } else if let Some(Replacement { source, after }) = self.replacements.get(&edge) {
+                self.ir.nodes[id].inputs[index] = *source;
+                control.extend(after);
+            }
+        }
+        control.sort_unstable();
+        control.dedup();
+        self.ir.nodes[id].control = control;
+    }
+
+    /// Drops a node, whose outputs are `sources` once `after` have run.
+    fn replace(&mut self, id: NodeId, sources: &[Edge], after: Vec<NodeId>) {
+        let after = self.join(id, after);
+        let mut producers = Vec::from_iter(after);
+        for (port, &source) in sources.iter().enumerate() {
+            self.replacements.insert(Edge::new(id, port), Replacement { source, after });
+            producers.extend(self.producer(id, source));
+        }
+        let done = self.join(id, producers);
+        self.waits.insert(id, done);
+    }
+
+    /// The first constant with this node's value.
+    fn canonical_constant(&mut self, edge: Edge) -> Edge {
+        let value = self.ir.fact(edge).value.as_ref().expect("a constant has a value");
+        if !value.dtype().is_plain() || value.bytes().len() > MERGED_CONSTANT_BYTES {
+            return edge;
+        }
+        let key = (value.dtype(), value.shape().into(), value.bytes().to_vec());
+        *self.constants.entry(key).or_insert(edge)
+    }
+
+    fn constant(&mut self, like: NodeId, value: Tensor) -> Edge {
+        let edge = self.ir.push_constant(self.ir.nodes[like].name.clone(), value);
+        self.canonical_constant(edge)
+    }
+
+    fn visit(&mut self, id: NodeId) {
+        let node = &self.ir.nodes[id];
+        if node.is("Const") {
+            let source = self.canonical_constant(Edge::new(id, 0));
+            return self.replace(id, &[source], Vec::new());
+        }
+        let is_loop_head = node.inputs.iter().any(|edge| self.ir.is_back_edge(id, edge.node));
+        let dead_inputs = node.inputs.iter().filter(|&&edge| self.is_dead(edge)).count();
+        self.dead_nodes[id] = match node.is("Merge") {
+            true => dead_inputs + usize::from(is_loop_head) >= node.inputs.len(),
+            false => dead_inputs > 0 || node.control.iter().any(|&source| self.dead_nodes[source]),
+        };
+        self.reconnect(id);
+        if self.dead_nodes[id] || is_loop_head || self.ir.nodes[id].op.name.starts_with("Placeholder") && self.ir.nodes[id].inputs.is_empty() {
+            return;
+        }
+        self.ir.redescribe(id);
+
+        let node = &self.ir.nodes[id];
+        let (inputs, control) = (node.inputs.clone(), node.control.clone());
+        match node.kind() {
+            "NoOp" => self.replace(id, &[], control),
+            "Switch" | "_SwitchN" => self.resolve_switch(id),
+            "Merge" => self.resolve_merge(id),
+            "IdentityN" if inputs.iter().all(|&edge| !self.ir.fact(edge).is_ref) => {
+                let anchors = inputs.iter().filter_map(|&edge| self.anchor(id, edge));
+                let after = anchors.chain(control).collect();
+                self.replace(id, &inputs, after);
+            }
+            _ if node.op.effect() != Effect::Pure => {}
+            _ if is_no_op(self.ir, node) => {
+                let anchors = inputs[1..].iter().filter_map(|&edge| self.anchor(id, edge));
+                let after = anchors.chain(control).collect();
+                self.replace(id, &inputs[..1], after);
+            }
+            _ if !node.op.has_kernel() => {}
+            _ => match constant_outputs(self.ir, node, self.pool) {
+                Some(values) => {
+                    let anchors = inputs.iter().filter_map(|&edge| self.anchor(id, edge));
+                    let after = anchors.chain(control).collect();
+                    let sources: Vec<_> = values.into_iter().map(|value| self.constant(id, value)).collect();
+                    self.replace(id, &sources, after);
+                }
+                None => self.merge_duplicate(id),
+            },
+        }
+    }
+
+    /// With a constant selector, one output is the input and the others are dead.
+    fn resolve_switch(&mut self, id: NodeId) {
+        let node = &self.ir.nodes[id];
+        let (Some(selector), source) = (self.ir.constant(node.inputs[1]), node.inputs[0]) else { return };
+        let Ok(port) = crate::plan::selected_port(selector, node.outputs.len()) else { return };
+        let after = self.join(id, node.control.clone());
+        self.replacements.insert(Edge::new(id, port), Replacement { source, after });
+        self.taken_ports.insert(id, port);
+    }
+
+    /// With one input that can be live, a merge is that input.
+    fn resolve_merge(&mut self, id: NodeId) {
+        let node = &self.ir.nodes[id];
+        let mut live = node.inputs.iter().enumerate().filter(|&(_, &edge)| !self.is_dead(edge));
+        if let (Some((index, &source)), None) = (live.next(), live.next())
+            && node.control.is_empty()
+            && self.ir.fact(source).is_ref == node.outputs[0].is_ref
+        {
+            let (position, after) = (self.constant(id, Tensor::scalar(index as i32)), self.anchor(id, source));
+            self.replace(id, &[source], Vec::new());
+            self.replacements.insert(Edge::new(id, 1), Replacement { source: position, after });
+        }
+    }
+
+    fn merge_duplicate(&mut self, id: NodeId) {
+        let node = &self.ir.nodes[id];
+        let likeness = (node.op.name, node.inputs.clone(), node.control.clone(), node.frame);
+        let candidates = self.computed.entry(likeness).or_default();
+        let is_twin = |&&other: &&NodeId| public_attrs(&self.ir.nodes[other].attrs).eq(public_attrs(&node.attrs));
+        if let Some(&twin) = candidates.iter().find(is_twin) {
+            let sources: Vec<_> = (0..node.outputs.len()).map(|port| Edge::new(twin, port)).collect();
+            self.replace(id, &sources, Vec::new());
+            self.waits.insert(id, Some(twin));
+            return;
+        }
+        if candidates.len() < MAX_CANDIDATES {
+            candidates.push(id);
+        }
+        self.record_anchor(id);
+    }
+
+    /// A node that reads a variable, or joins several anchors, is its own anchor.
+    fn record_anchor(&mut self, id: NodeId) {
+        let node = &self.ir.nodes[id];
+        let mut anchors: SmallVec<[NodeId; 4]> = node.control.iter().copied().collect();
+        for &edge in &node.inputs {
+            let source = &self.ir.nodes[edge.node];
+            if source.is_switch() || self.ir.fact(edge).is_ref {
+                return;
+            }
+            let own = (!source.is("Const")).then_some(edge.node);
+            anchors.extend(self.anchors.get(&edge.node).copied().unwrap_or(own));
+        }
+        anchors.dedup();
+        if anchors.len() <= 1 {
+            self.anchors.insert(id, anchors.pop());
+        }
+    }
+}
