@@ -4,6 +4,7 @@ pub mod conv;
 mod epilogue;
 mod floats;
 pub mod gemm;
+mod denormals;
 mod isa;
 mod pool;
 mod pooling;
@@ -14,6 +15,7 @@ mod window;
 
 pub use epilogue::{Addend, Epilogue};
 pub use floats::OutOfMemory;
+pub use denormals::FlushDenormals;
 pub use isa::Isa;
 pub use pool::{Pool, SharedSlice};
 pub use pooling::Pooling;

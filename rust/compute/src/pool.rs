@@ -229,6 +229,7 @@ impl Workers {
 
     fn serve(&self, rank: usize) {
         let signals = &self.signals.0;
+        let _flushing = crate::FlushDenormals::begin();
         let mut seen = 0;
         loop {
             seen = self.await_job(rank, seen);

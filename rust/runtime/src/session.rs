@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use rustc_hash::FxHashMap;
-use tinytf_compute::Pool;
+use tinytf_compute::{FlushDenormals, Pool};
 use tinytf_graph::{Edge, Fact, Graph, NodeId};
 use tinytf_ops::Environment;
 use tinytf_tensor::{Buffer, Result, Tensor, ensure, status};
@@ -126,6 +126,7 @@ impl Session {
     }
 
     fn plan(&self, request: &Request, fold_variables: bool) -> Result<Arc<Plan>> {
+        let _flushing = FlushDenormals::begin();
         let mut ir = lower(&self.graph.read(), request)?;
         let (environment, pool) = (&self.environment, self.pool);
         let folded = match self.optimize {
@@ -176,6 +177,7 @@ impl Session {
             true => Err(status!(Cancelled, "the session was closed during the run")),
             false => poll.map_or(Ok(()), |poll| poll()),
         };
+        let _flushing = FlushDenormals::begin();
         execute(&plan, feeds, self.pool, RunControl { timeout, poll: Some(&poll), profile })
     }
 }
