@@ -252,13 +252,18 @@ fn assign(setup: &Setup) -> KernelResult {
     })
 }
 
-/// Updates through the element-wise kernel of `op`, which overwrites a unique first input.
-fn accumulate(setup: &Setup, op: &str) -> KernelResult {
-    let (dtype, returns_ref) = (setup.input_dtype(1), !setup.outputs.is_empty());
+/// The kernel of an element-wise op of two inputs.
+pub(crate) fn binary_kernel(setup: &Setup, op: &str, dtype: DType) -> KernelResult {
     let (operand, attrs) = (Fact::of_dtype(dtype), &Attrs::default().with("T", dtype));
     let (inputs, outputs) = (&[&operand, &operand], std::slice::from_ref(&operand));
     let entry = crate::lookup(op).ok_or_else(|| status!(Internal, "{op} is not in the table"))?;
-    let combine = entry.build(&Setup { attrs, inputs, outputs, ..*setup })?;
+    entry.build(&Setup { attrs, inputs, outputs, ..*setup })
+}
+
+/// Updates through the element-wise kernel of `op`, which overwrites a unique first input.
+fn accumulate(setup: &Setup, op: &str) -> KernelResult {
+    let (dtype, returns_ref) = (setup.input_dtype(1), !setup.outputs.is_empty());
+    let combine = binary_kernel(setup, op, dtype)?;
     kernel(move |call| {
         let (delta, pool) = (call.take(1), call.pool);
         call.inputs[0].object::<Variable>()?.update(dtype, |value| {

@@ -70,6 +70,10 @@ pub fn run(ir: &mut Ir) {
     let mut positions = vec![0; ir.nodes.len()];
     order.iter().enumerate().for_each(|(position, &id)| positions[id] = position);
 
+    // A loop runs as one step, wherever its members stand in the order.
+    let mut has_loops = vec![false; ir.frames.len()];
+    ir.frames[1..].iter().for_each(|frame| has_loops[frame.parent] = true);
+
     let mut roots = FxHashMap::<NodeId, NodeId>::default();
     // By root: the members, last first, and whether anything outside uses each.
     let mut groups = FxHashMap::<NodeId, Vec<(NodeId, bool)>>::default();
@@ -84,9 +88,7 @@ pub fn run(ir: &mut Ir) {
                 && !uses.is_awaited
                 && ir.nodes[*root].frame == node.frame
                 && ir.nodes[*root].outputs[0].shape == node.outputs[0].shape
-                // A loop runs as one step, wherever its members stand in the order.
-                && consumers().all(|consumer| ir.nodes[consumer].frame == node.frame)
-                && (!is_exported || liveness[*root] == liveness[id])
+                && (!is_exported || liveness[*root] == liveness[id] && !has_loops[node.frame])
         });
         roots.insert(id, joined.unwrap_or(id));
         groups.entry(joined.unwrap_or(id)).or_default().push((id, is_exported || joined.is_none()));
