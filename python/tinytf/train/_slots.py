@@ -1,0 +1,31 @@
+"""Slots: variables that accompany another, such as its moving average."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tinytf
+from tinytf._framework.scopes import name_scope
+from tinytf._ops.variables import ResourceVariable, Variable
+
+
+def zeros_like(primary: Any) -> Any:
+    """Zeros of the shape that a variable or tensor starts with."""
+    dtype = primary.dtype.base_dtype
+    if primary.shape.is_fully_defined():
+        return tinytf.zeros(primary.shape, dtype)
+    return tinytf.zeros_like(primary.initialized_value() if isinstance(primary, Variable) else primary)
+
+
+def create_slot(primary: Any, initial_value: Any, name: str) -> Variable:
+    """An untrainable variable called `primary/name`, under the current variable scope."""
+    is_variable = isinstance(primary, Variable)
+    parts = tinytf.get_variable_scope().name, primary._shared_name if is_variable else primary.op.name, name
+    with name_scope(None):
+        return Variable(
+            initial_value,
+            trainable=False,
+            validate_shape=primary.shape.is_fully_defined(),
+            name="/".join(filter(None, parts)),
+            use_resource=isinstance(primary, ResourceVariable) if is_variable else None,
+        )
