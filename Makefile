@@ -1,0 +1,40 @@
+# Needs Rust and Python 3.10 or later. Every target sets up what it needs in .venv.
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+BIN := $(VENV)/bin
+export VIRTUAL_ENV := $(VENV)
+export PYO3_PYTHON := $(BIN)/python
+
+.PHONY: demo test lint develop bench wheel
+
+demo: develop
+	$(BIN)/python examples/classify_shapes.py
+
+test: develop
+	cargo test --workspace --exclude tinytf-py --locked --quiet
+	$(BIN)/pytest -q
+
+lint: $(VENV)/dev.stamp
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked --quiet -- -D warnings
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+develop: $(VENV)/dev.stamp
+	$(BIN)/maturin develop --release --locked
+
+bench: develop $(VENV)/bench.stamp
+	$(BIN)/python benchmarks/run.py
+
+wheel: $(VENV)/dev.stamp
+	$(BIN)/maturin build --release --locked --sdist --out dist
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# Installs one of the dependency groups of pyproject.toml.
+$(VENV)/%.stamp: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	$(BIN)/python -m pip install --quiet --group $*
+	touch $@

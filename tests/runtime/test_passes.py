@@ -1,0 +1,255 @@
+"""Each pass gives the results of the unoptimised graph, and leaves the kernels that it should."""
+
+import math
+
+import numpy as np
+import pytest
+
+import tinytf as tf
+from oracle import sample
+
+
+def kernels(fetches, feeds, session):
+    options, metadata = tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE), tf.RunMetadata()
+    results = session.run(fetches, feeds, options, metadata)
+    labels = [node.timeline_label for node in metadata.step_stats.dev_stats[0].node_stats]
+    return results, [label.split(" = ")[1].removesuffix("()") for label in labels]
+
+
+def optimised(fetches, feeds):
+    """The ops that run with the passes on, once the results are seen to be those without."""
+    plain = tf.ConfigProto()
+    plain.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
+    outcomes = []
+    for config in (plain, None):
+        with tf.Session(config=config) as session:
+            session.run(tf.global_variables_initializer())
+            outcomes.append(kernels(fetches, feeds, session))
+    (expected, _), (results, ops) = outcomes
+    for got, wanted in zip(tf.nest.flatten(results), tf.nest.flatten(expected), strict=True):
+        assert np.shape(got) == np.shape(wanted)
+        np.testing.assert_allclose(got, wanted, rtol=1e-4, atol=1e-4)
+    return ops
+
+
+def fed(*shape, declared=None, seed=0):
+    x = tf.placeholder(tf.float32, declared or [None, *shape[1:]])
+    return x, {x: sample(*shape, seed=seed)}
+
+
+def test_constants_and_shape_arithmetic_fold():
+    x, feeds = fed(2, 6)
+    sizes = tf.stack([-1, tf.shape(x)[1] // 2, 2])
+    assert optimised(tf.reshape(x, sizes) * tf.exp(tf.ones([2])), feeds) == ["Reshape", "Mul"]
+
+
+def test_a_folded_shape_still_waits_for_effects():
+    counter = tf.Variable([0, 0])
+    with tf.Session() as session:
+        session.run(counter.initializer)
+        assert session.run(tf.size(counter.assign_add([1, 1]) * 2, optimize=False)) == 2
+        assert session.run(counter).tolist() == [1, 1]
+
+
+def test_duplicates_merge_but_random_ops_do_not():
+    x, feeds = fed(2, 3)
+    assert optimised([tf.cumsum(x), tf.cumsum(tf.identity(x)), tf.cumsum(x, reverse=True)], feeds) == ["Cumsum"] * 2
+    first, second = tf.Session().run([tf.random_uniform([4]), tf.random_uniform([4])])
+    assert not np.array_equal(first, second)
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_a_constant_branch_is_resolved_unless_it_is_fed(training):
+    (x, feeds), flag = fed(2, 3), tf.placeholder_with_default(training, [])
+    y = tf.cond(flag, lambda: tf.cumsum(x), lambda: tf.constant([1.0]))
+    assert optimised(y, feeds) == ["Cumsum"] * training
+    assert optimised(y, {**feeds, flag: not training}) == ["Cumsum"] * (not training)
+
+
+def batch_norm(x, fused):
+    channels = x.shape[-1].value
+    scale, offset, mean = (sample(channels, seed=seed) for seed in (1, 2, 3))
+    variance = sample(channels, low=0.5)
+    if fused:
+        return tf.nn.fused_batch_norm(x, scale, offset, mean, variance, is_training=False)[0]
+    return tf.nn.batch_normalization(x, mean, variance, offset, scale, 1e-3)
+
+
+@pytest.mark.parametrize("fused", [False, True])
+@pytest.mark.parametrize("depthwise", [False, True])
+def test_pad_convolution_batch_norm_residual_and_activation_are_one_kernel(fused, depthwise):
+    x, feeds = fed(2, 7, 9, 6)
+    padded = tf.pad(x, [[0, 0], [2, 0], [1, 1], [0, 0]])
+    convolve = tf.nn.depthwise_conv2d if depthwise else tf.nn.conv2d
+    y = convolve(padded, sample(3, 3, 6, 1 if depthwise else 6), [1, 1, 1, 1], "VALID")
+    y = tf.nn.relu6(x + batch_norm(tf.nn.bias_add(y, sample(6)), fused))
+    assert optimised(y, feeds) == ["_FusedConv"]
+
+
+def test_a_fetched_or_fed_tensor_is_a_barrier():
+    x, feeds = fed(3, 4)
+    product = x @ sample(4, 5)
+    y = tf.nn.relu(product * 2)
+    assert len(optimised([product, y], feeds)) == 2
+    assert "_FusedDense" not in optimised(y, {product: sample(3, 5)})
+
+
+@pytest.mark.parametrize("rows", [(1, 3), (3, 1), (3, 3)])
+def test_a_residual_may_broadcast_at_run_time(rows):
+    (x, feeds), (residual, more) = fed(rows[0], 4), fed(rows[1], 5)
+    assert optimised(tf.tanh(x @ sample(4, 5) + residual - 1), feeds | more) == ["_FusedDense"]
+
+
+@pytest.mark.parametrize("shape", [(3, 1), (1, 1, 5), (3, 5)])
+def test_a_constant_that_is_not_per_channel_keeps_its_meaning(shape):
+    x, feeds = fed(3, 4, declared=[3, 4])
+    assert "Mul" in optimised((x @ sample(4, 5)) * sample(*shape), feeds)
+
+
+def test_zero_padding_of_rectified_values_joins_the_pooling():
+    x, feeds = fed(1, 6, 6, 4)
+
+    def pooled(values):
+        return tf.nn.max_pool2d(tf.pad(values, [[0, 0], [1, 1], [1, 1], [0, 0]]), 3, 2, "VALID")
+
+    assert optimised(pooled(tf.nn.relu(x)), feeds) == ["Relu", "MaxPool"]
+    assert optimised(pooled(x), feeds) == ["Pad", "MaxPool"]
+
+
+def test_a_dilated_convolution_needs_no_rearranging():
+    x, feeds = fed(1, 9, 8, 3)
+    spread = tf.space_to_batch_nd(x, [2, 2], [[2, 3], [2, 2]])
+    y = tf.batch_to_space_nd(tf.nn.conv2d(spread, sample(3, 3, 3, 4), 1, "VALID"), [2, 2], [[0, 1], [0, 0]])
+    assert optimised(y, feeds) == ["_FusedConv"]
+
+
+@pytest.mark.parametrize(
+    ("project", "expected"),
+    [
+        (lambda x: tf.tensordot(x, sample(6, 6), 1) + sample(6) + x, ["_FusedDense"]),
+        (lambda x: tf.einsum("abc,cde->abde", x, sample(6, 2, 3)) + sample(2, 3), ["_FusedDense", "Reshape"]),
+        (lambda x: tf.einsum("abc,bcd->ad", x, sample(5, 6, 3)), ["Reshape", "_FusedDense"]),
+        (lambda x: tf.matmul(x, sample(4, 6), transpose_b=True) / 3, ["_FusedDense"]),
+    ],
+)
+def test_projections_become_dense_layers(project, expected):
+    x, feeds = fed(2, 5, 6, declared=[2, 5, 6])
+    assert optimised(project(x), feeds) == expected
+
+
+ROOT_HALF, TANH_SCALE = math.sqrt(0.5), math.sqrt(2 / math.pi)
+ACTIVATIONS = [
+    lambda x: x * tf.sigmoid(x),
+    lambda x: x * (tf.nn.relu6(x + 3) / 6),
+    lambda x: tf.nn.relu6(3 + x) * (1 / 6),
+    lambda x: 0.5 * x * (1 + tf.erf(x * ROOT_HALF)),
+    lambda x: x * (0.5 * (tf.erf(x / math.sqrt(2)) + 1)),
+    lambda x: 0.5 * x * tf.erfc(-x * ROOT_HALF),
+    lambda x: 0.5 * x * (1 + tf.tanh(TANH_SCALE * (x + 0.044715 * tf.pow(x, 3)))),
+    lambda x: tf.maximum(0.1 * x, x),
+]
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_activations_are_recognised(activation):
+    x, feeds = fed(3, 4)
+    assert optimised(activation(x), feeds) == ["_Activation"]
+    assert optimised(activation(x @ sample(4, 5)), feeds) == ["_FusedDense"]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [lambda x: x * tf.sigmoid(1.7 * x), lambda x: 0.5 * x * (1 + tf.erf(x * 0.7)), lambda x: tf.maximum(2 * x, x)],
+)
+def test_near_misses_are_not(formula):
+    x, feeds = fed(3, 4)
+    assert optimised(formula(x), feeds) == ["_FusedElementwise"]
+
+
+def mean(x, axis=-1):
+    return tf.reduce_mean(x, axis, keepdims=True)
+
+
+LAYER_NORMS = [
+    lambda x, g, b: tf.nn.batch_normalization(x, *tf.nn.moments(x, [2], keep_dims=True), b, g, 1e-3),
+    lambda x, g, b: (x - mean(x)) * tf.rsqrt(mean(tf.square(x - mean(x))) + 1e-5) * g + b,
+    lambda x, g, b: g * ((x - mean(x)) / tf.sqrt(mean(x * x) - tf.square(mean(x)) + 1e-5)),
+]
+
+
+@pytest.mark.parametrize("normalise", LAYER_NORMS)
+def test_layer_norms_are_recognised(normalise):
+    x, feeds = fed(2, 3, 8)
+    assert optimised(normalise(x, sample(8), sample(8, seed=1)), feeds) == ["_LayerNorm"]
+
+
+def test_normalising_another_axis_is_not_a_layer_norm():
+    x, feeds = fed(2, 8, 8)
+    y = tf.nn.batch_normalization(x, *tf.nn.moments(x, [1], keep_dims=True), None, sample(8), 1e-3)
+    assert "_LayerNorm" not in optimised(y, feeds)
+
+
+def test_element_wise_chains_are_one_pass_with_several_results():
+    (x, feeds), (cell, more) = fed(3, 40), fed(3, 40, seed=1)
+    state = tf.sigmoid(x) * cell + tf.tanh(x - sample(40))
+    assert optimised([tf.tanh(state) * x, state], feeds | more) == ["_FusedElementwise"]
+
+
+def test_a_chain_is_not_fused_around_another_op():
+    x, feeds = fed(4, 4, declared=[4, 4])
+    hidden = tf.exp(x)
+    assert optimised(hidden + tf.transpose(hidden), feeds) == ["Exp", "Transpose", "AddV2"]
+
+
+@pytest.mark.parametrize("steps", [0, 3])
+def test_weights_are_packed_inside_a_loop(steps):
+    (x, feeds), weights = fed(2, 4), tf.Variable(sample(4, 4))
+    _, y = tf.while_loop(lambda i, _: i < steps, lambda i, h: (i + 1, tf.tanh(h @ weights)), (0, x))
+    assert optimised(y, feeds).count("_FusedDense") == steps
+
+
+def test_a_loop_variable_may_change_shape():
+    x, feeds = fed(2, 4, declared=[2, 4])
+    invariants = tf.TensorShape([]), tf.TensorShape([None, 4])
+    grow = lambda total, h: (total + tf.shape(h)[0], tf.concat([h, h], 0))  # noqa: E731
+    assert optimised(tf.while_loop(lambda total, _: total < 10, grow, (0, x), invariants), feeds).count("ConcatV2") == 3
+
+
+def test_the_input_projection_of_a_recurrent_loop_is_hoisted():
+    (x, feeds), ops = fed(5, 2, 3, declared=[None, 2, 3]), tf.raw_ops
+    steps = ops.TensorListFromTensor(tensor=x, element_shape=[2, 3])
+
+    def cell(i, h):
+        item = ops.TensorListGetItem(input_handle=steps, index=i, element_shape=[2, 3], element_dtype=tf.float32)
+        return i + 1, tf.tanh(item @ sample(3, 4) + h @ sample(4, 4))
+
+    _, y = tf.while_loop(lambda i, _: i < 5, cell, (0, tf.zeros([2, 4])))
+    assert optimised(y, feeds).count("_FusedDense") == 1 + 5
+
+
+@pytest.mark.parametrize("use_resource", [False, True])
+def test_folded_variables_follow_later_writes(use_resource):
+    x, weights = tf.placeholder(tf.float32, [1, 2]), tf.Variable(tf.ones([2, 1]), use_resource=use_resource)
+    y, feeds, session = x @ weights, {x: [[1, 2]]}, tf.Session()
+    session.run(weights.initializer)
+    assert kernels(y, feeds, session) == (3, ["_FusedDense"])
+    for value in (2, 5):
+        session.run(weights.assign([[value], [value]]))
+        assert session.run(y, feeds) == 3 * value
+
+
+def test_the_setting_turns_all_passes_off(monkeypatch):
+    monkeypatch.setenv("TINYTF_PASSES", "off")
+    x, feeds = fed(3, 4)
+    assert kernels(tf.nn.relu(x @ sample(4, 5)), feeds, tf.Session())[1] == ["MatMul", "Relu"]
+
+
+def test_results_do_not_depend_on_the_thread_count():
+    x, feeds = fed(2, 40, 40, 24)
+    y = tf.nn.relu(tf.nn.conv2d(x, sample(3, 3, 24, 48), 1, "SAME"))
+    y = tf.nn.softmax(tf.reshape(tf.nn.depthwise_conv2d(y, sample(3, 3, 48, 1), [1] * 4, "SAME"), [-1, 48]) @ sample(48, 70))
+    fetches, results = [y, tf.reduce_sum(y * y), tf.reduce_mean(y, 0)], set()
+    for threads in (1, 2, 5):
+        session = tf.Session(config=tf.ConfigProto(intra_op_parallelism_threads=threads))
+        results.add(b"".join(result.tobytes() for result in session.run(fetches, feeds)))
+    assert len(results) == 1
