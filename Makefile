@@ -24,7 +24,9 @@ lint: $(VENV)/dev.stamp
 develop: $(VENV)/dev.stamp
 	$(BIN)/maturin develop --release --locked
 
+# --no-deps leaves out OpenVINO's telemetry package.
 bench: develop $(VENV)/bench.stamp
+	$(BIN)/python -m pip install --quiet --no-deps openvino
 	$(BIN)/python benchmarks/run.py
 
 wheel: $(VENV)/dev.stamp
