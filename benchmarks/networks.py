@@ -67,11 +67,17 @@ def write(folder: Path, name: str) -> None:
     spec = tf.TensorSpec(shape, name="x")
     model.export(str(folder / "saved_model"), input_signature=[spec], verbose=False)
     traced = tf.function(lambda x: model(x, training=False)).get_concrete_function(spec)
-    frozen = convert_to_constants.convert_variables_to_constants_v2(traced, lower_control_flow=False)
+    frozen = convert_to_constants.convert_variables_to_constants_v2(
+        traced, lower_control_flow=False
+    )
     graph_def = frozen.graph.as_graph_def()
     (folder / "frozen.pb").write_bytes(graph_def.SerializeToString())
     tf2onnx.convert.from_graph_def(
-        graph_def, input_names=["x:0"], output_names=["Identity:0"], opset=17, output_path=str(folder / "model.onnx")
+        graph_def,
+        input_names=["x:0"],
+        output_names=["Identity:0"],
+        opset=17,
+        output_path=str(folder / "model.onnx"),
     )
     x = np.random.default_rng(1).random(shape, "float32")
     np.savez(folder / "sample.npz", x=x, y=traced(tf.constant(x)).numpy())

@@ -25,7 +25,9 @@ def exported(network: str) -> Path:
     folder = HERE.parent / "target" / "benchmarks" / re.sub(r"\W+", "-", network)
     if not (folder / "sample.npz").exists():
         print(f"exporting {network}", file=sys.stderr)
-        subprocess.run([sys.executable, HERE / "networks.py", folder, network], check=True, stdout=sys.stderr)
+        subprocess.run(
+            [sys.executable, HERE / "networks.py", folder, network], check=True, stdout=sys.stderr
+        )
     return folder
 
 

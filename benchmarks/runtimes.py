@@ -16,7 +16,9 @@ SECONDS_PER_TURN = 0.2
 
 
 def _session(tf: Any, folder: Path) -> Predict:
-    session = tf.Session(graph=tf.Graph(), config=tf.ConfigProto(intra_op_parallelism_threads=THREADS))
+    session = tf.Session(
+        graph=tf.Graph(), config=tf.ConfigProto(intra_op_parallelism_threads=THREADS)
+    )
     with session.graph.as_default():
         tf.import_graph_def(tf.GraphDef.FromString((folder / "frozen.pb").read_bytes()), name="")
     return lambda x: session.run("Identity:0", {"x:0": x})

@@ -20,7 +20,9 @@ with tf.Session() as session:
 guesses, shown = probabilities.argmax(1), range(3)
 for row in range(shapes.SIZE):
     print("  ".join("".join(".#"[int(v > 0.5)] for v in images[i, row, :, 0]) for i in shown))
-print("  ".join(f"{shapes.NAMES[guesses[i]]} {probabilities[i].max():.0%}".ljust(20) for i in shown))
+print(
+    "  ".join(f"{shapes.NAMES[guesses[i]]} {probabilities[i].max():.0%}".ljust(20) for i in shown)
+)
 
 answers = np.load(HERE / "shapes_answers.npy")
 print(f"\n{(guesses == labels).sum()} of {len(labels)} shapes right, in {seconds * 1e3:.1f} ms")

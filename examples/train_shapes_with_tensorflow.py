@@ -26,13 +26,17 @@ def main() -> None:
     features = tf.reduce_mean(convolution(x, 32, "third"), [1, 2])
     logits = features @ tf.get_variable("classes", [32, len(shapes.NAMES)])
     probabilities = tf.nn.softmax(logits, name="probabilities")
-    step = tf.train.AdamOptimizer(0.005).minimize(tf.losses.sparse_softmax_cross_entropy(labels, logits))
+    step = tf.train.AdamOptimizer(0.005).minimize(
+        tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    )
 
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
         for seed in range(1, 301):
             session.run(step, dict(zip((images, labels), shapes.draw(64, seed), strict=True)))
-        frozen = tf.graph_util.convert_variables_to_constants(session, session.graph_def, ["probabilities"])
+        frozen = tf.graph_util.convert_variables_to_constants(
+            session, session.graph_def, ["probabilities"]
+        )
         answers = session.run(probabilities, {images: shapes.draw(256, seed=0)[0]})
     (HERE / "shapes.pb").write_bytes(frozen.SerializeToString())
     np.save(HERE / "shapes_answers.npy", answers)

@@ -24,11 +24,23 @@ def test_the_page_of_ops_is_current():
 
 
 def describe_arguments(arguments):
-    return [(a.name, a.type, a.type_attr, a.number_attr, a.type_list_attr, a.is_ref) for a in arguments]
+    return [
+        (a.name, a.type, a.type_attr, a.number_attr, a.type_list_attr, a.is_ref) for a in arguments
+    ]
 
 
 def our_arguments(arguments):
-    return [(a.name, a.dtype or 0, a.type_attr or "", a.count_attr or "", a.type_list_attr or "", a.is_ref) for a in arguments]
+    return [
+        (
+            a.name,
+            a.dtype or 0,
+            a.type_attr or "",
+            a.count_attr or "",
+            a.type_list_attr or "",
+            a.is_ref,
+        )
+        for a in arguments
+    ]
 
 
 def plain(value):
@@ -54,7 +66,10 @@ def test_signatures_are_tensorflow_s(subtests):
             ours, theirs = signature_of(name), registry.get(name)
             assert our_arguments(ours.inputs) == describe_arguments(theirs.input_arg)
             assert our_arguments(ours.outputs) == describe_arguments(theirs.output_arg)
-            defaults = {key: attr.default and plain(attr_value(attr.default)) for key, attr in ours.attrs.items()}
+            defaults = {
+                key: attr.default and plain(attr_value(attr.default))
+                for key, attr in ours.attrs.items()
+            }
             assert defaults == {attr.name: their_default(attr) for attr in theirs.attr}
 
 
@@ -77,15 +92,26 @@ def test_schema_fields_are_tensorflow_s():
 
 def python_with(isa, *arguments):
     environment = {**os.environ, "TINYTF_ISA": isa}
-    return subprocess.run([sys.executable, *arguments], env=environment, cwd=ROOT, capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, *arguments], env=environment, cwd=ROOT, capture_output=True, text=True
+    )
 
 
 @pytest.mark.parametrize("isa", _native.instruction_sets()[1][1:])
 def test_ops_and_passes_on_each_other_instruction_set(isa):
-    assert python_with(isa, "-c", "import tinytf._native as n; print(n.instruction_sets()[0])").stdout.strip() == isa
-    done = python_with(isa, "-m", "pytest", "-qx", "-p", "no:cacheprovider", "tests/ops", "tests/runtime")
+    assert (
+        python_with(
+            isa, "-c", "import tinytf._native as n; print(n.instruction_sets()[0])"
+        ).stdout.strip()
+        == isa
+    )
+    done = python_with(
+        isa, "-m", "pytest", "-qx", "-p", "no:cacheprovider", "tests/ops", "tests/runtime"
+    )
     assert done.returncode == 0, done.stdout[-3000:]
 
 
 def test_an_unknown_instruction_set_is_refused():
-    assert re.search("TINYTF_ISA is 'mmx'.*scalar", python_with("mmx", "-c", "import tinytf._native").stderr)
+    assert re.search(
+        "TINYTF_ISA is 'mmx'.*scalar", python_with("mmx", "-c", "import tinytf._native").stderr
+    )

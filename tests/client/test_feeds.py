@@ -67,7 +67,11 @@ def test_constants_and_inner_tensors_can_be_fed():
 
 
 def test_nested_and_sparse_keys():
-    a, b, sparse = tf.placeholder(tf.int32), tf.placeholder(tf.int32), tf.sparse_placeholder(tf.int32)
+    a, b, sparse = (
+        tf.placeholder(tf.int32),
+        tf.placeholder(tf.int32),
+        tf.sparse_placeholder(tf.int32),
+    )
     feeds = {(a, (b,)): (1, (2,)), sparse: tf.SparseTensorValue([[0]], [4], [1])}
     assert tf.Session().run(a + b + sparse.values, feeds).tolist() == [7]
 

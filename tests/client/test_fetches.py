@@ -35,7 +35,10 @@ def test_containers_keep_their_type_and_order():
     assert (type(result["z"]), type(result[3])) == (Pair, list)
 
 
-@pytest.mark.parametrize("kind", [collections.OrderedDict, collections.UserDict, collections.ChainMap, types.MappingProxyType])
+@pytest.mark.parametrize(
+    "kind",
+    [collections.OrderedDict, collections.UserDict, collections.ChainMap, types.MappingProxyType],
+)
 def test_any_mapping(kind):
     result = twice(kind({"b": tf.constant(1), "a": tf.constant(2)}))
     assert type(result) is kind and list(result.items()) == [("b", 1), ("a", 2)]
@@ -47,7 +50,13 @@ def test_attrs_classes_with_private_and_keyword_fields():
 
 def test_names_sparse_tensors_and_slices():
     values = tf.constant([5.0], name="values")
-    sparse, slices, named = twice([tf.SparseTensor([[1]], values, [3]), tf.IndexedSlices(values, tf.constant([2])), "values:0"])
+    sparse, slices, named = twice(
+        [
+            tf.SparseTensor([[1]], values, [3]),
+            tf.IndexedSlices(values, tf.constant([2])),
+            "values:0",
+        ]
+    )
     assert [part.tolist() for part in sparse] == [[[1]], [5.0], [3]]
     assert (slices.indices.tolist(), slices.dense_shape, named.tolist()) == ([2], None, [5.0])
 

@@ -28,7 +28,15 @@ def test_operations_describe_themselves(like_tensorflow):
             product = tf.matmul(x, x, transpose_b=True).op
         wiring = [t.name for t in product.inputs], [op.name for op in product.control_inputs]
         attrs = product.get_attr("T"), product.get_attr("transpose_b")
-        return wiring, attrs, list(product.node_def.input), len(x.consumers()), str(x), repr(x), repr(product)
+        return (
+            wiring,
+            attrs,
+            list(product.node_def.input),
+            len(x.consumers()),
+            str(x),
+            repr(x),
+            repr(product),
+        )
 
     like_tensorflow(compute)
 

@@ -34,7 +34,9 @@ def chain(x, *steps):
 
 
 def application(name, size):
-    model = getattr(keras.applications, name)(weights=None, input_shape=(size, size, 3), classes=10, classifier_activation=None)
+    model = getattr(keras.applications, name)(
+        weights=None, input_shape=(size, size, 3), classes=10, classifier_activation=None
+    )
     x = (floats(size, size, 3) + 1) * 127
     for layer in model._flatten_layers():
         if isinstance(layer, layers.BatchNormalization):
@@ -50,15 +52,26 @@ def adapted(layer, data):
 
 def merged(x):
     other = layers.Dense(x.shape[-1])(x)
-    kinds = layers.Add, layers.Subtract, layers.Multiply, layers.Average, layers.Maximum, layers.Minimum
+    kinds = (
+        layers.Add,
+        layers.Subtract,
+        layers.Multiply,
+        layers.Average,
+        layers.Maximum,
+        layers.Minimum,
+    )
     dot = layers.Dot(1, normalize=True)([x, other])
     return layers.Concatenate()([dot, *(kind()([x, other]) for kind in kinds)])
 
 
 def activations(x):
-    names = "relu relu6 elu selu gelu silu softplus softsign tanh sigmoid hard_sigmoid hard_silu mish"
+    names = (
+        "relu relu6 elu selu gelu silu softplus softsign tanh sigmoid hard_sigmoid hard_silu mish"
+    )
     names += " exponential log_softmax softmax leaky_relu"
-    return layers.Concatenate()([layers.PReLU()(x), *(layers.Activation(name)(x) for name in names.split())])
+    return layers.Concatenate()(
+        [layers.PReLU()(x), *(layers.Activation(name)(x) for name in names.split())]
+    )
 
 
 def recurrent(*steps):
@@ -99,9 +112,9 @@ MODELS = {
     "conv3d": lambda: chain(
         floats(6, 7, 8, 2),
         layers.Conv3D(3, 3, padding="same"),
-        layers.MaxPooling3D(),
+        layers.MaxPooling3D(2),
         layers.Conv3DTranspose(2, 2, strides=2),
-        layers.AveragePooling3D(),
+        layers.AveragePooling3D(2),
         layers.UpSampling3D(),
         layers.GlobalAveragePooling3D(),
     ),
@@ -117,10 +130,20 @@ MODELS = {
         layers.GaussianNoise(1.0),
     ),
     "simple_rnn": lambda: recurrent(layers.SimpleRNN(4, return_sequences=True, go_backwards=True)),
-    "gru": lambda: recurrent(layers.GRU(4, return_sequences=True), layers.GRU(3, reset_after=False)),
-    "lstm": lambda: recurrent(layers.Bidirectional(layers.LSTM(4, return_sequences=True)), layers.LSTM(3, unroll=True)),
-    "stacked_cells": lambda: recurrent(layers.RNN([layers.LSTMCell(4), layers.GRUCell(3)]), layers.RepeatVector(2), layers.TimeDistributed(layers.Dense(2))),
-    "masked_lstm": lambda: chain(ids(7, below=3), layers.Embedding(3, 4, mask_zero=True), layers.LSTM(5)),
+    "gru": lambda: recurrent(
+        layers.GRU(4, return_sequences=True), layers.GRU(3, reset_after=False)
+    ),
+    "lstm": lambda: recurrent(
+        layers.Bidirectional(layers.LSTM(4, return_sequences=True)), layers.LSTM(3, unroll=True)
+    ),
+    "stacked_cells": lambda: recurrent(
+        layers.RNN([layers.LSTMCell(4), layers.GRUCell(3)]),
+        layers.RepeatVector(2),
+        layers.TimeDistributed(layers.Dense(2)),
+    ),
+    "masked_lstm": lambda: chain(
+        ids(7, below=3), layers.Embedding(3, 4, mask_zero=True), layers.LSTM(5)
+    ),
     "conv_lstm": lambda: chain(floats(3, 6, 6, 2), layers.ConvLSTM2D(3, 3)),
     "attention": lambda: recurrent(
         lambda x: layers.MultiHeadAttention(2, 4)(x, x, use_causal_mask=True),
@@ -129,15 +152,36 @@ MODELS = {
         lambda x: layers.AdditiveAttention()([x, x]),
         layers.EinsumDense("abc,cde->abde", (None, 2, 3), bias_axes="de"),
     ),
-    "text_ids": lambda: chain(WORDS, adapted(layers.TextVectorization(output_sequence_length=5), WORDS[:1])),
-    "text_tf_idf": lambda: chain(WORDS, adapted(layers.TextVectorization(output_mode="tf_idf", ngrams=2), WORDS)),
-    "text_characters": lambda: chain(WORDS, adapted(layers.TextVectorization(split="character", output_mode="count"), WORDS)),
-    "string_lookup": lambda: chain(TOKENS, layers.StringLookup(vocabulary=["cat", "dog"], num_oov_indices=2, output_mode="multi_hot")),
-    "integer_lookup": lambda: chain(ids(4), layers.IntegerLookup(vocabulary=[3, 5, 7]), layers.CategoryEncoding(4, "one_hot")),
+    "text_ids": lambda: chain(
+        WORDS, adapted(layers.TextVectorization(output_sequence_length=5), WORDS[:1])
+    ),
+    "text_tf_idf": lambda: chain(
+        WORDS, adapted(layers.TextVectorization(output_mode="tf_idf", ngrams=2), WORDS)
+    ),
+    "text_characters": lambda: chain(
+        WORDS, adapted(layers.TextVectorization(split="character", output_mode="count"), WORDS)
+    ),
+    "string_lookup": lambda: chain(
+        TOKENS,
+        layers.StringLookup(vocabulary=["cat", "dog"], num_oov_indices=2, output_mode="multi_hot"),
+    ),
+    "integer_lookup": lambda: chain(
+        ids(4), layers.IntegerLookup(vocabulary=[3, 5, 7]), layers.CategoryEncoding(4, "one_hot")
+    ),
     "hashing": lambda: chain(TOKENS, layers.Hashing(50), layers.Hashing(20, salt=[3, 4])),
     "crossing": lambda: chain(ids(1), lambda x: layers.HashedCrossing(11)((x, x * 2))),
-    "numeric": lambda: chain(floats(3), adapted(layers.Normalization(), floats(3)), layers.Discretization([-1.0, 0.0, 1.0])),
-    "images": lambda: chain(floats(9, 12, 3), layers.Resizing(14, 10), layers.CenterCrop(8, 8), layers.Rescaling(0.5, 1), layers.RandomFlip()),
+    "numeric": lambda: chain(
+        floats(3),
+        adapted(layers.Normalization(), floats(3)),
+        layers.Discretization([-1.0, 0.0, 1.0]),
+    ),
+    "images": lambda: chain(
+        floats(9, 12, 3),
+        layers.Resizing(14, 10),
+        layers.CenterCrop(8, 8),
+        layers.Rescaling(0.5, 1),
+        layers.RandomFlip(),
+    ),
     "EfficientNetB0": lambda: application("EfficientNetB0", 96),
     "DenseNet121": lambda: application("DenseNet121", 64),
     "InceptionV3": lambda: application("InceptionV3", 139),

@@ -14,7 +14,9 @@ import tinytf
 @pytest.mark.skipif(not importlib.util.find_spec("tensorflow"), reason="needs TensorFlow")
 def test_fresh_exports_agree_with_tensorflow(tmp_path, subtests):
     # In a process of its own, since other tests switch TensorFlow 2 behaviour off.
-    subprocess.run([sys.executable, Path(__file__).with_name("export_models.py"), tmp_path], check=True)
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name("export_models.py"), tmp_path], check=True
+    )
     folders = sorted(tmp_path.iterdir())
     assert folders
     for folder in folders:

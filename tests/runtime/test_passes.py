@@ -53,7 +53,10 @@ def test_a_folded_shape_still_waits_for_effects():
 
 def test_duplicates_merge_but_random_ops_do_not():
     x, feeds = fed(2, 3)
-    assert optimised([tf.cumsum(x), tf.cumsum(tf.identity(x)), tf.cumsum(x, reverse=True)], feeds) == ["Cumsum"] * 2
+    assert (
+        optimised([tf.cumsum(x), tf.cumsum(tf.identity(x)), tf.cumsum(x, reverse=True)], feeds)
+        == ["Cumsum"] * 2
+    )
     first, second = tf.Session().run([tf.random_uniform([4]), tf.random_uniform([4])])
     assert not np.array_equal(first, second)
 
@@ -119,7 +122,9 @@ def test_zero_padding_of_rectified_values_joins_the_pooling():
 def test_a_dilated_convolution_needs_no_rearranging():
     x, feeds = fed(1, 9, 8, 3)
     spread = tf.space_to_batch_nd(x, [2, 2], [[2, 3], [2, 2]])
-    y = tf.batch_to_space_nd(tf.nn.conv2d(spread, sample(3, 3, 3, 4), 1, "VALID"), [2, 2], [[0, 1], [0, 0]])
+    y = tf.batch_to_space_nd(
+        tf.nn.conv2d(spread, sample(3, 3, 3, 4), 1, "VALID"), [2, 2], [[0, 1], [0, 0]]
+    )
     assert optimised(y, feeds) == ["_FusedConv"]
 
 
@@ -127,7 +132,10 @@ def test_a_dilated_convolution_needs_no_rearranging():
     ("project", "expected"),
     [
         (lambda x: tf.tensordot(x, sample(6, 6), 1) + sample(6) + x, ["_FusedDense"]),
-        (lambda x: tf.einsum("abc,cde->abde", x, sample(6, 2, 3)) + sample(2, 3), ["_FusedDense", "Reshape"]),
+        (
+            lambda x: tf.einsum("abc,cde->abde", x, sample(6, 2, 3)) + sample(2, 3),
+            ["_FusedDense", "Reshape"],
+        ),
         (lambda x: tf.einsum("abc,bcd->ad", x, sample(5, 6, 3)), ["Reshape", "_FusedDense"]),
         (lambda x: tf.matmul(x, sample(4, 6), transpose_b=True) / 3, ["_FusedDense"]),
     ],
@@ -159,7 +167,11 @@ def test_activations_are_recognised(activation):
 
 @pytest.mark.parametrize(
     "formula",
-    [lambda x: x * tf.sigmoid(1.7 * x), lambda x: 0.5 * x * (1 + tf.erf(x * 0.7)), lambda x: tf.maximum(2 * x, x)],
+    [
+        lambda x: x * tf.sigmoid(1.7 * x),
+        lambda x: 0.5 * x * (1 + tf.erf(x * 0.7)),
+        lambda x: tf.maximum(2 * x, x),
+    ],
 )
 def test_near_misses_are_not(formula):
     x, feeds = fed(3, 4)
@@ -171,7 +183,9 @@ def mean(x, axis=-1):
 
 
 LAYER_NORMS = [
-    lambda x, g, b: tf.nn.batch_normalization(x, *tf.nn.moments(x, [2], keep_dims=True), b, g, 1e-3),
+    lambda x, g, b: tf.nn.batch_normalization(
+        x, *tf.nn.moments(x, [2], keep_dims=True), b, g, 1e-3
+    ),
     lambda x, g, b: (x - mean(x)) * tf.rsqrt(mean(tf.square(x - mean(x))) + 1e-5) * g + b,
     lambda x, g, b: g * ((x - mean(x)) / tf.sqrt(mean(x * x) - tf.square(mean(x)) + 1e-5)),
 ]
@@ -212,7 +226,12 @@ def test_a_loop_variable_may_change_shape():
     x, feeds = fed(2, 4, declared=[2, 4])
     invariants = tf.TensorShape([]), tf.TensorShape([None, 4])
     grow = lambda total, h: (total + tf.shape(h)[0], tf.concat([h, h], 0))  # noqa: E731
-    assert optimised(tf.while_loop(lambda total, _: total < 10, grow, (0, x), invariants), feeds).count("ConcatV2") == 3
+    assert (
+        optimised(
+            tf.while_loop(lambda total, _: total < 10, grow, (0, x), invariants), feeds
+        ).count("ConcatV2")
+        == 3
+    )
 
 
 def test_the_input_projection_of_a_recurrent_loop_is_hoisted():
@@ -220,7 +239,9 @@ def test_the_input_projection_of_a_recurrent_loop_is_hoisted():
     steps = ops.TensorListFromTensor(tensor=x, element_shape=[2, 3])
 
     def cell(i, h):
-        item = ops.TensorListGetItem(input_handle=steps, index=i, element_shape=[2, 3], element_dtype=tf.float32)
+        item = ops.TensorListGetItem(
+            input_handle=steps, index=i, element_shape=[2, 3], element_dtype=tf.float32
+        )
         return i + 1, tf.tanh(item @ sample(3, 4) + h @ sample(4, 4))
 
     _, y = tf.while_loop(lambda i, _: i < 5, cell, (0, tf.zeros([2, 4])))
@@ -229,7 +250,10 @@ def test_the_input_projection_of_a_recurrent_loop_is_hoisted():
 
 @pytest.mark.parametrize("use_resource", [False, True])
 def test_folded_variables_follow_later_writes(use_resource):
-    x, weights = tf.placeholder(tf.float32, [1, 2]), tf.Variable(tf.ones([2, 1]), use_resource=use_resource)
+    x, weights = (
+        tf.placeholder(tf.float32, [1, 2]),
+        tf.Variable(tf.ones([2, 1]), use_resource=use_resource),
+    )
     y, feeds, session = x @ weights, {x: [[1, 2]]}, tf.Session()
     session.run(weights.initializer)
     assert kernels(y, feeds, session) == (3, ["_FusedDense"])
@@ -247,7 +271,10 @@ def test_the_setting_turns_all_passes_off(monkeypatch):
 def test_results_do_not_depend_on_the_thread_count():
     x, feeds = fed(2, 40, 40, 24)
     y = tf.nn.relu(tf.nn.conv2d(x, sample(3, 3, 24, 48), 1, "SAME"))
-    y = tf.nn.softmax(tf.reshape(tf.nn.depthwise_conv2d(y, sample(3, 3, 48, 1), [1] * 4, "SAME"), [-1, 48]) @ sample(48, 70))
+    y = tf.nn.softmax(
+        tf.reshape(tf.nn.depthwise_conv2d(y, sample(3, 3, 48, 1), [1] * 4, "SAME"), [-1, 48])
+        @ sample(48, 70)
+    )
     fetches, results = [y, tf.reduce_sum(y * y), tf.reduce_mean(y, 0)], set()
     for threads in (1, 2, 5):
         session = tf.Session(config=tf.ConfigProto(intra_op_parallelism_threads=threads))

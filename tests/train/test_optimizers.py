@@ -119,11 +119,17 @@ def at_steps(tf, make):
 
 @pytest.mark.parametrize(("name", "arguments"), SCHEDULES)
 def test_schedule(like_tensorflow, name, arguments):
-    like_tensorflow(lambda tf: at_steps(tf, lambda step: getattr(tf.train, name)(0.3, step, *arguments)))
+    like_tensorflow(
+        lambda tf: at_steps(tf, lambda step: getattr(tf.train, name)(0.3, step, *arguments))
+    )
 
 
 def test_piecewise_constant(like_tensorflow):
-    like_tensorflow(lambda tf: at_steps(tf, lambda step: tf.train.piecewise_constant(step, [5, 20], [1.0, 0.5, 0.1])))
+    like_tensorflow(
+        lambda tf: at_steps(
+            tf, lambda step: tf.train.piecewise_constant(step, [5, 20], [1.0, 0.5, 0.1])
+        )
+    )
 
 
 @pytest.mark.parametrize("zero_debias", [False, True])
@@ -139,7 +145,9 @@ def test_moving_averages(like_tensorflow, zero_debias):
                 session.run(w.assign_add([1.0, -1.0]))
                 session.run(update)
             values = session.run([averages.average(w), averages.average(doubled)])
-        restored = {name: variable.op.name for name, variable in averages.variables_to_restore().items()}
+        restored = {
+            name: variable.op.name for name, variable in averages.variables_to_restore().items()
+        }
         return values, sorted(restored.items()), len(tf.moving_average_variables())
 
     like_tensorflow(compute)
@@ -150,6 +158,11 @@ def test_the_global_step_is_found_again(like_tensorflow):
         before, step = tf.train.get_global_step(), tf.train.get_or_create_global_step()
         with tf.Session() as session:
             session.run(step.assign(7))
-            return before, step.name, tf.train.get_global_step() is step, tf.train.global_step(session, step)
+            return (
+                before,
+                step.name,
+                tf.train.get_global_step() is step,
+                tf.train.global_step(session, step),
+            )
 
     like_tensorflow(compute)

@@ -14,8 +14,12 @@ from tinytf._framework.scopes import get_default_graph
 def assert_global_step(global_step_tensor: Any) -> None:
     """Raise TypeError unless this is an integer scalar."""
     step = global_step_tensor
-    if not (hasattr(step, "shape") and step.dtype.base_dtype.is_integer and step.shape.rank in (0, None)):
-        raise TypeError(f"The global step must be an integer scalar variable or tensor, not {step!r}")
+    if not (
+        hasattr(step, "shape") and step.dtype.base_dtype.is_integer and step.shape.rank in (0, None)
+    ):
+        raise TypeError(
+            f"The global step must be an integer scalar variable or tensor, not {step!r}"
+        )
 
 
 def get_global_step(graph: Graph | None = None) -> Any:
@@ -44,7 +48,9 @@ def create_global_step(graph: Graph | None = None) -> Any:
         graph.get_collection_ref(GraphKeys.GLOBAL_STEP)[:] = [step]
         return step
     with graph.as_default(), graph.name_scope(None):
-        return tinytf.get_variable(GraphKeys.GLOBAL_STEP, [], initializer=tinytf.zeros_initializer(), **options)
+        return tinytf.get_variable(
+            GraphKeys.GLOBAL_STEP, [], initializer=tinytf.zeros_initializer(), **options
+        )
 
 
 def get_or_create_global_step(graph: Graph | None = None) -> Any:

@@ -40,7 +40,11 @@ class ExponentialMovingAverage:
     """
 
     def __init__(
-        self, decay: Any, num_updates: Any = None, zero_debias: bool = False, name: str = "ExponentialMovingAverage"
+        self,
+        decay: Any,
+        num_updates: Any = None,
+        zero_debias: bool = False,
+        name: str = "ExponentialMovingAverage",
     ) -> None:
         self._decay = decay
         self._num_updates = num_updates
@@ -50,7 +54,9 @@ class ExponentialMovingAverage:
 
     def _start_average(self, source: Any) -> Variable:
         if not source.dtype.base_dtype.is_floating:
-            raise TypeError(f"Only floats can be averaged, but {source.name} is {source.dtype.name}")
+            raise TypeError(
+                f"Only floats can be averaged, but {source.name} is {source.dtype.name}"
+            )
         with tf.init_scope():
             if not isinstance(source, Variable):
                 return create_slot(source, lambda: zeros_like(source), self.name)
@@ -70,7 +76,10 @@ class ExponentialMovingAverage:
                 decay = tf.minimum(decay, (1.0 + count) / (10.0 + count))
             updates = [
                 assign_moving_average(
-                    self._averages[source.ref()], source, decay, self._zero_debias and not isinstance(source, Variable)
+                    self._averages[source.ref()],
+                    source,
+                    decay,
+                    self._zero_debias and not isinstance(source, Variable),
                 )
                 for source in sources
             ]
@@ -87,7 +96,9 @@ class ExponentialMovingAverage:
             return average._shared_name
         return tf.get_default_graph().unique_name(f"{var.op.name}/{self.name}", mark_as_used=False)
 
-    def variables_to_restore(self, moving_avg_variables: Iterable[Any] | None = None) -> dict[str, Any]:
+    def variables_to_restore(
+        self, moving_avg_variables: Iterable[Any] | None = None
+    ) -> dict[str, Any]:
         """A `Saver`'s `var_list` that loads averages into their variables, and the rest as is."""
         if moving_avg_variables is None:
             moving_avg_variables = tf.trainable_variables() + tf.moving_average_variables()

@@ -27,7 +27,9 @@ def _sum_duplicates(values: Any, indices: Any) -> tuple[Any, Any]:
     """One row for each distinct index."""
     distinct, positions = raw_ops.Unique(x=indices)
     count = raw_ops.Size(input=distinct)
-    return raw_ops.UnsortedSegmentSum(data=values, segment_ids=positions, num_segments=count), distinct
+    return raw_ops.UnsortedSegmentSum(
+        data=values, segment_ids=positions, num_segments=count
+    ), distinct
 
 
 class Optimizer:
@@ -91,7 +93,9 @@ class Optimizer:
         update runs, so `gate_gradients` changes nothing.
         """
         if gate_gradients not in (self.GATE_NONE, self.GATE_OP, self.GATE_GRAPH):
-            raise ValueError(f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients}")
+            raise ValueError(
+                f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients}"
+            )
         variables = None if var_list is None else nest.flatten(var_list)
         if callable(loss):
             with tinytf.GradientTape() as tape:
@@ -100,9 +104,13 @@ class Optimizer:
             variables = list(tape.watched_variables()) if variables is None else variables
             return list(zip(tape.gradient(value, variables, grad_loss), variables, strict=True))
         if tinytf.executing_eagerly():
-            raise RuntimeError("With eager execution, `loss` must be a function that computes the loss")
+            raise RuntimeError(
+                "With eager execution, `loss` must be a function that computes the loss"
+            )
         if not loss.dtype.base_dtype.is_floating:
-            raise ValueError(f"The loss must be floating point, but '{loss.name}' is {loss.dtype.name}")
+            raise ValueError(
+                f"The loss must be floating point, but '{loss.name}' is {loss.dtype.name}"
+            )
         if variables is None:
             variables = get_collection(GraphKeys.TRAINABLE_VARIABLES)
         if not variables:
@@ -117,7 +125,10 @@ class Optimizer:
         return list(zip(gradients, variables, strict=True))
 
     def apply_gradients(
-        self, grads_and_vars: Iterable[tuple[Any, Any]], global_step: Any = None, name: str | None = None
+        self,
+        grads_and_vars: Iterable[tuple[Any, Any]],
+        global_step: Any = None,
+        name: str | None = None,
     ) -> Any:
         """An operation that applies the gradients that are not None, then counts `global_step`."""
         given = list(grads_and_vars)
@@ -126,7 +137,9 @@ class Optimizer:
         pairs = [(gradient, variable) for gradient, variable in given if gradient is not None]
         if not pairs:
             names = [variable.name for _, variable in given]
-            raise ValueError(f"No gradients provided for any variable: the loss does not depend on {names}")
+            raise ValueError(
+                f"No gradients provided for any variable: the loss does not depend on {names}"
+            )
         for _, variable in pairs:
             if not isinstance(variable, Variable):
                 raise NotImplementedError(f"Only variables can be updated, not {variable!r}")
@@ -151,9 +164,13 @@ class Optimizer:
         with name_scope(f"update_{variable._shared_name}"):
             if isinstance(gradient, IndexedSlices):
                 if variable.constraint is not None:
-                    raise RuntimeError(f"{variable.name} has a constraint, so its gradient must be dense")
+                    raise RuntimeError(
+                        f"{variable.name} has a constraint, so its gradient must be dense"
+                    )
                 if is_resource:
-                    return self._resource_apply_sparse_duplicate_indices(gradient.values, variable, gradient.indices)
+                    return self._resource_apply_sparse_duplicate_indices(
+                        gradient.values, variable, gradient.indices
+                    )
                 return self._apply_sparse_duplicate_indices(gradient, variable)
             apply = self._resource_apply_dense if is_resource else self._apply_dense
             update = apply(convert_to_tensor(gradient), variable)
@@ -200,7 +217,9 @@ class Optimizer:
         values, indices = _sum_duplicates(grad.values, grad.indices)
         return self._apply_sparse(IndexedSlices(values, indices, grad.dense_shape), var)
 
-    def _resource_apply_sparse_duplicate_indices(self, grad: Any, handle: Variable, indices: Any) -> Any:
+    def _resource_apply_sparse_duplicate_indices(
+        self, grad: Any, handle: Variable, indices: Any
+    ) -> Any:
         values, indices = _sum_duplicates(grad, indices)
         return self._resource_apply_sparse(values, handle, indices)
 
@@ -219,16 +238,22 @@ class Optimizer:
     def _get_or_make_slot_with_initializer(
         self, var: Variable, initializer: Any, shape: Any, dtype: Any, slot_name: str, op_name: str
     ) -> Variable:
-        return self._get_or_make_slot(var, lambda: initializer(shape, dtype=dtype), slot_name, op_name)
+        return self._get_or_make_slot(
+            var, lambda: initializer(shape, dtype=dtype), slot_name, op_name
+        )
 
     def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
         return self._get_or_make_slot(var, lambda: zeros_like(var), slot_name, op_name)
 
-    def _create_non_slot_variable(self, initial_value: Any, name: str, colocate_with: Variable) -> Variable:
+    def _create_non_slot_variable(
+        self, initial_value: Any, name: str, colocate_with: Variable
+    ) -> Variable:
         key = name, None if tinytf.executing_eagerly() else colocate_with.graph
         if key not in self._non_slot_dict:
             use_resource = isinstance(colocate_with, ResourceVariable)
-            self._non_slot_dict[key] = Variable(initial_value, name=name, trainable=False, use_resource=use_resource)
+            self._non_slot_dict[key] = Variable(
+                initial_value, name=name, trainable=False, use_resource=use_resource
+            )
         return self._non_slot_dict[key]
 
     def _get_non_slot_variable(self, name: str, graph: Any = None) -> Variable | None:

@@ -60,14 +60,22 @@ class _FusedOptimizer(Optimizer):
         return {keyword: tinytf.cast(value, dtype) for keyword, value in self._tensors.items()}
 
     def _state(self, variable: Variable) -> dict[str, Any]:
-        slots = {keyword: self.get_slot(variable, spec[0]) for keyword, spec in self._slot_specs.items()}
+        slots = {
+            keyword: self.get_slot(variable, spec[0]) for keyword, spec in self._slot_specs.items()
+        }
         return {"var": variable, **slots}
 
     def _apply(self, prefix: str, variable: Variable, **gradient: Any) -> Any:
         kind = "Resource" if isinstance(variable, ResourceVariable) else ""
         handles = {keyword: state._handle for keyword, state in self._state(variable).items()}
         update = getattr(raw_ops, f"{kind}{prefix}{self._rule}")
-        return update(**handles, **self._scalars(variable), **gradient, **self._attrs, use_locking=self._use_locking)
+        return update(
+            **handles,
+            **self._scalars(variable),
+            **gradient,
+            **self._attrs,
+            use_locking=self._use_locking,
+        )
 
     def _apply_dense(self, grad: Any, var: Variable) -> Any:
         return self._apply("Apply", var, grad=grad)
@@ -81,7 +89,9 @@ class GradientDescentOptimizer(_FusedOptimizer):
 
     _rule = "GradientDescent"
 
-    def __init__(self, learning_rate: Any, use_locking: bool = False, name: str = "GradientDescent") -> None:
+    def __init__(
+        self, learning_rate: Any, use_locking: bool = False, name: str = "GradientDescent"
+    ) -> None:
         super().__init__(use_locking, name, {}, {"alpha": learning_rate})
         self._learning_rate = learning_rate
 
@@ -92,7 +102,9 @@ class GradientDescentOptimizer(_FusedOptimizer):
         step = IndexedSlices(grad.values * self._scalars(var)["alpha"], grad.indices)
         return var.scatter_sub(step, self._use_locking)
 
-    def _resource_apply_sparse_duplicate_indices(self, grad: Any, handle: Variable, indices: Any) -> Any:
+    def _resource_apply_sparse_duplicate_indices(
+        self, grad: Any, handle: Variable, indices: Any
+    ) -> Any:
         return self._apply_sparse_duplicate_indices(IndexedSlices(grad, indices), handle)
 
 
@@ -102,10 +114,21 @@ class MomentumOptimizer(_FusedOptimizer):
     _rule = "Momentum"
 
     def __init__(
-        self, learning_rate: Any, momentum: Any, use_locking: bool = False, name: str = "Momentum", use_nesterov: bool = False
+        self,
+        learning_rate: Any,
+        momentum: Any,
+        use_locking: bool = False,
+        name: str = "Momentum",
+        use_nesterov: bool = False,
     ) -> None:
         hyperparameters = {"lr": learning_rate, "momentum": momentum}
-        super().__init__(use_locking, name, {"accum": ("momentum", 0)}, hyperparameters, use_nesterov=use_nesterov)
+        super().__init__(
+            use_locking,
+            name,
+            {"accum": ("momentum", 0)},
+            hyperparameters,
+            use_nesterov=use_nesterov,
+        )
         self._learning_rate = learning_rate
 
 
@@ -115,10 +138,16 @@ class AdagradOptimizer(_FusedOptimizer):
     _rule = "Adagrad"
 
     def __init__(
-        self, learning_rate: Any, initial_accumulator_value: float = 0.1, use_locking: bool = False, name: str = "Adagrad"
+        self,
+        learning_rate: Any,
+        initial_accumulator_value: float = 0.1,
+        use_locking: bool = False,
+        name: str = "Adagrad",
     ) -> None:
         if initial_accumulator_value <= 0:
-            raise ValueError(f"initial_accumulator_value must be positive, not {initial_accumulator_value}")
+            raise ValueError(
+                f"initial_accumulator_value must be positive, not {initial_accumulator_value}"
+            )
         slots = {"accum": ("accumulator", initial_accumulator_value)}
         super().__init__(use_locking, name, slots, {"lr": learning_rate})
         self._learning_rate = learning_rate
@@ -130,10 +159,17 @@ class AdadeltaOptimizer(_FusedOptimizer):
     _rule = "Adadelta"
 
     def __init__(
-        self, learning_rate: Any = 0.001, rho: Any = 0.95, epsilon: Any = 1e-8, use_locking: bool = False, name: str = "Adadelta"
+        self,
+        learning_rate: Any = 0.001,
+        rho: Any = 0.95,
+        epsilon: Any = 1e-8,
+        use_locking: bool = False,
+        name: str = "Adadelta",
     ) -> None:
         slots = {"accum": ("accum", 0.0), "accum_update": ("accum_update", 0.0)}
-        super().__init__(use_locking, name, slots, {"lr": learning_rate, "rho": rho, "epsilon": epsilon})
+        super().__init__(
+            use_locking, name, slots, {"lr": learning_rate, "rho": rho, "epsilon": epsilon}
+        )
         self._lr = learning_rate
 
 
@@ -153,7 +189,12 @@ class RMSPropOptimizer(_FusedOptimizer):
         self._rule = "CenteredRMSProp" if centered else "RMSProp"
         mean = {"mg": ("mg", 0.0)} if centered else {}
         slots = {"ms": ("rms", 1.0), **mean, "mom": ("momentum", 0.0)}
-        hyperparameters = {"lr": learning_rate, "rho": decay, "momentum": momentum, "epsilon": epsilon}
+        hyperparameters = {
+            "lr": learning_rate,
+            "rho": decay,
+            "momentum": momentum,
+            "epsilon": epsilon,
+        }
         super().__init__(use_locking, name, slots, hyperparameters)
         self._learning_rate = learning_rate
 
@@ -175,7 +216,9 @@ class FtrlOptimizer(_FusedOptimizer):
     ) -> None:
         l1, l2 = l1_regularization_strength, l2_regularization_strength
         if min(initial_accumulator_value, l1, l2, -learning_rate_power) < 0:
-            raise ValueError("learning_rate_power must be at most 0, and the accumulator and strengths at least 0")
+            raise ValueError(
+                "learning_rate_power must be at most 0, and the accumulator and strengths at least 0"
+            )
         slots = {"accum": ("accum", initial_accumulator_value), "linear": ("linear", 0.0)}
         hyperparameters = {"lr": learning_rate, "l1": l1, "l2": l2, "lr_power": learning_rate_power}
         super().__init__(use_locking, name, slots, hyperparameters)
@@ -202,7 +245,9 @@ class AdamOptimizer(_FusedOptimizer):
 
     def _get_beta_accumulators(self) -> tuple[Any, Any]:
         graph = None if tinytf.executing_eagerly() else get_default_graph()
-        return self._get_non_slot_variable("beta1_power", graph), self._get_non_slot_variable("beta2_power", graph)
+        return self._get_non_slot_variable("beta1_power", graph), self._get_non_slot_variable(
+            "beta2_power", graph
+        )
 
     def _create_slots(self, var_list: list[Variable]) -> None:
         first = min(var_list, key=lambda variable: variable.name)
@@ -217,7 +262,12 @@ class AdamOptimizer(_FusedOptimizer):
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
         # Every row's averages decay and every row moves, just as with a dense gradient.
         rows = tinytf.shape(var)[0]
-        return self._apply_dense(raw_ops.UnsortedSegmentSum(data=grad.values, segment_ids=grad.indices, num_segments=rows), var)
+        return self._apply_dense(
+            raw_ops.UnsortedSegmentSum(
+                data=grad.values, segment_ids=grad.indices, num_segments=rows
+            ),
+            var,
+        )
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> Any:
         betas = self._tensors["beta1"], self._tensors["beta2"]

@@ -40,36 +40,57 @@ def _periods(step: Any, steps: Any, staircase: bool) -> Any:
 
 
 def exponential_decay(
-    learning_rate: Any, global_step: Any, decay_steps: Any, decay_rate: Any, staircase: bool = False, name: str | None = None
+    learning_rate: Any,
+    global_step: Any,
+    decay_steps: Any,
+    decay_rate: Any,
+    staircase: bool = False,
+    name: str | None = None,
 ) -> Any:
     """Multiplies by `decay_rate` every `decay_steps`; smoothly, unless `staircase`."""
 
     def formula(rate: Any, step: Any, steps: Any, decay: Any) -> Any:
         return rate * decay ** _periods(step, steps, staircase)
 
-    return _schedule(name or "ExponentialDecay", learning_rate, global_step, formula, decay_steps, decay_rate)
+    return _schedule(
+        name or "ExponentialDecay", learning_rate, global_step, formula, decay_steps, decay_rate
+    )
 
 
 def natural_exp_decay(
-    learning_rate: Any, global_step: Any, decay_steps: Any, decay_rate: Any, staircase: bool = False, name: str | None = None
+    learning_rate: Any,
+    global_step: Any,
+    decay_steps: Any,
+    decay_rate: Any,
+    staircase: bool = False,
+    name: str | None = None,
 ) -> Any:
     """Multiplies by `exp(-decay_rate)` every `decay_steps`."""
 
     def formula(rate: Any, step: Any, steps: Any, decay: Any) -> Any:
         return rate * tf.exp(-decay * _periods(step, steps, staircase))
 
-    return _schedule(name or "NaturalExpDecay", learning_rate, global_step, formula, decay_steps, decay_rate)
+    return _schedule(
+        name or "NaturalExpDecay", learning_rate, global_step, formula, decay_steps, decay_rate
+    )
 
 
 def inverse_time_decay(
-    learning_rate: Any, global_step: Any, decay_steps: Any, decay_rate: Any, staircase: bool = False, name: str | None = None
+    learning_rate: Any,
+    global_step: Any,
+    decay_steps: Any,
+    decay_rate: Any,
+    staircase: bool = False,
+    name: str | None = None,
 ) -> Any:
     """Divides by `1 + decay_rate * step / decay_steps`."""
 
     def formula(rate: Any, step: Any, steps: Any, decay: Any) -> Any:
         return rate / (1 + decay * _periods(step, steps, staircase))
 
-    return _schedule(name or "InverseTimeDecay", learning_rate, global_step, formula, decay_steps, decay_rate)
+    return _schedule(
+        name or "InverseTimeDecay", learning_rate, global_step, formula, decay_steps, decay_rate
+    )
 
 
 def polynomial_decay(
@@ -97,7 +118,11 @@ def _cosine(progress: Any, floor: Any, height: Any = 1.0) -> Any:
 
 
 def cosine_decay(
-    learning_rate: Any, global_step: Any, decay_steps: Any, alpha: Any = 0.0, name: str | None = None
+    learning_rate: Any,
+    global_step: Any,
+    decay_steps: Any,
+    alpha: Any = 0.0,
+    name: str | None = None,
 ) -> Any:
     """Follows half a cosine wave down to the share `alpha`, over `decay_steps`."""
 
@@ -129,15 +154,21 @@ def cosine_decay_restarts(
     return _schedule(name or "SGDRDecay", learning_rate, global_step, formula, *parameters)
 
 
-def piecewise_constant(x: Any, boundaries: Sequence[Any], values: Sequence[Any], name: str | None = None) -> Any:
+def piecewise_constant(
+    x: Any, boundaries: Sequence[Any], values: Sequence[Any], name: str | None = None
+) -> Any:
     """`values[i]` for the first `i` with `x <= boundaries[i]`, and after that the last value."""
     if len(boundaries) != len(values) - 1:
-        raise ValueError(f"{len(values)} values need {len(values) - 1} boundaries, not {len(boundaries)}")
+        raise ValueError(
+            f"{len(values)} values need {len(values) - 1} boundaries, not {len(boundaries)}"
+        )
 
     def compute() -> Any:
         with tf.name_scope(name or "PiecewiseConstant") as scope:
             step = tf.convert_to_tensor(x)
-            limits = tf.cast(tf.convert_to_tensor(list(boundaries), dtype_hint=step.dtype), step.dtype.base_dtype)
+            limits = tf.cast(
+                tf.convert_to_tensor(list(boundaries), dtype_hint=step.dtype), step.dtype.base_dtype
+            )
             passed = tf.reduce_sum(tf.cast(step > limits, tf.int32))
             return tf.gather(tf.convert_to_tensor(list(values)), passed, name=scope)
 

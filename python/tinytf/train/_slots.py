@@ -14,13 +14,19 @@ def zeros_like(primary: Any) -> Any:
     dtype = primary.dtype.base_dtype
     if primary.shape.is_fully_defined():
         return tinytf.zeros(primary.shape, dtype)
-    return tinytf.zeros_like(primary.initialized_value() if isinstance(primary, Variable) else primary)
+    return tinytf.zeros_like(
+        primary.initialized_value() if isinstance(primary, Variable) else primary
+    )
 
 
 def create_slot(primary: Any, initial_value: Any, name: str) -> Variable:
     """An untrainable variable called `primary/name`, under the current variable scope."""
     is_variable = isinstance(primary, Variable)
-    parts = tinytf.get_variable_scope().name, primary._shared_name if is_variable else primary.op.name, name
+    parts = (
+        tinytf.get_variable_scope().name,
+        primary._shared_name if is_variable else primary.op.name,
+        name,
+    )
     with name_scope(None):
         return Variable(
             initial_value,

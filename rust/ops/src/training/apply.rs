@@ -86,7 +86,8 @@ fn update_all(
 
 /// The rows that a sparse gradient updates, checked against the variable's shape.
 pub(super) fn checked_rows(indices: &Tensor, shape: &[usize]) -> Result<Vec<usize>> {
-    let count = *shape.first().ok_or_else(|| invalid!("the variable must have at least one axis"))?;
+    let count =
+        *shape.first().ok_or_else(|| invalid!("the variable must have at least one axis"))?;
     let check = |(position, index): (usize, i64)| {
         let row = usize::try_from(index).ok().filter(|&row| row < count);
         row.ok_or_else(|| invalid!("indices[{position}] = {index} is not in [0, {count})"))
@@ -95,21 +96,38 @@ pub(super) fn checked_rows(indices: &Tensor, shape: &[usize]) -> Result<Vec<usiz
 }
 
 /// The gradient's rows, or `None` for a dense one, once all shapes are seen to agree.
-fn check_shapes(state: &[Tensor], gradient: &Tensor, indices: Option<&Tensor>) -> Result<Option<Vec<usize>>> {
+fn check_shapes(
+    state: &[Tensor],
+    gradient: &Tensor,
+    indices: Option<&Tensor>,
+) -> Result<Option<Vec<usize>>> {
     let shape = state[0].shape();
     for slot in &state[1..] {
-        ensure!(slot.shape() == shape, "a slot has shape {:?}, but its variable {shape:?}", slot.shape());
+        ensure!(
+            slot.shape() == shape,
+            "a slot has shape {:?}, but its variable {shape:?}",
+            slot.shape()
+        );
     }
-    let rows = indices.map(|indices| indices.dims::<1>("indices").and_then(|_| checked_rows(indices, shape))).transpose()?;
+    let rows = indices
+        .map(|indices| indices.dims::<1>("indices").and_then(|_| checked_rows(indices, shape)))
+        .transpose()?;
     let mut expected = Shape::from_slice(shape);
     if let Some(rows) = &rows {
         expected[0] = rows.len();
     }
-    ensure!(gradient.shape() == &expected[..], "the gradient has shape {:?}, not {expected:?}", gradient.shape());
+    ensure!(
+        gradient.shape() == &expected[..],
+        "the gradient has shape {:?}, not {expected:?}",
+        gradient.shape()
+    );
     Ok(rows)
 }
 
-fn sweep_dense<R: Rule<STATE>, T: Float + Scalar, const STATE: usize>(whole: Sweep<R, T, STATE>, pool: Pool) {
+fn sweep_dense<R: Rule<STATE>, T: Float + Scalar, const STATE: usize>(
+    whole: Sweep<R, T, STATE>,
+    pool: Pool,
+) {
     let Sweep { rule, scalars, state, gradient } = whole;
     let mut chunks = state.map(|values| values.chunks_mut(CHUNK));
     let task = |gradient| {
@@ -123,20 +141,29 @@ fn sweep_dense<R: Rule<STATE>, T: Float + Scalar, const STATE: usize>(whole: Swe
     });
 }
 
-fn apply<R: Rule<STATE>, T: Float + Scalar, const STATE: usize>(rule: R, call: &Call, is_sparse: bool) -> Result<()> {
-    let (gradient, indices) = (&call.inputs[R::GRADIENT], is_sparse.then(|| &call.inputs[R::GRADIENT + 1]));
+fn apply<R: Rule<STATE>, T: Float + Scalar, const STATE: usize>(
+    rule: R,
+    call: &Call,
+    is_sparse: bool,
+) -> Result<()> {
+    let (gradient, indices) =
+        (&call.inputs[R::GRADIENT], is_sparse.then(|| &call.inputs[R::GRADIENT + 1]));
     let after = R::GRADIENT + 1 + usize::from(is_sparse);
     let mut scalars = [T::zero(); 8];
-    for (scalar, input) in scalars.iter_mut().zip(call.inputs[STATE..R::GRADIENT].iter().chain(&call.inputs[after..])) {
+    for (scalar, input) in
+        scalars.iter_mut().zip(call.inputs[STATE..R::GRADIENT].iter().chain(&call.inputs[after..]))
+    {
         input.dims::<0>("a hyperparameter")?;
         *scalar = input.item()?;
     }
     rule.prepare(&mut scalars);
-    let variables = call.inputs[..STATE].iter().map(Tensor::object).collect::<Result<Vec<&Variable>>>()?;
+    let variables =
+        call.inputs[..STATE].iter().map(Tensor::object).collect::<Result<Vec<&Variable>>>()?;
     update_all(&variables, T::DTYPE, &mut Vec::new(), &mut |values| {
         let rows = check_shapes(values, gradient, indices)?;
         let values: &mut [Tensor; STATE] = values.try_into().expect("one value for each variable");
-        let (mut state, gradient) = (values.each_mut().map(Tensor::values_mut::<T>), gradient.values::<T>());
+        let (mut state, gradient) =
+            (values.each_mut().map(Tensor::values_mut::<T>), gradient.values::<T>());
         let Some(rows) = rows else {
             sweep_dense(Sweep { rule, scalars, state, gradient }, call.pool);
             return Ok(());

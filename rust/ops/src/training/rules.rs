@@ -95,7 +95,12 @@ impl Rule<2> for Momentum {
     }
 
     #[inline(always)]
-    fn step<T: Float>(self, &[rate, momentum, ..]: &[T; 8], [value, velocity]: [T; 2], gradient: T) -> [T; 2] {
+    fn step<T: Float>(
+        self,
+        &[rate, momentum, ..]: &[T; 8],
+        [value, velocity]: [T; 2],
+        gradient: T,
+    ) -> [T; 2] {
         let velocity = velocity * momentum + gradient;
         let direction = if self.nesterov { gradient + velocity * momentum } else { velocity };
         [value - direction * rate, velocity]
@@ -132,7 +137,12 @@ impl Rule<3> for Adadelta {
     }
 
     #[inline(always)]
-    fn step<T: Float>(self, &[rate, decay, epsilon, ..]: &[T; 8], [value, squares, changes]: [T; 3], gradient: T) -> [T; 3] {
+    fn step<T: Float>(
+        self,
+        &[rate, decay, epsilon, ..]: &[T; 8],
+        [value, squares, changes]: [T; 3],
+        gradient: T,
+    ) -> [T; 3] {
         let squares = decayed(squares, gradient * gradient, decay);
         let change = (changes + epsilon).sqrt() / (squares + epsilon).sqrt() * gradient;
         [value - change * rate, squares, decayed(changes, change * change, decay)]
@@ -150,7 +160,12 @@ impl Rule<3> for RmsProp {
     }
 
     #[inline(always)]
-    fn step<T: Float>(self, &[rate, decay, momentum, epsilon, ..]: &[T; 8], [value, squares, velocity]: [T; 3], gradient: T) -> [T; 3] {
+    fn step<T: Float>(
+        self,
+        &[rate, decay, momentum, epsilon, ..]: &[T; 8],
+        [value, squares, velocity]: [T; 3],
+        gradient: T,
+    ) -> [T; 3] {
         let squares = decayed(squares, gradient * gradient, decay);
         let velocity = velocity * momentum + gradient * rate / (squares + epsilon).sqrt();
         [value - velocity, squares, velocity]
@@ -168,9 +183,16 @@ impl Rule<4> for CenteredRmsProp {
     }
 
     #[inline(always)]
-    fn step<T: Float>(self, &[rate, decay, momentum, epsilon, ..]: &[T; 8], [value, mean, squares, velocity]: [T; 4], gradient: T) -> [T; 4] {
-        let (mean, squares) = (decayed(mean, gradient, decay), decayed(squares, gradient * gradient, decay));
-        let velocity = velocity * momentum + gradient * rate / (squares - mean * mean + epsilon).sqrt();
+    fn step<T: Float>(
+        self,
+        &[rate, decay, momentum, epsilon, ..]: &[T; 8],
+        [value, mean, squares, velocity]: [T; 4],
+        gradient: T,
+    ) -> [T; 4] {
+        let (mean, squares) =
+            (decayed(mean, gradient, decay), decayed(squares, gradient * gradient, decay));
+        let velocity =
+            velocity * momentum + gradient * rate / (squares - mean * mean + epsilon).sqrt();
         [value - velocity, mean, squares, velocity]
     }
 }
@@ -193,8 +215,14 @@ impl Rule<3> for Adam {
     }
 
     #[inline(always)]
-    fn step<T: Float>(self, &[_, _, rate, beta1, beta2, epsilon, ..]: &[T; 8], [value, mean, squares]: [T; 3], gradient: T) -> [T; 3] {
-        let (mean, squares) = (decayed(mean, gradient, beta1), decayed(squares, gradient * gradient, beta2));
+    fn step<T: Float>(
+        self,
+        &[_, _, rate, beta1, beta2, epsilon, ..]: &[T; 8],
+        [value, mean, squares]: [T; 3],
+        gradient: T,
+    ) -> [T; 3] {
+        let (mean, squares) =
+            (decayed(mean, gradient, beta1), decayed(squares, gradient * gradient, beta2));
         let direction = if self.nesterov { decayed(mean, gradient, beta1) } else { mean };
         [value - direction * rate / (squares.sqrt() + epsilon), mean, squares]
     }
@@ -213,7 +241,12 @@ impl Rule<3> for Ftrl {
     }
 
     #[inline(always)]
-    fn step<T: Float>(self, &[rate, l1, l2, power, ..]: &[T; 8], [value, squares, linear]: [T; 3], gradient: T) -> [T; 3] {
+    fn step<T: Float>(
+        self,
+        &[rate, l1, l2, power, ..]: &[T; 8],
+        [value, squares, linear]: [T; 3],
+        gradient: T,
+    ) -> [T; 3] {
         let scale = if self.scales_linear { rate } else { T::one() };
         let new_squares = squares + gradient * gradient;
         let (old, new) = (squares.powf(-power) / rate, new_squares.powf(-power) / rate);

@@ -76,7 +76,8 @@ pub(super) const COORDINATE_OPS: &[Op] = &by_coordinates! {
 };
 
 /// Which slices of a variable are updated, and how many leading axes pick a slice.
-type Locate = fn(indices: &Tensor, updates: &[usize], shape: &[usize]) -> Result<(Vec<usize>, usize)>;
+type Locate =
+    fn(indices: &Tensor, updates: &[usize], shape: &[usize]) -> Result<(Vec<usize>, usize)>;
 
 fn check_updates(updates: &[usize], batch: &[usize], slice: &[usize]) -> Result<()> {
     let expected = [batch, slice].concat();
@@ -84,7 +85,11 @@ fn check_updates(updates: &[usize], batch: &[usize], slice: &[usize]) -> Result<
     Ok(())
 }
 
-fn locate_rows(indices: &Tensor, updates: &[usize], shape: &[usize]) -> Result<(Vec<usize>, usize)> {
+fn locate_rows(
+    indices: &Tensor,
+    updates: &[usize],
+    shape: &[usize],
+) -> Result<(Vec<usize>, usize)> {
     let rows = checked_rows(indices, shape)?;
     if !updates.is_empty() {
         check_updates(updates, indices.shape(), &shape[1..])?;
@@ -92,9 +97,17 @@ fn locate_rows(indices: &Tensor, updates: &[usize], shape: &[usize]) -> Result<(
     Ok((rows, 1))
 }
 
-fn locate_coordinates(indices: &Tensor, updates: &[usize], shape: &[usize]) -> Result<(Vec<usize>, usize)> {
-    let (&depth, batch) = indices.shape().split_last().ok_or_else(|| invalid!("indices must have an axis"))?;
-    ensure!((1..=shape.len()).contains(&depth), "indices of length {depth} do not fit shape {shape:?}");
+fn locate_coordinates(
+    indices: &Tensor,
+    updates: &[usize],
+    shape: &[usize],
+) -> Result<(Vec<usize>, usize)> {
+    let (&depth, batch) =
+        indices.shape().split_last().ok_or_else(|| invalid!("indices must have an axis"))?;
+    ensure!(
+        (1..=shape.len()).contains(&depth),
+        "indices of length {depth} do not fit shape {shape:?}"
+    );
     check_updates(updates, batch, &shape[depth..])?;
     let locate = |index: &[i64]| {
         let slice = index.iter().zip(shape).try_fold(0, |slice, (&coordinate, &size)| {
@@ -119,12 +132,14 @@ fn write(target: &mut Tensor, start: usize, width: usize, source: &Tensor) -> Re
 
 fn scatter(setup: &Setup, locate: Locate, combine: Option<&str>) -> KernelResult {
     let (dtype, returns_ref) = (setup.input_dtype(2), !setup.outputs.is_empty());
-    let combine = combine.map(|op| crate::variables::binary_kernel(setup, op, dtype)).transpose()?;
+    let combine =
+        combine.map(|op| crate::variables::binary_kernel(setup, op, dtype)).transpose()?;
     kernel(move |call| {
         let (indices, updates, pool) = (&call.inputs[1], &call.inputs[2], call.pool);
         call.inputs[0].object::<Variable>()?.update(dtype, |value| {
             let (slices, depth) = locate(indices, updates.shape(), value.shape())?;
-            let (width, mut outputs) = (value.shape()[depth..].iter().product::<usize>(), Vec::new());
+            let (width, mut outputs) =
+                (value.shape()[depth..].iter().product::<usize>(), Vec::new());
             for (position, slice) in slices.into_iter().enumerate() {
                 let mut new = match updates.rank() {
                     0 => updates.clone(),

@@ -15,10 +15,12 @@ pub fn run(ir: &mut Ir) {
         let is_candidate = matches!(ir.nodes[id].kind(), "Mul" | "RealDiv" | "Maximum");
         let Some(matcher) = Matcher::new(ir, id).filter(|_| is_candidate) else { continue };
         let root = Edge::new(id, 0);
-        let found = gated(&matcher, root).map(|(name, x)| (name, x, 0.0)).or_else(|| leaky(&matcher, root));
+        let found =
+            gated(&matcher, root).map(|(name, x)| (name, x, 0.0)).or_else(|| leaky(&matcher, root));
         if let Some((name, x, alpha)) = found {
             let attrs = Attrs::default().with("activation", name).with("alpha", alpha);
-            let node = Node::new(ir.nodes[id].name.clone(), "_Activation", vec![x]).with_attrs(attrs);
+            let node =
+                Node::new(ir.nodes[id].name.clone(), "_Activation", vec![x]).with_attrs(attrs);
             // A node that does not check leaves the formula as it is.
             let _ = ir.replace(id, Node { control: matcher.into_control(), ..node });
         }
@@ -69,7 +71,11 @@ fn gated(matcher: &Matcher, root: Edge) -> Option<(&'static str, Edge)> {
 fn is_gelu_cubic(matcher: &Matcher, sum: Edge, x: Edge) -> bool {
     matcher.commuted(sum, "AddV2").any(|[linear, cubic]| {
         let Product { coefficient, factors, divisors } = matcher.product(cubic);
-        let is_power = |power| matcher.binary(power, "Pow").is_some_and(|[base, exponent]| base == x && matcher.scalar(exponent) == Some(3.0));
+        let is_power = |power| {
+            matcher
+                .binary(power, "Pow")
+                .is_some_and(|[base, exponent]| base == x && matcher.scalar(exponent) == Some(3.0))
+        };
         linear == x
             && is_about(coefficient, GELU_CUBIC_WEIGHT)
             && divisors.is_empty()

@@ -17,7 +17,9 @@ pub fn run(ir: &mut Ir) {
         let mut site = Site { ir, id, node: &node };
         // A rewrite that does not apply, or whose nodes do not check, leaves the node as it is.
         let _: Option<()> = match node.kind() {
-            "FusedBatchNorm" | "FusedBatchNormV2" | "FusedBatchNormV3" => site.batch_norm(&uses[id]),
+            "FusedBatchNorm" | "FusedBatchNormV2" | "FusedBatchNormV3" => {
+                site.batch_norm(&uses[id])
+            }
             "BiasAdd" => site.bias_add(),
             "MatMul" => site.transposed_weights("transpose_b"),
             "BatchMatMulV2" => site.transposed_weights("adj_y"),
@@ -38,7 +40,8 @@ struct Site<'a> {
 
 /// Sizes for `Reshape`, if at most one is unknown and none is zero.
 fn reshape_sizes(dims: &[Dim]) -> Option<Result<Tensor>> {
-    let is_determined = dims.iter().filter(|dim| dim.is_none()).count() <= 1 && !dims.contains(&Some(0));
+    let is_determined =
+        dims.iter().filter(|dim| dim.is_none()).count() <= 1 && !dims.contains(&Some(0));
     let sizes: Vec<_> = dims.iter().map(|dim| dim.map_or(-1, |size| size as i64)).collect();
     is_determined.then(|| Tensor::vector(&sizes))
 }
@@ -75,13 +78,15 @@ impl Site<'_> {
             return None;
         }
         let vector = |index: usize| {
-            let value = self.ir.constant(inputs[index]).filter(|value| value.shape() == [channels])?;
+            let value =
+                self.ir.constant(inputs[index]).filter(|value| value.shape() == [channels])?;
             (value.dtype() == DType::F32).then(|| value.values::<f32>().to_vec())
         };
         let (gamma, beta, mean, variance) = (vector(1)?, vector(2)?, vector(3)?, vector(4)?);
         let epsilon = attrs.float("epsilon").ok()?;
         let scale = |channel: usize| gamma[channel] / (variance[channel] + epsilon).sqrt();
-        let shift = self.constant(Tensor::from_fn(&[channels], |c| beta[c] - mean[c] * scale(c)))?;
+        let shift =
+            self.constant(Tensor::from_fn(&[channels], |c| beta[c] - mean[c] * scale(c)))?;
         let scale = self.constant(Tensor::from_fn(&[channels], scale))?;
         let scaled = self.add("Mul", vec![inputs[0], scale])?;
         self.finish("AddV2", vec![scaled, shift])
@@ -113,7 +118,9 @@ impl Site<'_> {
         let kept = left.bytes().zip(output.bytes()).take_while(|(a, b)| a == b).count();
         let (summed, added) = (left.get(kept..)?, output.get(kept..)?);
         let labels = format!("{}{added}", left.replacen("...", "", 1));
-        let is_distinct = labels.bytes().enumerate().all(|(i, label)| label.is_ascii_alphabetic() && !labels.as_bytes()[..i].contains(&label));
+        let is_distinct = labels.bytes().enumerate().all(|(i, label)| {
+            label.is_ascii_alphabetic() && !labels.as_bytes()[..i].contains(&label)
+        });
         let weights = self.ir.constant(weights)?.clone();
         let dims = self.ir.fact(input).shape.dims()?.to_vec();
         let (batch, inner) = dims.split_at(dims.len().checked_sub(summed.len())?);
@@ -130,7 +137,9 @@ impl Site<'_> {
         let (rows, columns) = weights.shape().split_at(summed.len());
         let matrix = [rows, columns].map(|sizes| sizes.iter().product::<usize>());
         let with_batch = |sizes: &[usize]| {
-            reshape_sizes(&batch.iter().copied().chain(sizes.iter().copied().map(Some)).collect::<Vec<_>>())
+            reshape_sizes(
+                &batch.iter().copied().chain(sizes.iter().copied().map(Some)).collect::<Vec<_>>(),
+            )
         };
         let input = match rows.len() {
             1 => input,
@@ -154,7 +163,11 @@ impl Site<'_> {
         let product = &self.ir.nodes[self.node.inputs[0].node];
         let flattened = &self.ir.nodes[product.inputs.first()?.node];
         let is_plain = |name| product.attrs.bool(name) == Ok(false);
-        if !(product.is("MatMul") && is_plain("transpose_a") && is_plain("transpose_b") && flattened.is("Reshape")) {
+        if !(product.is("MatMul")
+            && is_plain("transpose_a")
+            && is_plain("transpose_b")
+            && flattened.is("Reshape"))
+        {
             return None;
         }
         let (input, weights) = (flattened.inputs[0], product.inputs[1]);
@@ -184,11 +197,17 @@ impl Site<'_> {
             && attrs.text("data_format") == Ok("NHWC")
             && ["strides", "dilations"].iter().all(|name| attrs.ints(name) == Ok(vec![1; 4]))
             && [convolution.frame, spread.frame] == [self.node.frame; 2];
-        let ints = |node: &Node, index: usize| self.ir.constant(*node.inputs.get(index)?)?.to_ints().ok();
+        let ints =
+            |node: &Node, index: usize| self.ir.constant(*node.inputs.get(index)?)?.to_ints().ok();
         let (block, paddings, crops) = (ints(spread, 1)?, ints(spread, 2)?, ints(self.node, 2)?);
-        let margins: Vec<_> = paddings.iter().zip(&crops).map(|(pad, crop)| pad.saturating_sub(*crop)).collect();
+        let margins: Vec<_> =
+            paddings.iter().zip(&crops).map(|(pad, crop)| pad.saturating_sub(*crop)).collect();
         let is_known_valid = self.node.outputs[0].shape.rank() == Some(4);
-        if !(fits && is_known_valid && block.len() == 2 && margins.len() == 4 && ints(self.node, 1)? == block)
+        if !(fits
+            && is_known_valid
+            && block.len() == 2
+            && margins.len() == 4
+            && ints(self.node, 1)? == block)
             || margins.iter().chain(&crops).any(|&size| size < 0)
         {
             return None;

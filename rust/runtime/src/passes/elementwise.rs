@@ -34,7 +34,9 @@ fn liveness(ir: &Ir, order: &[NodeId]) -> Vec<Conditions> {
         for edge in &node.inputs {
             conditions.extend(all[edge.node].iter().copied());
             let source = &ir.nodes[edge.node];
-            conditions.extend(source.is_switch().then(|| Condition::Selected(source.inputs[1], edge.port)));
+            conditions.extend(
+                source.is_switch().then(|| Condition::Selected(source.inputs[1], edge.port)),
+            );
         }
         node.control.iter().for_each(|&source| conditions.extend(all[source].iter().copied()));
         conditions.sort_unstable();
@@ -58,7 +60,9 @@ fn instruction<'a>(ir: &Ir, node: &'a Node) -> Option<&'a str> {
         other => other,
     };
     let is_value = |&edge: &Edge| ir.fact(edge).dtype == DType::F32 && !ir.fact(edge).is_ref;
-    let fits = is_fusable(name) && node.inputs.iter().all(is_value) && node.outputs[0].shape.rank().is_some();
+    let fits = is_fusable(name)
+        && node.inputs.iter().all(is_value)
+        && node.outputs[0].shape.rank().is_some();
     fits.then_some(name)
 }
 
@@ -82,7 +86,8 @@ pub fn run(ir: &mut Ir) {
         let consumers = || uses.consumers.iter().map(|&(consumer, _)| consumer);
         let runs_at = |consumer: NodeId| roots.get(&consumer).copied().unwrap_or(consumer);
         let first = consumers().map(runs_at).min_by_key(|&unit| positions[unit]);
-        let is_exported = uses.is_fetched || consumers().any(|consumer| Some(runs_at(consumer)) != first);
+        let is_exported =
+            uses.is_fetched || consumers().any(|consumer| Some(runs_at(consumer)) != first);
         let joined = first.filter(|root| {
             groups.get(root).is_some_and(|members| members.len() < MAX_GROUP)
                 && !uses.is_awaited
@@ -116,16 +121,21 @@ fn fuse(ir: &mut Ir, members: &[(NodeId, bool)]) -> Result<Vec<(Edge, Edge)>> {
             inputs.push(*edge);
         }
     }
-    let number = |edge: &Edge| inputs.iter().chain(&program).position(|known| known == edge).map(|n| n as i64);
-    let operands = nodes().flat_map(|node| [0, 1].map(|i| node.inputs.get(i).and_then(number).unwrap_or(-1)));
-    let exported: Vec<_> = members.iter().filter(|member| member.1).map(|&(id, _)| Edge::new(id, 0)).collect();
+    let number = |edge: &Edge| {
+        inputs.iter().chain(&program).position(|known| known == edge).map(|n| n as i64)
+    };
+    let operands =
+        nodes().flat_map(|node| [0, 1].map(|i| node.inputs.get(i).and_then(number).unwrap_or(-1)));
+    let exported: Vec<_> =
+        members.iter().filter(|member| member.1).map(|&(id, _)| Edge::new(id, 0)).collect();
     let attrs = Attrs::default()
         .with("ops", nodes().filter_map(|node| instruction(ir, node)).collect::<Vec<_>>())
         .with("operands", operands.collect::<Vec<_>>())
         .with("results", exported.iter().filter_map(number).collect::<Vec<_>>())
         .with("M", exported.len() as i64);
     let control = nodes().flat_map(|node| node.control.clone()).collect();
-    let node = Node::new(ir.nodes[root].name.clone(), "_FusedElementwise", inputs).with_attrs(attrs);
+    let node =
+        Node::new(ir.nodes[root].name.clone(), "_FusedElementwise", inputs).with_attrs(attrs);
     ir.replace(root, Node { control, ..node })?;
     Ok(exported.into_iter().enumerate().map(|(port, edge)| (edge, Edge::new(root, port))).collect())
 }

@@ -23,18 +23,25 @@ pub fn constant_outputs(ir: &Ir, node: &Node, pool: Pool) -> Option<Vec<Tensor>>
             && fact.shape.element_count().is_some_and(|count| count <= limit)
     };
     let inputs: Vec<_> = node.inputs.iter().map(|&edge| ir.fact(edge)).collect();
-    node.outputs.iter().all(is_modest).then(|| node.op.evaluate(&node.attrs, &inputs, &node.outputs, pool))?
+    node.outputs
+        .iter()
+        .all(is_modest)
+        .then(|| node.op.evaluate(&node.attrs, &inputs, &node.outputs, pool))?
 }
 
 /// Whether the only output is the first input.
 pub fn is_no_op(ir: &Ir, node: &Node) -> bool {
-    let (Some(&first), [output]) = (node.inputs.first(), node.outputs.as_slice()) else { return false };
+    let (Some(&first), [output]) = (node.inputs.first(), node.outputs.as_slice()) else {
+        return false;
+    };
     let input = ir.fact(first);
-    let ints = |index: usize| ir.constant(node.inputs[index]).and_then(|value| value.to_ints().ok());
+    let ints =
+        |index: usize| ir.constant(node.inputs[index]).and_then(|value| value.to_ints().ok());
     // An op that reads a reference takes a snapshot of it.
     input.is_ref == output.is_ref
         && match node.kind() {
-            "Identity" | "Snapshot" | "DeepCopy" | "StopGradient" | "PreventGradient" | "LoopCond" => true,
+            "Identity" | "Snapshot" | "DeepCopy" | "StopGradient" | "PreventGradient"
+            | "LoopCond" => true,
             "PlaceholderWithDefault" => true,
             "Cast" => input.dtype == output.dtype,
             "Reshape" | "BroadcastTo" | "Tile" | "EnsureShape" => {
@@ -42,7 +49,8 @@ pub fn is_no_op(ir: &Ir, node: &Node) -> bool {
                 is_decided && input.shape.to_shape().is_some() && input.shape == output.shape
             }
             "Transpose" => ints(1).is_some_and(|axes| {
-                input.shape.rank() == Some(axes.len()) && axes.iter().copied().eq(0..axes.len() as i64)
+                input.shape.rank() == Some(axes.len())
+                    && axes.iter().copied().eq(0..axes.len() as i64)
             }),
             _ => false,
         }

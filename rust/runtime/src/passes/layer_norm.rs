@@ -44,7 +44,10 @@ fn replace(ir: &mut Ir, id: NodeId, found: &Normalisation, control: Vec<NodeId>)
     let scale = ir.push_constant(name.clone(), Tensor::vector(&found.scale)?);
     let offset = ir.push_constant(name.clone(), Tensor::vector(&found.offset)?);
     let node = Node::new(name, "_LayerNorm", vec![found.x, scale, offset]);
-    ir.replace(id, Node { control, ..node.with_attrs(Attrs::default().with("epsilon", found.epsilon)) })
+    ir.replace(
+        id,
+        Node { control, ..node.with_attrs(Attrs::default().with("epsilon", found.epsilon)) },
+    )
 }
 
 impl Matcher<'_> {
@@ -53,7 +56,8 @@ impl Matcher<'_> {
         let node = self.node(edge, "Mean")?;
         let last = self.ir.fact(node.inputs[0]).shape.rank()? as i64 - 1;
         let axes = self.ir.constant(node.inputs[1])?.to_ints().ok()?;
-        (node.attrs.bool("keep_dims").ok()? && (axes == [last] || axes == [-1])).then(|| node.inputs[0])
+        (node.attrs.bool("keep_dims").ok()? && (axes == [last] || axes == [-1]))
+            .then(|| node.inputs[0])
     }
 
     /// For `x - mean(x)`, `x`.
@@ -63,13 +67,15 @@ impl Matcher<'_> {
 
     fn squared(&self, edge: Edge) -> Option<Edge> {
         let product = || self.binary(edge, "Mul").filter(|[left, right]| left == right);
-        let power = || self.binary(edge, "Pow").filter(|&[_, exponent]| self.scalar(exponent) == Some(2.0));
+        let power =
+            || self.binary(edge, "Pow").filter(|&[_, exponent]| self.scalar(exponent) == Some(2.0));
         self.unary(edge, "Square").or_else(|| product().or_else(power).map(|[x, _]| x))
     }
 
     /// For the variance of `x` over its last axis, `x`.
     fn variance(&self, edge: Edge) -> Option<Edge> {
-        let floored = self.commuted(edge, "Maximum").find(|&[_, floor]| self.scalar(floor) == Some(0.0));
+        let floored =
+            self.commuted(edge, "Maximum").find(|&[_, floor]| self.scalar(floor) == Some(0.0));
         let edge = floored.map_or(edge, |[variance, _]| variance);
         if let Some([mean_square, square_mean]) = self.binary(edge, "Sub") {
             let x = self.squared(self.mean(mean_square)?)?;
@@ -93,7 +99,8 @@ impl Matcher<'_> {
         let radicand = match divisors[..] {
             [deviation] => self.unary(deviation, "Sqrt")?,
             [] => {
-                let position = factors.iter().position(|&factor| self.unary(factor, "Rsqrt").is_some())?;
+                let position =
+                    factors.iter().position(|&factor| self.unary(factor, "Rsqrt").is_some())?;
                 self.unary(factors.remove(position), "Rsqrt")?
             }
             _ => return None,
@@ -105,7 +112,10 @@ impl Matcher<'_> {
         let width = self.ir.fact(x).shape.dim(-1).filter(|&width| width <= MAX_WIDTH)?;
         let mut scale = vec![coefficient; width];
         for constant in constants {
-            scale.iter_mut().zip(self.along_last_axis(constant, x)?).for_each(|(scale, by)| *scale *= by);
+            scale
+                .iter_mut()
+                .zip(self.along_last_axis(constant, x)?)
+                .for_each(|(scale, by)| *scale *= by);
         }
         (subjects.len() == 1).then(|| Scaled { subject: subjects[0], x, epsilon, scale })
     }
@@ -115,7 +125,8 @@ impl Matcher<'_> {
         let is_mean_term = |edge: Edge, sign: f32| {
             self.scaled(edge).is_some_and(|other| {
                 let scale = other.scale.iter().map(|scale| scale * sign).collect();
-                self.mean(other.subject) == Some(term.x) && Scaled { subject: term.x, scale, ..other } == *term
+                self.mean(other.subject) == Some(term.x)
+                    && Scaled { subject: term.x, scale, ..other } == *term
             })
         };
         let subtracted = self.binary(edge, "Sub").filter(|&[_, mean]| is_mean_term(mean, 1.0));
@@ -124,7 +135,8 @@ impl Matcher<'_> {
     }
 
     fn normalisation(&self, root: Edge) -> Option<Normalisation> {
-        let finish = |Scaled { x, epsilon, scale, .. }, offset| Normalisation { x, epsilon, scale, offset };
+        let finish =
+            |Scaled { x, epsilon, scale, .. }, offset| Normalisation { x, epsilon, scale, offset };
         let is_centred = |term: &Scaled| self.centred(term.subject) == Some(term.x);
         let with_offset = self.commuted(root, "AddV2").find_map(|[term, rest]| {
             let term = self.scaled(term)?;

@@ -28,7 +28,8 @@ pub fn run(ir: &mut Ir) {
     let order = ir.order();
     let mut fuser = Fuser { uses: find_uses(ir, &order), ir, hosts: FxHashMap::default() };
     for id in order {
-        let is_float = matches!(&fuser.ir.nodes[id].outputs[..], [output] if output.dtype == DType::F32);
+        let is_float =
+            matches!(&fuser.ir.nodes[id].outputs[..], [output] if output.dtype == DType::F32);
         if is_float && let Some(host) = fuser.visit(id) {
             fuser.hosts.insert(id, host);
         }
@@ -65,7 +66,8 @@ impl Fuser<'_> {
             "Reshape" | "Squeeze" | "ExpandDims" => self.host(id, node.inputs[0]),
             "Add" | "AddV2" | "Mul" => {
                 // The later operand first: the earlier one is then ready as a residual.
-                let (early, late) = (node.inputs[0].min(node.inputs[1]), node.inputs[0].max(node.inputs[1]));
+                let (early, late) =
+                    (node.inputs[0].min(node.inputs[1]), node.inputs[0].max(node.inputs[1]));
                 self.absorb_binary(id, late, early).or_else(|| self.absorb_binary(id, early, late))
             }
             "Sub" | "RealDiv" => self.absorb_binary(id, node.inputs[0], node.inputs[1]),
@@ -84,7 +86,8 @@ impl Fuser<'_> {
     fn host(&self, consumer: NodeId, input: Edge) -> Option<NodeId> {
         let host = *self.hosts.get(&input.node)?;
         let node = &self.ir.nodes[host];
-        let is_open = node.attrs.text("activation") == Ok("none") && node.frame == self.ir.nodes[consumer].frame;
+        let is_open = node.attrs.text("activation") == Ok("none")
+            && node.frame == self.ir.nodes[consumer].frame;
         (is_open && self.uses[input.node].is_single()).then_some(host)
     }
 
@@ -94,15 +97,24 @@ impl Fuser<'_> {
         Some(host)
     }
 
-    fn start(&mut self, id: NodeId, op: &str, input: Edge, channels: usize, attrs: Attrs) -> Option<NodeId> {
+    fn start(
+        &mut self,
+        id: NodeId,
+        op: &str,
+        input: Edge,
+        channels: usize,
+        attrs: Attrs,
+    ) -> Option<NodeId> {
         let Node { name, inputs, .. } = self.ir.nodes[id].clone();
-        let bias = self.ir.push_constant(name.clone(), Tensor::zeros(DType::F32, &[channels]).ok()?);
+        let bias =
+            self.ir.push_constant(name.clone(), Tensor::zeros(DType::F32, &[channels]).ok()?);
         let node = Node::new(name, op, vec![input, inputs[WEIGHTS], bias]).with_attrs(attrs);
         self.ir.replace(id, node).ok().map(|()| id)
     }
 
     fn start_dense(&mut self, id: NodeId, node: &Node, flags: [&str; 2]) -> Option<NodeId> {
-        let weights = self.ir.constant(node.inputs[WEIGHTS]).filter(|weights| !weights.is_empty())?;
+        let weights =
+            self.ir.constant(node.inputs[WEIGHTS]).filter(|weights| !weights.is_empty())?;
         let [_, channels] = weights.dims("weights").ok()?;
         let rank = self.ir.fact(node.inputs[0]).shape.rank()?;
         let fits = flags.iter().all(|flag| node.attrs.bool(flag) == Ok(false))
@@ -116,8 +128,14 @@ impl Fuser<'_> {
         if !pad.is("Pad") || pad.frame != node.frame || node.attrs.text("padding") != Ok("VALID") {
             return None;
         }
-        let amounts = self.ir.constant(pad.inputs[1]).filter(|value| value.shape() == [4, 2])?.to_ints().ok()?;
-        let is_spatial = amounts[..2] == [0, 0] && amounts[6..] == [0, 0] && amounts.iter().all(|&n| n >= 0);
+        let amounts = self
+            .ir
+            .constant(pad.inputs[1])
+            .filter(|value| value.shape() == [4, 2])?
+            .to_ints()
+            .ok()?;
+        let is_spatial =
+            amounts[..2] == [0, 0] && amounts[6..] == [0, 0] && amounts.iter().all(|&n| n >= 0);
         (is_spatial && !self.ir.fact(pad.inputs[0]).is_ref).then_some((pad, amounts))
     }
 
@@ -150,12 +168,16 @@ impl Fuser<'_> {
         let is_rectified = matches!(source.kind(), "Relu" | "Relu6")
             || matches!(source.attrs.text("activation"), Ok("relu" | "relu6"));
         let window = node.attrs.ints("ksize").ok().filter(|window| window.len() == 4)?;
-        let reaches_data = amounts.iter().enumerate().all(|(side, &amount)| amount < window[side / 2]);
+        let reaches_data =
+            amounts.iter().enumerate().all(|(side, &amount)| amount < window[side / 2]);
         if !(is_rectified && reaches_data && node.attrs.text("data_format") == Ok("NHWC")) {
             return None;
         }
-        let attrs = Attrs::clone(&node.attrs).with("padding", "EXPLICIT").with("explicit_paddings", amounts);
-        let pooling = Node::new(node.name.clone(), "MaxPool", vec![pad.inputs[0]]).with_attrs(attrs);
+        let attrs = Attrs::clone(&node.attrs)
+            .with("padding", "EXPLICIT")
+            .with("explicit_paddings", amounts);
+        let pooling =
+            Node::new(node.name.clone(), "MaxPool", vec![pad.inputs[0]]).with_attrs(attrs);
         self.ir.replace(id, Node { control: pad.control.clone(), ..pooling }).ok()
     }
 
@@ -163,7 +185,9 @@ impl Fuser<'_> {
         let (host, op) = (self.host(id, input)?, self.ir.nodes[id].kind());
         let has_residual = self.ir.nodes[host].inputs.len() > RESIDUAL;
         match (op, self.channel_values(host, input, other)) {
-            ("Add" | "AddV2", Some(shift)) => self.update(host, BIAS, &shift, |bias, by| bias + by)?,
+            ("Add" | "AddV2", Some(shift)) => {
+                self.update(host, BIAS, &shift, |bias, by| bias + by)?
+            }
             ("Sub", Some(shift)) => self.update(host, BIAS, &shift, |bias, by| bias - by)?,
             ("Mul" | "RealDiv", Some(mut scale)) if !has_residual => {
                 if op == "RealDiv" {
@@ -194,21 +218,32 @@ impl Fuser<'_> {
             }
             covered *= size;
         }
-        let flat = value.clone().reshape(&[value.len()]).ok().filter(|_| value.rank() <= dims.len())?;
+        let flat =
+            value.clone().reshape(&[value.len()]).ok().filter(|_| value.rank() <= dims.len())?;
         per_channel(&flat, channels, 1)
     }
 
     /// Combines each element of a constant input with its channel's value.
-    fn update(&mut self, host: NodeId, input: usize, values: &[f32], combine: impl Fn(f32, f32) -> f32) -> Option<()> {
+    fn update(
+        &mut self,
+        host: NodeId,
+        input: usize,
+        values: &[f32],
+        combine: impl Fn(f32, f32) -> f32,
+    ) -> Option<()> {
         let old = self.ir.constant(self.ir.nodes[host].inputs[input])?;
         let mut new = Tensor::scratch(DType::F32, old.shape()).ok()?;
-        let rows = new.values_mut::<f32>().chunks_mut(values.len()).zip(old.values::<f32>().chunks(values.len()));
+        let rows = new
+            .values_mut::<f32>()
+            .chunks_mut(values.len())
+            .zip(old.values::<f32>().chunks(values.len()));
         for (new, old) in rows {
             for ((new, &old), &value) in new.iter_mut().zip(old).zip(values) {
                 *new = combine(old, value);
             }
         }
-        self.ir.nodes[host].inputs[input] = self.ir.push_constant(self.ir.nodes[host].name.clone(), new);
+        self.ir.nodes[host].inputs[input] =
+            self.ir.push_constant(self.ir.nodes[host].name.clone(), new);
         Some(())
     }
 

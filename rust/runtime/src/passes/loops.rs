@@ -12,7 +12,8 @@ const MAX_SWEEPS: usize = 8;
 /// until every body bears them out.
 pub fn infer_shapes(ir: &mut Ir) {
     let order = ir.order();
-    let is_head = |ir: &Ir, id: NodeId| ir.nodes[id].inputs.iter().any(|edge| ir.is_back_edge(id, edge.node));
+    let is_head =
+        |ir: &Ir, id: NodeId| ir.nodes[id].inputs.iter().any(|edge| ir.is_back_edge(id, edge.node));
     // What all of a head's inputs have in common; in the first sweep, only its entries.
     let common = |ir: &Ir, id: NodeId, with_back_edges: bool| {
         let shapes = ir.nodes[id].inputs.iter().filter_map(|&edge| match &ir.nodes[edge.node] {
@@ -68,7 +69,8 @@ fn projected_list(ir: &Ir, id: NodeId) -> Option<NodeId> {
     let steps = ir.fact(*list.inputs.first()?);
     let fits = list.is("TensorListFromTensor")
         && list.frame != node.frame
-        && (steps.dtype, steps.shape.rank(), steps.shape.dim(-1)) == (DType::F32, Some(3), Some(depth));
+        && (steps.dtype, steps.shape.rank(), steps.shape.dim(-1))
+            == (DType::F32, Some(3), Some(depth));
     fits.then_some(item.inputs[0].node)
 }
 

@@ -113,7 +113,8 @@ impl<'a> Matcher<'a> {
     /// For `exact * x`, `x`.
     pub fn times(&self, edge: Edge, exact: f64) -> Option<Edge> {
         let Product { coefficient, factors, divisors } = self.product(edge);
-        (is_about(coefficient, exact) && factors.len() == 1 && divisors.is_empty()).then(|| factors[0])
+        (is_about(coefficient, exact) && factors.len() == 1 && divisors.is_empty())
+            .then(|| factors[0])
     }
 }
 

@@ -84,7 +84,9 @@ impl Simplifier<'_> {
     fn self_contained(&mut self, edge: Edge) -> Edge {
         match self.replacements.get(&edge).copied() {
             Some(Replacement { source, after: None }) => source,
-            Some(Replacement { source, after }) => Edge::new(self.identity(edge.node, source, after), 0),
+            Some(Replacement { source, after }) => {
+                Edge::new(self.identity(edge.node, source, after), 0)
+            }
             None => edge,
         }
     }
@@ -179,7 +181,11 @@ impl Simplifier<'_> {
             false => dead_inputs > 0 || node.control.iter().any(|&source| self.dead_nodes[source]),
         };
         self.reconnect(id);
-        if self.dead_nodes[id] || is_loop_head || self.ir.nodes[id].op.name.starts_with("Placeholder") && self.ir.nodes[id].inputs.is_empty() {
+        if self.dead_nodes[id]
+            || is_loop_head
+            || self.ir.nodes[id].op.name.starts_with("Placeholder")
+                && self.ir.nodes[id].inputs.is_empty()
+        {
             return;
         }
         self.ir.redescribe(id);
@@ -206,7 +212,8 @@ impl Simplifier<'_> {
                 Some(values) => {
                     let anchors = inputs.iter().filter_map(|&edge| self.anchor(id, edge));
                     let after = anchors.chain(control).collect();
-                    let sources: Vec<_> = values.into_iter().map(|value| self.constant(id, value)).collect();
+                    let sources: Vec<_> =
+                        values.into_iter().map(|value| self.constant(id, value)).collect();
                     self.replace(id, &sources, after);
                 }
                 None => self.merge_duplicate(id),
@@ -217,7 +224,9 @@ impl Simplifier<'_> {
     /// With a constant selector, one output is the input and the others are dead.
     fn resolve_switch(&mut self, id: NodeId) {
         let node = &self.ir.nodes[id];
-        let (Some(selector), source) = (self.ir.constant(node.inputs[1]), node.inputs[0]) else { return };
+        let (Some(selector), source) = (self.ir.constant(node.inputs[1]), node.inputs[0]) else {
+            return;
+        };
         let Ok(port) = crate::plan::selected_port(selector, node.outputs.len()) else { return };
         let after = self.join(id, node.control.clone());
         self.replacements.insert(Edge::new(id, port), Replacement { source, after });
@@ -232,7 +241,8 @@ impl Simplifier<'_> {
             && node.control.is_empty()
             && self.ir.fact(source).is_ref == node.outputs[0].is_ref
         {
-            let (position, after) = (self.constant(id, Tensor::scalar(index as i32)), self.anchor(id, source));
+            let (position, after) =
+                (self.constant(id, Tensor::scalar(index as i32)), self.anchor(id, source));
             self.replace(id, &[source], Vec::new());
             self.replacements.insert(Edge::new(id, 1), Replacement { source: position, after });
         }
@@ -242,9 +252,12 @@ impl Simplifier<'_> {
         let node = &self.ir.nodes[id];
         let likeness = (node.op.name, node.inputs.clone(), node.control.clone(), node.frame);
         let candidates = self.computed.entry(likeness).or_default();
-        let is_twin = |&&other: &&NodeId| public_attrs(&self.ir.nodes[other].attrs).eq(public_attrs(&node.attrs));
+        let is_twin = |&&other: &&NodeId| {
+            public_attrs(&self.ir.nodes[other].attrs).eq(public_attrs(&node.attrs))
+        };
         if let Some(&twin) = candidates.iter().find(is_twin) {
-            let sources: Vec<_> = (0..node.outputs.len()).map(|port| Edge::new(twin, port)).collect();
+            let sources: Vec<_> =
+                (0..node.outputs.len()).map(|port| Edge::new(twin, port)).collect();
             self.replace(id, &sources, Vec::new());
             self.waits.insert(id, Some(twin));
             return;

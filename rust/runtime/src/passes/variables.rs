@@ -15,7 +15,8 @@ use crate::ir::{Ir, Node};
 fn snapshot(node: &Node, options: &PassOptions) -> Option<(Arc<Variable>, u64, Tensor)> {
     let PassOptions { environment, pool, .. } = *options;
     let (name, attrs, outputs) = (&node.name, &node.attrs, &node.outputs);
-    let variable = variable_of(&Setup { name, attrs, inputs: &[], outputs, environment, pool }).ok()?;
+    let variable =
+        variable_of(&Setup { name, attrs, inputs: &[], outputs, environment, pool }).ok()?;
     let version = variable.version();
     let value = variable.read().ok()?;
     // A scalar may be a flag that a running loop expects another thread to set.
@@ -27,21 +28,27 @@ pub fn fold(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)> {
     let order = ir.order();
     let nodes = || order.iter().map(|&id| &ir.nodes[id]);
     // A Python function can run this session, and so write anything.
-    if nodes().any(|node| node.op.effect() == Effect::Mutates || node.op.name.starts_with("PyFunc")) {
+    if nodes().any(|node| node.op.effect() == Effect::Mutates || node.op.name.starts_with("PyFunc"))
+    {
         return Vec::new();
     }
-    let needs_references = nodes().any(|node| node.op.signature().inputs.iter().any(|input| input.is_ref));
+    let needs_references =
+        nodes().any(|node| node.op.signature().inputs.iter().any(|input| input.is_ref));
 
     let mut snapshots = FxHashMap::<NodeId, _>::default();
     for id in order {
         let node = &ir.nodes[id];
         let source = match node.op.name {
-            "ReadVariableOp" if ir.nodes[node.inputs[0].node].is("VarHandleOp") => node.inputs[0].node,
+            "ReadVariableOp" if ir.nodes[node.inputs[0].node].is("VarHandleOp") => {
+                node.inputs[0].node
+            }
             "Variable" | "VariableV2" if !needs_references => id,
             _ => continue,
         };
         let taken = snapshots.entry(source).or_insert_with(|| snapshot(&ir.nodes[source], options));
-        let Some((.., value)) = taken.as_ref().filter(|(.., value)| value.dtype() == node.outputs[0].dtype) else {
+        let Some((.., value)) =
+            taken.as_ref().filter(|(.., value)| value.dtype() == node.outputs[0].dtype)
+        else {
             continue;
         };
         let control = [&node.control[..], &ir.nodes[source].control].concat();
