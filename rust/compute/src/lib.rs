@@ -1,10 +1,10 @@
 //! Number crunching on slices: the thread pool, SIMD dispatch, GEMM, convolution and vector math.
 
 pub mod conv;
+mod denormals;
 mod epilogue;
 mod floats;
 pub mod gemm;
-mod denormals;
 mod isa;
 mod pool;
 mod pooling;
@@ -13,9 +13,9 @@ pub mod simd;
 pub mod vecmath;
 mod window;
 
+pub use denormals::FlushDenormals;
 pub use epilogue::{Addend, Epilogue};
 pub use floats::OutOfMemory;
-pub use denormals::FlushDenormals;
 pub use isa::Isa;
 pub use pool::{Pool, SharedSlice};
 pub use pooling::Pooling;
