@@ -1,0 +1,103 @@
+//! What the text ops share: mapping over strings, row splits, and strings in messages.
+
+use std::ops::Range;
+
+use crate::prelude::*;
+
+/// A tensor of the same shape, with `change` applied to each string.
+pub(super) fn map_strings<T: Scalar>(
+    input: &Tensor,
+    mut change: impl FnMut(&Bytes) -> Result<T>,
+) -> Result<Tensor> {
+    let mut output = Tensor::scratch(T::DTYPE, input.shape())?;
+    for (out, text) in output.values_mut().iter_mut().zip(input.values()) {
+        *out = change(text)?;
+    }
+    Ok(output)
+}
+
+/// The kernel that applies `change` to each string of its first input.
+pub(super) fn each_string<T: Scalar>(
+    change: impl Fn(&Bytes) -> Result<T> + Send + Sync + 'static,
+) -> KernelResult {
+    kernel(move |call| map_strings(&call.inputs[0], &change))
+}
+
+/// The value of a scalar; `role` names it in the error.
+pub(super) fn scalar<T: Scalar>(tensor: &Tensor, role: &str) -> Result<T> {
+    tensor.dims::<0>(role)?;
+    tensor.item()
+}
+
+/// The start of a string, for a message.
+pub(super) fn quoted(text: &[u8]) -> String {
+    const SHOWN: usize = 80;
+    let start = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
+    format!("'{}{}'", start.escape_debug(), if text.len() > SHOWN { "..." } else { "" })
+}
+
+/// Whitespace as C counts it, with the vertical tab.
+pub(super) fn is_space(byte: &u8) -> bool {
+    matches!(byte, b' ' | b'\t'..=b'\r')
+}
+
+pub(super) fn trim_start(text: &[u8]) -> &[u8] {
+    &text[text.iter().take_while(|byte| is_space(byte)).count()..]
+}
+
+pub(super) fn trim(text: &[u8]) -> &[u8] {
+    let text = trim_start(text);
+    &text[..text.len() - text.iter().rev().take_while(|byte| is_space(byte)).count()]
+}
+
+/// The rows that `splits` cuts `len` values into.
+pub(super) fn row_ranges(splits: &Tensor, len: usize) -> Result<Vec<Range<usize>>> {
+    splits.dims::<1>("row splits")?;
+    let ends = splits.to_ints()?;
+    ensure!(
+        ends.first() == Some(&0) && ends.last() == Some(&(len as i64)) && ends.is_sorted(),
+        "row splits must rise from 0 to {len}, but are [{}]",
+        splits.summarize(10)
+    );
+    Ok(ends.windows(2).map(|pair| pair[0] as usize..pair[1] as usize).collect())
+}
+
+/// The splits of rows of these lengths.
+pub(super) fn row_splits(dtype: DType, lengths: &[usize]) -> Result<Tensor> {
+    let mut splits = vec![0];
+    lengths.iter().for_each(|&len| splits.push(splits[splits.len() - 1] + len as i64));
+    Tensor::from_ints(dtype, &[splits.len()], &splits)
+}
+
+/// The indices and dense shape of a sparse matrix whose rows have these lengths.
+pub(super) fn sparse_rows(lengths: &[usize]) -> Result<[Tensor; 2]> {
+    let mut indices = Tensor::scratch(DType::I64, &[lengths.iter().sum(), 2])?;
+    let rows = (0..).zip(lengths);
+    let positions = rows.flat_map(|(row, &len)| (0..len as i64).map(move |column| [row, column]));
+    for (out, position) in indices.values_mut::<i64>().as_chunks_mut().0.iter_mut().zip(positions) {
+        *out = position;
+    }
+    let widest = lengths.iter().copied().max().unwrap_or(0);
+    Ok([indices, Tensor::vector(&[lengths.len() as i64, widest as i64])?])
+}
+
+/// The static shapes of the indices, values and dense shape of a sparse tensor.
+pub(super) fn sparse_shapes(rank: Dim) -> [PartialShape; 3] {
+    [PartialShape::new([None, rank]), PartialShape::of_rank(1), PartialShape::new([rank])]
+}
+
+/// Copies `len` elements between tensors of one dtype.
+pub(super) fn copy_elements(
+    target: &mut Tensor,
+    at: usize,
+    source: &Tensor,
+    from: usize,
+    len: usize,
+) {
+    match source.dtype().width() {
+        0 => target.values_mut::<Bytes>()[at..][..len]
+            .clone_from_slice(&source.values()[from..][..len]),
+        width => target.bytes_mut()[at * width..][..len * width]
+            .copy_from_slice(&source.bytes()[from * width..][..len * width]),
+    }
+}

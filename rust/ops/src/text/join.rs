@@ -1,0 +1,163 @@
+//! Joining strings: across tensors, along axes, and into n-grams.
+
+use super::elements::{row_ranges, row_splits};
+use crate::prelude::*;
+
+/// The widest n-gram, padding included. An attribute could otherwise ask for endless padding.
+const MAX_NGRAM_WIDTH: usize = 4096;
+
+pub(super) const OPS: &[Op] = &[
+    Op::new(
+        "StringJoin(inputs: N * string) -> output: string; separator: string = ''",
+        joined_shape,
+        string_join,
+    ),
+    Op::new(
+        "ReduceJoin(inputs: string, reduction_indices: int32) -> output: string;
+         keep_dims: bool = false; separator: string = ''",
+        reduced_shape,
+        reduce_join,
+    ),
+    Op::new(
+        "StringNGrams(data: string, data_splits: Tsplits) -> ngrams: string, ngrams_splits: Tsplits;
+         separator: string; ngram_widths: list(int); left_pad: string; right_pad: string;
+         pad_width: int; preserve_short_sequences: bool; Tsplits: index = int64",
+        |infer| {
+            infer.shape(0).with_rank::<1>()?;
+            let splits = PartialShape::new(infer.shape(1).with_rank::<1>()?);
+            infer.outputs([PartialShape::of_rank(1), splits])
+        },
+        ngrams,
+    ),
+];
+
+pub(super) fn join<'a>(parts: impl Iterator<Item = &'a Bytes>, separator: &[u8]) -> Bytes {
+    parts.map(|part| &part[..]).collect::<smallvec::SmallVec<[_; 8]>>().join(separator).into()
+}
+
+fn joined_shape(infer: &mut Infer) -> Result<()> {
+    let shapes = infer.inputs.iter().map(|fact| &fact.shape);
+    let mut arrays = shapes.filter(|shape| shape.rank() != Some(0));
+    let first = arrays.next().cloned().unwrap_or_else(PartialShape::scalar);
+    infer.output(arrays.try_fold(first, |merged, shape| merged.merge(shape))?)
+}
+
+fn string_join(setup: &Setup) -> KernelResult {
+    let separator = setup.attrs.bytes("separator")?.clone();
+    kernel(move |call| {
+        let mut shapes = call.inputs.iter().map(Tensor::shape).filter(|shape| !shape.is_empty());
+        let shape = shapes.next().unwrap_or_default();
+        if let Some(other) = shapes.find(|other| *other != shape) {
+            return Err(invalid!("cannot join strings of shapes {shape:?} and {other:?}"));
+        }
+        Tensor::from_fn(shape, |i| {
+            join(call.inputs.iter().map(|input| &input.values()[i % input.len()]), &separator)
+        })
+    })
+}
+
+fn resolve_axes(axes: &[i64], rank: usize) -> Result<Vec<usize>> {
+    axes.iter().map(|&axis| resolve_axis(axis, rank)).collect()
+}
+
+/// `sizes` without `axes`, or with `one` in their place.
+fn reduced<T: Copy>(sizes: &[T], axes: &[usize], one: Option<T>) -> Vec<T> {
+    (0..sizes.len()).filter_map(|i| if axes.contains(&i) { one } else { Some(sizes[i]) }).collect()
+}
+
+fn reduced_shape(infer: &mut Infer) -> Result<()> {
+    let keeps = infer.attrs.bool("keep_dims")?;
+    match (infer.shape(0).dims(), infer.ints(1)) {
+        (Some(dims), Some(axes)) => {
+            let axes = resolve_axes(&axes, dims.len())?;
+            infer.output(PartialShape::new(reduced(dims, &axes, keeps.then_some(Some(1)))))
+        }
+        (Some(dims), None) if keeps => infer.output(PartialShape::of_rank(dims.len())),
+        _ => Ok(()),
+    }
+}
+
+/// The flat offset of each position on `axes`, of which the first varies fastest.
+fn offsets(shape: &[usize], axes: impl Iterator<Item = usize>) -> Vec<usize> {
+    let strides = strides(shape);
+    axes.fold(vec![0], |inner, axis| {
+        let starts = (0..shape[axis]).map(|index| index * strides[axis]);
+        starts.flat_map(|start| inner.iter().map(move |offset| start + offset)).collect()
+    })
+}
+
+fn reduce_join(setup: &Setup) -> KernelResult {
+    let separator = setup.attrs.bytes("separator")?.clone();
+    let keeps = setup.attrs.bool("keep_dims")?;
+    kernel(move |call| {
+        let (texts, shape) = (call.inputs[0].values::<Bytes>(), call.inputs[0].shape());
+        let axes = resolve_axes(&call.inputs[1].to_ints()?, shape.len())?;
+        let repeats = (0..axes.len()).any(|i| axes[..i].contains(&axes[i]));
+        ensure!(!repeats, "reduction_indices {axes:?} repeat an axis");
+        let output_shape = reduced(shape, &axes, keeps.then_some(1));
+        if texts.is_empty() {
+            return Tensor::zeros(DType::String, &output_shape);
+        }
+        let starts = offsets(shape, (0..shape.len()).rev().filter(|axis| !axes.contains(axis)));
+        let parts = offsets(shape, axes.into_iter());
+        Tensor::from_fn(&output_shape, |i| {
+            join(parts.iter().map(|offset| &texts[starts[i] + offset]), &separator)
+        })
+    })
+}
+
+struct NGrams {
+    separator: Bytes,
+    left_pad: Bytes,
+    right_pad: Bytes,
+    /// Absent for as much padding as each width can use.
+    pad_width: Option<usize>,
+}
+
+impl NGrams {
+    fn push(&self, tokens: &[Bytes], width: usize, ngrams: &mut Vec<Bytes>) {
+        let pad = self.pad_width.unwrap_or(usize::MAX).min(width - 1);
+        let padded = |position: usize| match position.checked_sub(pad) {
+            Some(index) => tokens.get(index).unwrap_or(&self.right_pad),
+            None => &self.left_pad,
+        };
+        let starts = 0..(tokens.len() + 2 * pad + 1).saturating_sub(width);
+        ngrams.extend(starts.map(|at| join((at..at + width).map(padded), &self.separator)));
+    }
+}
+
+fn ngrams(setup: &Setup) -> KernelResult {
+    let attrs = setup.attrs;
+    let maker = NGrams {
+        separator: attrs.bytes("separator")?.clone(),
+        left_pad: attrs.bytes("left_pad")?.clone(),
+        right_pad: attrs.bytes("right_pad")?.clone(),
+        pad_width: usize::try_from(attrs.int("pad_width")?).ok(),
+    };
+    let (widths, keeps_short) =
+        (attrs.sizes("ngram_widths")?, attrs.bool("preserve_short_sequences")?);
+    ensure!(
+        widths.iter().all(|width| (1..=MAX_NGRAM_WIDTH).contains(width))
+            && maker.pad_width <= Some(MAX_NGRAM_WIDTH),
+        "ngram_widths must be from 1 to {MAX_NGRAM_WIDTH}, and pad_width at most that"
+    );
+    kernel(move |call| {
+        let (tokens, splits) = (call.inputs[0].values::<Bytes>(), &call.inputs[1]);
+        let (mut ngrams, mut lengths) = (Vec::new(), Vec::new());
+        for row in row_ranges(splits, tokens.len())? {
+            let before = ngrams.len();
+            // With no tokens at all, TensorFlow makes no n-grams of padding alone.
+            for &width in widths.iter().filter(|_| !tokens.is_empty()) {
+                maker.push(&tokens[row.clone()], width, &mut ngrams);
+            }
+            if keeps_short && ngrams.len() == before && !row.is_empty() {
+                let unbounded =
+                    || invalid!("preserve_short_sequences needs a pad_width of 0 or more");
+                let width = row.len() + 2 * maker.pad_width.ok_or_else(unbounded)?;
+                maker.push(&tokens[row], width, &mut ngrams);
+            }
+            lengths.push(ngrams.len() - before);
+        }
+        Ok([Tensor::vector(&ngrams)?, row_splits(splits.dtype(), &lengths)?])
+    })
+}

@@ -1,0 +1,144 @@
+//! A table's keys and values, with the values packed in rows.
+
+use rustc_hash::FxHashMap;
+
+use crate::prelude::*;
+use crate::text::elements::quoted;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Key {
+    Int(i64),
+    Text(Bytes),
+}
+
+impl Key {
+    /// The element at a flat position of an int32, int64 or string tensor.
+    pub fn at(keys: &Tensor, index: usize) -> Self {
+        match keys.dtype() {
+            DType::String => Self::Text(keys.values::<Bytes>()[index].clone()),
+            DType::I32 => Self::Int(keys.values::<i32>()[index].into()),
+            _ => Self::Int(keys.values()[index]),
+        }
+    }
+
+    pub fn all(keys: &Tensor) -> impl Iterator<Item = Self> {
+        (0..keys.len()).map(|index| Self::at(keys, index))
+    }
+
+    /// The reverse of [`Self::at`].
+    pub fn write(&self, keys: &mut Tensor, index: usize) {
+        match (self, keys.dtype()) {
+            (Self::Text(text), _) => keys.values_mut()[index] = text.clone(),
+            (&Self::Int(int), DType::I32) => keys.values_mut()[index] = int as i32,
+            (&Self::Int(int), _) => keys.values_mut()[index] = int,
+        }
+    }
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Int(int) => write!(f, "{int}"),
+            Self::Text(text) => f.write_str(&quoted(text)),
+        }
+    }
+}
+
+/// The bytes and the strings of a tensor, of which one is empty.
+fn parts(values: &Tensor) -> (&[u8], &[Bytes]) {
+    if values.dtype() == DType::String { (&[], values.values()) } else { (values.bytes(), &[]) }
+}
+
+/// Rows of `width` items. A width of 0 holds nothing.
+struct Rows<T> {
+    items: Vec<T>,
+    width: usize,
+}
+
+impl<T: Clone + Default + PartialEq> Rows<T> {
+    fn of<'a>(&self, items: &'a [T], row: usize) -> &'a [T] {
+        &items[row * self.width..][..self.width]
+    }
+
+    /// `row` may be one past the last.
+    fn set(&mut self, row: usize, source: &[T], index: usize) {
+        let source = self.of(source, index);
+        self.items.resize(self.items.len().max((row + 1) * self.width), T::default());
+        self.items[row * self.width..][..self.width].clone_from_slice(source);
+    }
+
+    fn holds(&self, row: usize, source: &[T], index: usize) -> bool {
+        self.of(&self.items, row) == self.of(source, index)
+    }
+
+    fn read(&self, row: usize, target: &mut [T], index: usize) {
+        target[index * self.width..][..self.width].clone_from_slice(self.of(&self.items, row));
+    }
+
+    fn swap_remove(&mut self, row: usize) {
+        for item in (row * self.width..(row + 1) * self.width).rev() {
+            self.items.swap_remove(item);
+        }
+    }
+}
+
+/// Methods take a value as a tensor of values and an index among them.
+pub(super) struct Entries {
+    rows: FxHashMap<Key, usize>,
+    keys: Vec<Key>,
+    bytes: Rows<u8>,
+    strings: Rows<Bytes>,
+}
+
+impl Entries {
+    pub fn new(dtype: DType, value_len: usize) -> Self {
+        let strings = if dtype == DType::String { value_len } else { 0 };
+        Self {
+            rows: FxHashMap::default(),
+            keys: Vec::new(),
+            bytes: Rows { items: Vec::new(), width: value_len.saturating_mul(dtype.width()) },
+            strings: Rows { items: Vec::new(), width: strings },
+        }
+    }
+
+    /// In the order of their rows.
+    pub fn keys(&self) -> &[Key] {
+        &self.keys
+    }
+
+    pub fn row(&self, key: &Key) -> Option<usize> {
+        self.rows.get(key).copied()
+    }
+
+    pub fn holds(&self, row: usize, values: &Tensor, index: usize) -> bool {
+        let (bytes, strings) = parts(values);
+        self.bytes.holds(row, bytes, index) && self.strings.holds(row, strings, index)
+    }
+
+    pub fn read(&self, row: usize, values: &mut Tensor, index: usize) {
+        match values.dtype() {
+            DType::String => self.strings.read(row, values.values_mut(), index),
+            _ => self.bytes.read(row, values.bytes_mut(), index),
+        }
+    }
+
+    pub fn insert(&mut self, key: Key, values: &Tensor, index: usize) {
+        let row = *self.rows.entry(key).or_insert_with_key(|key| {
+            self.keys.push(key.clone());
+            self.keys.len() - 1
+        });
+        let (bytes, strings) = parts(values);
+        self.bytes.set(row, bytes, index);
+        self.strings.set(row, strings, index);
+    }
+
+    pub fn remove(&mut self, key: &Key) {
+        let Some(row) = self.rows.remove(key) else { return };
+        self.keys.swap_remove(row);
+        self.bytes.swap_remove(row);
+        self.strings.swap_remove(row);
+        if let Some(moved) = self.keys.get(row) {
+            self.rows.insert(moved.clone(), row);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Filling a table from a file that has an entry on each line.
+
+use std::path::Path;
+
+use super::table::Table;
+use crate::prelude::*;
+use crate::text::elements::{quoted, scalar};
+use crate::text::numbers::parse_all;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Where on a line a key or value is.
+#[derive(Clone, Copy)]
+enum Source {
+    WholeLine,
+    LineNumber,
+    Column(usize),
+}
+
+impl Source {
+    fn new(attrs: &Attrs, name: &str) -> Result<Self> {
+        match attrs.int(name)? {
+            -2 => Ok(Self::WholeLine),
+            -1 => Ok(Self::LineNumber),
+            index @ 0.. => Ok(Self::Column(index as usize)),
+            index => Err(invalid!("{name} must be at least -2, not {index}")),
+        }
+    }
+}
+
+struct Layout {
+    delimiter: u8,
+    first_number: i64,
+    /// How many lines to read, if not all.
+    count: Option<usize>,
+}
+
+impl Layout {
+    fn lines(&self, contents: &Bytes) -> Result<Vec<Bytes>> {
+        let text = contents.strip_prefix(BYTE_ORDER_MARK).unwrap_or(contents);
+        let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
+            let line = line.strip_suffix(b"\n").unwrap_or(line);
+            contents.slice_ref(line.strip_suffix(b"\r").unwrap_or(line))
+        });
+        let lines: Vec<_> = lines.take(self.count.unwrap_or(usize::MAX)).collect();
+        if let Some(index) = lines.iter().position(Bytes::is_empty) {
+            return Err(invalid!("line {} is empty", index + 1));
+        }
+        let (found, count) = (lines.len(), self.count.unwrap_or(lines.len()));
+        ensure!(found == count, "vocab_size is {count}, but there are only {found} lines");
+        Ok(lines)
+    }
+
+    fn read(&self, lines: &[Bytes], source: Source, dtype: DType) -> Result<Tensor> {
+        match source {
+            Source::WholeLine => parse_all(&Tensor::vector(lines)?, dtype),
+            Source::LineNumber => {
+                ensure!(dtype == DType::I64, "line numbers are int64, but the table needs {dtype}");
+                Tensor::from_fn(&[lines.len()], |i| self.first_number.wrapping_add(i as i64))
+            }
+            Source::Column(column) => {
+                let field = |(line, number): (&Bytes, usize)| {
+                    let field = line.split(|&byte| byte == self.delimiter).nth(column);
+                    let short =
+                        || invalid!("line {number}, {}, has no column {column}", quoted(line));
+                    field.map(|field| line.slice_ref(field)).ok_or_else(short)
+                };
+                let fields = lines.iter().zip(1..).map(field).collect::<Result<Vec<_>>>()?;
+                parse_all(&Tensor::vector(&fields)?, dtype)
+            }
+        }
+    }
+}
+
+pub(super) fn initialize(setup: &Setup) -> KernelResult {
+    let (attrs, permissions) = (setup.attrs, setup.environment.permissions.clone());
+    let (keys, values) = (Source::new(attrs, "key_index")?, Source::new(attrs, "value_index")?);
+    let [delimiter] = attrs.bytes("delimiter")?[..] else {
+        return Err(invalid!("delimiter must be one byte"));
+    };
+    let count = usize::try_from(attrs.int("vocab_size")?).ok();
+    let layout = Layout { delimiter, first_number: attrs.int("offset")?, count };
+    kernel(move |call| {
+        let table = call.inputs[0].object::<Table>()?.expect_static()?;
+        if table.is_initialized() {
+            return Ok(());
+        }
+        let name: Bytes = scalar(&call.inputs[1], "filename")?;
+        let path = str::from_utf8(&name).ok().filter(|name| !name.is_empty()).map(Path::new);
+        let path =
+            path.ok_or_else(|| invalid!("the filename {} is empty or not UTF-8", quoted(&name)))?;
+        let contents = std::fs::read(permissions.check_read(path)?);
+        let contents = Bytes::from(contents.map_err(|error| Status::from_io(&error, path))?);
+        let fill = || {
+            let lines = layout.lines(&contents)?;
+            let keys = layout.read(&lines, keys, table.key_dtype)?;
+            table.import(&keys, &layout.read(&lines, values, table.value_dtype)?)
+        };
+        fill().map_err(|error| error.context(path.display()))
+    })
+}
