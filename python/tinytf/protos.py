@@ -10,6 +10,7 @@ from typing import Any as _Any
 
 from tinytf import _native
 
+_SHARED = ("TensorProto", "TensorShapeProto")
 # How many modules were loaded when the class was chosen, and the class.
 _tensor_class: tuple[int, _Any] = (0, None)
 
@@ -39,14 +40,21 @@ def _reduce(message: _Any) -> tuple[_Any, ...]:
     return _parse, (type(message).__qualname__, message.SerializeToString())
 
 
-def _accepting_other_pools(method: _Any) -> _Any:
-    def accepting(self: _Any, other_msg: _Any) -> _Any:
-        cls = type(self)
-        if type(other_msg) is not cls and type(other_msg).__name__ == cls.__name__:
-            other_msg = cls.FromString(other_msg.SerializeToString())
-        return method(self, other_msg)
+def _adopted(value: _Any) -> _Any:
+    """`make_tensor_proto` may give TensorFlow's class, which must still fit in our messages."""
+    if isinstance(value, (list, tuple)):
+        return [*map(_adopted, value)]
+    name = type(value).__name__
+    if name in _SHARED and type(value) is not _definitions()[name]:
+        return _parse(name, value.SerializeToString())
+    return value
 
-    return accepting
+
+def _adopting(method: _Any) -> _Any:
+    def adopting(self: _Any, /, *args: _Any, **fields: _Any) -> _Any:
+        return method(self, *map(_adopted, args), **{k: _adopted(v) for k, v in fields.items()})
+
+    return adopting
 
 
 def _define(descriptor: _Any, definitions: dict[str, _Any]) -> _Any:
@@ -56,10 +64,10 @@ def _define(descriptor: _Any, definitions: dict[str, _Any]) -> _Any:
     cls.__module__, cls.__qualname__, cls.__reduce__ = __name__, name, _reduce
     for nested in descriptor.nested_types:
         setattr(cls, nested.name, _define(nested, definitions))
-    # `make_tensor_proto` may give TensorFlow's class, which must still fit in our messages.
-    if name in ("TensorProto", "TensorShapeProto"):
-        cls.CopyFrom = _accepting_other_pools(cls.CopyFrom)
-        cls.MergeFrom = _accepting_other_pools(cls.MergeFrom)
+    if name in _SHARED:
+        cls.CopyFrom, cls.MergeFrom = _adopting(cls.CopyFrom), _adopting(cls.MergeFrom)
+    if any(getattr(f.message_type, "name", None) == "TensorProto" for f in descriptor.fields):
+        cls.__init__ = _adopting(cls.__init__)
     return cls
 
 

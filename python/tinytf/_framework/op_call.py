@@ -74,7 +74,10 @@ class _OpCall:
         if not isinstance(value, Tensor):
             hint = wanted
             if hint is None and type_attr and (default := self.signature.attrs[type_attr].default):
-                hint = default[1]
+                # The default must not narrow an array whose own dtype the op takes.
+                own = dtypes._find(value.dtype) if hasattr(value, "dtype") else None
+                is_taken = own and own.as_datatype_enum in self.allowed_types.get(type_attr, ())
+                hint = None if is_taken else default[1]
             try:
                 value = convert_to_tensor(value, None, name, hint, as_ref=argument.is_ref)
             except (TypeError, ValueError) as error:

@@ -125,37 +125,44 @@ def _simplify_stack(arrays: Any, dtype: Any, for_message: bool) -> tuple[Any, An
 
 
 def _simplify_lists(values: Any, dtype: dtypes.DType | None) -> tuple[Any, Any]:
-    classes: set[Any] = set()
-    # A row that stands in many places is visited once.
-    rows: dict[int, tuple[Any, Any]] = {}
+    simplifier = _Simplifier()
+    return simplifier.plain(values, 0), dtype or _common_dtype(simplifier.classes)
 
-    def plain(value: Any, depth: int) -> Any:
+
+class _Simplifier:
+    """Copies nested values into lists of Python's own scalars. What has no such form stays."""
+
+    def __init__(self) -> None:
+        self.classes: set[Any] = set()
+        # A row that stands in many places is visited once. Keeping it keeps its id unique.
+        self.rows: dict[int, tuple[Any, Any]] = {}
+
+    def plain(self, value: Any, depth: int) -> Any:
         if depth > _MAX_DEPTH:
             raise ValueError(f"The values are nested over {_MAX_DEPTH} deep, or contain themselves")
         if type(value) in (bool, int, float, complex, str, bytes):
-            classes.add(type(value))
+            self.classes.add(type(value))
             return value
         if isinstance(value, (str, bytes)):
-            classes.add(str)
+            self.classes.add(str)
             return str.__str__(value) if isinstance(value, str) else bytes(memoryview(value))
-        if isinstance(value, (Sequence, TensorShape)) and not _is_array_like(value):
-            if id(value) not in rows:
-                items = [plain(item, depth + 1) for item in value]
-                rows[id(value)] = value, tuple(items) if isinstance(value, tuple) else items
-            return rows[id(value)][1]
-        if _is_array_like(value):
+        if isinstance(value, Dimension):
+            return value if value.value is None else self.plain(value.value, depth)
+        if not isinstance(value, (list, tuple)) and _is_array_like(value):
             array = np.asarray(value)
-            classes.add(array.dtype)
-            return plain(array.tolist(), depth) if array.dtype == object else array.tolist()
-        if isinstance(value, Dimension) and value.value is not None:
-            return plain(value.value, depth)
+            self.classes.add(array.dtype)
+            if array.dtype != object:
+                return array.tolist()
+            return self.plain(array.tolist(), depth + 1)
+        if isinstance(value, (Sequence, TensorShape)):
+            if id(value) not in self.rows:
+                items = [self.plain(item, depth + 1) for item in value]
+                self.rows[id(value)] = value, tuple(items) if isinstance(value, tuple) else items
+            return self.rows[id(value)][1]
         for kind, cls in ((numbers.Integral, int), (numbers.Real, float), (complex, complex)):
             if isinstance(value, kind):
-                return plain(cls(value), depth)
+                return self.plain(cls(value), depth)
         return value
-
-    values = plain(values, 0)
-    return values, dtype or _common_dtype(classes)
 
 
 def _common_dtype(classes: set[Any]) -> dtypes.DType | None:
