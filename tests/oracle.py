@@ -7,6 +7,7 @@ installed, rewrites the answers of the tests that it runs.
 
 import hashlib
 import json
+import os
 import zlib
 from collections.abc import Mapping
 
@@ -20,6 +21,8 @@ TOLERANCES |= {"float64": 1e-9, "complex128": 1e-9}
 
 def tensorflow():
     """Real TensorFlow as tinytf imitates it."""
+    # `layers` and `rnn_cell` exist only with tf-keras.
+    os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
     import tensorflow.compat.v1 as tf
 
     tf.disable_v2_behavior()

@@ -100,6 +100,7 @@ from tinytf._ops.elementwise import (
     multiply,
     negative,
     not_equal,
+    polygamma,
     pow,
     real,
     realdiv,
@@ -129,6 +130,7 @@ from tinytf._ops.elementwise import (
     truediv,
     truncatediv,
     truncatemod,
+    zeta,
 )
 from tinytf._ops.image_geometry import extract_image_patches
 from tinytf._ops.joining import (
@@ -472,6 +474,7 @@ __all__ = [
     "parse_example",
     "parse_single_example",
     "parse_single_sequence_example",
+    "polygamma",
     "pow",
     "quantize",
     "random_crop",
@@ -600,4 +603,5 @@ __all__ = [
     "write_file",
     "zeros",
     "zeros_like",
+    "zeta",
 ]

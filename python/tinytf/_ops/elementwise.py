@@ -50,6 +50,8 @@ cosh = _unary("Cosh", "The hyperbolic cosine.")
 digamma = _unary("Digamma", "The derivative of `lgamma`.")
 erf = _unary("Erf", "The Gauss error function.", True)
 erfc = _unary("Erfc", "`1 - erf(x)`.")
+erfinv = _unary("Erfinv", "The inverse of `erf`.")
+ndtri = _unary("Ndtri", "The quantile of the standard normal distribution.")
 exp = _unary("Exp", "`e ** x`.")
 expm1 = _unary("Expm1", "`exp(x) - 1`, accurate near zero.")
 floor = _unary("Floor", "Rounds down.")
@@ -98,6 +100,12 @@ squared_difference = _binary("SquaredDifference", "`(x - y) ** 2`.")
 subtract = _binary("Sub", "`x - y`.")
 truncatediv = _binary("TruncateDiv", "`x / y`, rounded toward zero.")
 truncatemod = _binary("TruncateMod", "The remainder with the sign of `x`.")
+multiply_no_nan = _binary("MulNoNan", "`x * y`, or 0 where `y` is 0, even if `x` is not finite.")
+xdivy = _binary("Xdivy", "`x / y`, or 0 where `x` is 0.")
+xlog1py = _binary("Xlog1py", "`x * log1p(y)`, or 0 where `x` is 0.")
+xlogy = _binary("Xlogy", "`x * log(y)`, or 0 where `x` is 0.")
+polygamma = thin("Polygamma", "a x", "The `a`th derivative of `digamma`.")
+zeta = thin("Zeta", "x q", "The Hurwitz zeta function.")
 atan2 = thin("Atan2", "y x", "The angle of the point (x, y).")
 bitcast = thin("Bitcast", "input type", "The same bytes read as another dtype.")
 softplus = thin("Softplus", "features", "`log(1 + exp(features))`.")
@@ -233,27 +241,6 @@ def div_no_nan(x: Any, y: Any, name: Name = None) -> Tensor:
             wide = dtypes.float64 if x.dtype.size > 2 else dtypes.float32
             x, y = cast(x, wide), cast(y, wide)
         return raw_ops.DivNoNan(x=x, y=y, name=scope)
-
-
-def _zero_where_zero(gate: Tensor, value: Tensor, name: str) -> Tensor:
-    zero = constant(0, gate.dtype.base_dtype)
-    return raw_ops.SelectV2(condition=equal(gate, zero), t=zero, e=value, name=name)
-
-
-def multiply_no_nan(x: Any, y: Any, name: Name = None) -> Tensor:
-    """`x * y`, or 0 where `y` is 0, even if `x` is not finite."""
-    with name_scope(name, "multiply_no_nan", [x, y]) as scope:
-        x, y = _same_dtype(x, y)
-        return _zero_where_zero(y, x * y, scope)
-
-
-def xlogy(x: Any, y: Any, name: Name = None) -> Tensor:
-    """`x * log(y)`, or 0 where `x` is 0."""
-    with name_scope(name, "Xlogy", [x, y]) as scope:
-        x, y = _same_dtype(x, y)
-        ones = raw_ops.OnesLike(x=y)
-        safe = raw_ops.SelectV2(condition=logical_and(equal(x, 0), equal(y, 0)), t=ones, e=y)
-        return _zero_where_zero(x, x * log(safe), scope)
 
 
 def reciprocal_no_nan(x: Any, name: Name = None) -> Tensor:

@@ -173,3 +173,12 @@ def cumprod(
 ) -> Tensor:
     """Running products. If `exclusive`, each leaves out its own element."""
     return raw_ops.Cumprod(x=x, axis=axis, exclusive=exclusive, reverse=reverse, name=name)
+
+
+def cumulative_logsumexp(
+    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: Name = None
+) -> Tensor:
+    """`log(cumsum(exp(x)))`, without overflow."""
+    return raw_ops.CumulativeLogsumexp(
+        x=x, axis=axis, exclusive=exclusive, reverse=reverse, name=name
+    )
