@@ -100,7 +100,7 @@ class RandomUniform(Initializer):
         self.dtype = dtypes.as_dtype(dtype)
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
-        return random_ops.random_uniform(shape, self.minval, self.maxval, dtype, self.seed)
+        return random_ops.uniform(shape, self.minval, self.maxval, dtype, self.seed)
 
 
 class RandomNormal(Initializer):
@@ -116,7 +116,7 @@ class RandomNormal(Initializer):
         self.mean, self.stddev, self.seed, self.dtype = mean, stddev, seed, _floating(dtype)
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
-        return random_ops.random_normal(shape, self.mean, self.stddev, dtype, self.seed)
+        return random_ops.normal(shape, self.mean, self.stddev, dtype, self.seed)
 
 
 class TruncatedNormal(RandomNormal):
@@ -136,7 +136,7 @@ class UniformUnitScaling(Initializer):
 
     def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
         limit = math.sqrt(3 / max(math.prod(shape[:-1]), 1)) * self.factor
-        return random_ops.random_uniform(shape, -limit, limit, dtype, self.seed)
+        return random_ops.uniform(shape, -limit, limit, dtype, self.seed)
 
 
 def _fans(shape: list[int]) -> tuple[int, int]:
@@ -175,9 +175,9 @@ class VarianceScaling(Initializer):
         variance = self.scale / max(1.0, fans[self.mode])
         if self.distribution == "uniform":
             limit = math.sqrt(3 * variance)
-            return random_ops.random_uniform(shape, -limit, limit, dtype, self.seed)
+            return random_ops.uniform(shape, -limit, limit, dtype, self.seed)
         if self.distribution == "untruncated_normal":
-            return random_ops.random_normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
+            return random_ops.normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
         deviation = math.sqrt(variance) / _TRUNCATED_DEVIATION
         return random_ops.truncated_normal(shape, 0.0, deviation, dtype, self.seed)
 
@@ -228,7 +228,7 @@ class Orthogonal(Initializer):
         if len(shape) < 2:
             raise ValueError(f"An orthogonal tensor has at least two dimensions, unlike {shape}")
         rows, columns = math.prod(shape[:-1]), shape[-1]
-        tall = random_ops.random_normal(
+        tall = random_ops.normal(
             [max(rows, columns), min(rows, columns)], dtype=dtype, seed=self.seed
         )
         # QR by Cholesky squares the condition number, which float64 leaves room for.
