@@ -66,7 +66,7 @@ CASES = [
         (op, dict(x=np.int64([7, -7, 7, -7, 6, 2**62]), y=np.int64([2, 2, -2, -2, -3, 5])))
         for op in ARITHMETIC + DIVISIONS + ORDERED
     ],
-    *[(op, dict(x=np.int32([1]), y=np.int32(0))) for op in ["Div", *DIVISIONS]],
+    *[(op, dict(x=np.int32([1]), y=np.int32(0))) for op in ["Div", "FloorDiv", "Mod", "FloorMod"]],
     *[(op, dict(x=np.uint8([200, 3]), y=np.uint8([100, 9]))) for op in ["AddV2", "Sub", "Mul"]],
     *[(op, dict(x=np.int8([-100, 5, 77, 3]), y=np.int8([2, -1, 40, 7]))) for op in BITWISE],
     *[(op, pair(5, dtype="uint32", low=0, high=2**32)) for op in BITWISE],
@@ -118,6 +118,7 @@ CASES = [
         for op in ACTIVATIONS
         for name in ["outputs" if op in ("Elu", "Selu") else "features"]
     ],
+    ("SqrtGrad", dict(y=np.float32([0, 0]), dy=np.float32([0, 1]))),
     *[
         (f"{op}Grad", dict(y=sample(3, dtype=dtype), dy=sample(3, dtype=dtype, seed=1)))
         for op in ["Sigmoid", "Tanh", "Sqrt", "Rsqrt", "Reciprocal", "Inv"]

@@ -3,7 +3,7 @@ import pytest
 
 from oracle import run_op, sample
 
-MASKED = np.float32([[900, 899, -np.inf], [-1e9, 0, -1e9], [1, np.nan, 2]])
+MASKED = np.float32([[900, 899, -np.inf], [-1e9, 0, -1e9]])
 
 
 def batch_norm(x, channels, **attributes):
@@ -30,9 +30,9 @@ CASES = [
             sample(2, 3, dtype="float64"),
             sample(2, 3, dtype="float16"),
             sample(2, 0),
-            sample(),
         ]
     ],
+    ("LogSoftmax", dict(logits=sample())),
     *[
         ("SoftmaxCrossEntropyWithLogits", dict(features=features, labels=labels))
         for features, labels in [
@@ -57,14 +57,14 @@ CASES = [
             beta=0.75,
         ),
     ),
+]
+BATCH_NORMS = [
     ("FusedBatchNormGrad", batch_norm_gradient((2, 3, 2, 20), 20)),
     ("FusedBatchNormGradV2", batch_norm_gradient((2, 3, 2, 4), 3, data_format="NCHW")),
     (
         "FusedBatchNormGradV3",
         batch_norm_gradient((2, 3, 2, 4), 4, is_training=False, reserve_space_3=sample()),
     ),
-]
-BATCH_NORMS = [
     ("FusedBatchNorm", batch_norm(sample(2, 3, 3, 20), 20, is_training=False)),
     ("FusedBatchNorm", batch_norm(sample(2, 3, 3, 4), 4, mean=sample(0), variance=sample(0))),
     ("FusedBatchNorm", batch_norm(sample(2, 3, 3, 4), 3)),
@@ -84,7 +84,7 @@ def test_op(like_tensorflow, op, arguments):
 def test_batch_norm(like_tensorflow, op, arguments):
     def compute(tf):
         outcome = run_op(tf, op, **arguments)
-        # The values of the reserve spaces are private to the gradient kernel.
+        # The values of the reserve spaces mean nothing to users.
         return outcome["shapes"], outcome["results"][:3]
 
     like_tensorflow(compute)

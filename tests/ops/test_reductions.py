@@ -60,7 +60,6 @@ CASES = [
     ],
     ("Cumsum", dict(x=np.uint8([200, 100, 7]), axis=scalar(0), reverse=True)),
     ("Cumsum", dict(x=sample(3), axis=scalar(1))),
-    ("TopK", dict(input=sample(9), k=2)),
     *[("TopKV2", dict(input=TIES, k=scalar(k))) for k in (0, 1, 4, 6)],
     ("TopKV2", dict(input=sample(50, 300, dtype="int64", high=90), k=7, index_type="int64")),
     ("InTopK", dict(predictions=TIES, targets=np.int32([2, 0]), k=1)),

@@ -47,6 +47,21 @@ pub fn minimum<S: Simd>(s: S, a: S::Vector, b: S::Vector) -> S::Vector {
     s.if_less(s.splat(f32::NEG_INFINITY), a, s.min(a, b), s.sub(a, abs(s, b)))
 }
 
+/// Halves go to the even neighbour.
+#[inline(always)]
+pub fn round<S: Simd>(s: S, x: S::Vector) -> S::Vector {
+    // From 2^23 on, every float is whole.
+    let (size, whole) = (abs(s, x), s.splat(8_388_608.0));
+    let rounded = s.xor_bits(s.sub(s.add(size, whole), whole), s.xor_bits(x, size));
+    s.if_less(size, whole, rounded, x)
+}
+
+#[inline(always)]
+pub fn floor<S: Simd>(s: S, x: S::Vector) -> S::Vector {
+    let nearest = round(s, x);
+    s.if_less(x, nearest, s.sub(nearest, s.splat(1.0)), nearest)
+}
+
 /// `exp(r) - 1` for `|r| <= ln(2) / 2`.
 #[inline(always)]
 fn expm1_near_zero<S: Simd>(s: S, r: S::Vector) -> S::Vector {
@@ -92,6 +107,15 @@ pub fn log<S: Simd>(s: S, x: S::Vector) -> S::Vector {
     let value = s.mul_add(power, s.splat(LN_2[0]), s.add(small, r));
     let undefined = s.if_less(x, zero, s.splat(f32::NAN), s.splat(f32::NEG_INFINITY));
     s.if_less(x, s.splat(f32::INFINITY), s.if_less(zero, x, value, undefined), x)
+}
+
+#[inline(always)]
+pub fn log1p<S: Simd>(s: S, x: S::Vector) -> S::Vector {
+    let one = s.splat(1.0);
+    let sum = s.add(one, x);
+    // Near zero, what the sum lost is put back.
+    let (plain, lost) = (log(s, sum), s.div(s.sub(x, s.sub(sum, one)), sum));
+    s.if_less(abs(s, x), one, s.add(plain, lost), plain)
 }
 
 /// `value` up to `|x| = limit`, and the sign of `x` beyond.
@@ -142,10 +166,5 @@ pub fn erfc<S: Simd>(s: S, x: S::Vector) -> S::Vector {
 
 #[inline(always)]
 pub fn softplus<S: Simd>(s: S, x: S::Vector) -> S::Vector {
-    let one = s.splat(1.0);
-    let small = exp(s, neg(s, abs(s, x)));
-    let sum = s.add(one, small);
-    // log1p: adds back what the sum lost.
-    let lost = s.div(s.sub(small, s.sub(sum, one)), sum);
-    s.add(s.max(s.splat(0.0), x), s.add(log(s, sum), lost))
+    s.add(s.max(s.splat(0.0), x), log1p(s, exp(s, neg(s, abs(s, x)))))
 }

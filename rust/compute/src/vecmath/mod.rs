@@ -6,6 +6,8 @@ mod activation;
 mod binary;
 pub mod functions;
 pub mod rows;
+#[cfg(test)]
+mod tests;
 mod unary;
 
 pub use activation::Activation;

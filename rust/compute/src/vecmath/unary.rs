@@ -1,7 +1,7 @@
 //! Functions of one value, over slices.
 
 use super::Activation;
-use super::functions::{abs, erf, erfc, exp, expm1, log, neg, softplus};
+use super::functions::{abs, erf, erfc, exp, expm1, floor, log, log1p, neg, round, softplus};
 use crate::Isa;
 use crate::simd::{Simd, SimdJob};
 
@@ -15,7 +15,13 @@ pub enum Unary {
     Rsqrt,
     Reciprocal,
     Exp,
+    Expm1,
     Log,
+    Log1p,
+    /// Halves go to the even neighbour.
+    Round,
+    Floor,
+    Ceil,
     Erf,
     Erfc,
     Selu,
@@ -43,6 +49,9 @@ impl Unary {
             Self::Neg
                 | Self::Abs
                 | Self::Square
+                | Self::Round
+                | Self::Floor
+                | Self::Ceil
                 | Self::Activation(None | Relu | Relu6 | LeakyRelu(_) | HardSigmoid | HardSwish)
         )
     }
@@ -102,6 +111,11 @@ impl SimdJob for Map<'_> {
             Unary::Reciprocal => each!(x => s.div(one, x)),
             Unary::Exp => each!(x => exp(s, x)),
             Unary::Log => each!(x => log(s, x)),
+            Unary::Expm1 => each!(x => expm1(s, x)),
+            Unary::Log1p => each!(x => log1p(s, x)),
+            Unary::Round => each!(x => round(s, x)),
+            Unary::Floor => each!(x => floor(s, x)),
+            Unary::Ceil => each!(x => neg(s, floor(s, neg(s, x)))),
             Unary::Erf => each!(x => erf(s, x)),
             Unary::Erfc => each!(x => erfc(s, x)),
             Unary::Selu => each!(x => {

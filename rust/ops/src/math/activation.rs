@@ -43,18 +43,13 @@ macro_rules! backprop {
     };
 }
 
-/// The gradient of a function whose derivative follows from its result `y`.
+/// The gradient of a function whose derivative follows from its result.
 macro_rules! from_result {
-    ($name:literal, $T:ident, |$y:ident| $derivative:expr) => {
+    ($name:literal, $($function:tt)+) => {
         Op::new(
             concat!($name, "(y: T, dy: T) -> z: T; T: {floating, complex}"),
             shapes::unchanged,
-            |setup| {
-                pairwise!(setup, inexact, $T, |y, dy| {
-                    let $y = y.conjugate();
-                    dy * $derivative
-                })
-            },
+            |setup| pairwise!(setup, inexact, $($function)+),
         )
     };
 }
@@ -103,13 +98,18 @@ pub(super) const OPS: &[Op] = &[
             pairwise!(setup, float, T, |dy, x| if x > 0.0 { dy } else { dy * T::of(slope) })
         },
     ),
-    from_result!("SigmoidGrad", T, |y| (y * (T::one() - y))),
-    from_result!("TanhGrad", T, |y| (T::one() - y * y)),
-    from_result!("SqrtGrad", T, |y| (T::of(0.5) / y)),
-    from_result!("RsqrtGrad", T, |y| (T::of(-0.5) * y * y * y)),
-    from_result!("ReciprocalGrad", T, |y| -(y * y)),
-    from_result!("InvGrad", T, |y| -(y * y)),
+    from_result!("SigmoidGrad", T, |y, dy| dy * y * (T::one() - y)),
+    from_result!("TanhGrad", T, |y, dy| dy * (T::one() - y * y)),
+    from_result!("SqrtGrad", T, |y, dy| chain(dy, T::of(0.5) / y)),
+    from_result!("RsqrtGrad", T, |y, dy| chain(dy, T::of(-0.5) * y * y * y)),
+    from_result!("ReciprocalGrad", T, |y, dy| chain(dy, -y * y)),
+    from_result!("InvGrad", T, |y, dy| chain(dy, -y * y)),
 ];
+
+/// A gradient of zero stays zero, even at a pole.
+fn chain<T: Number>(gradient: T, derivative: T) -> T {
+    if gradient.is_zero() { gradient } else { gradient * derivative.conjugate() }
+}
 
 fn elu(x: f64, scale: f64, floor: f64) -> f64 {
     if x < 0.0 { floor * x.exp_m1() } else { scale * x }

@@ -1,11 +1,12 @@
 //! Arithmetic on two tensors that broadcast, and sums of many.
 
-use num_traits::{Float, One, Zero};
+use num_traits::{Float, Zero};
 use tinytf_compute::Pool;
 use tinytf_compute::vecmath::{Binary, Unary};
 
 use super::broadcast::{combine, combine_f32};
 use super::number::{Number, by_type, larger, smaller, wide};
+use super::rows::row_width;
 use super::{special, unary};
 use crate::prelude::*;
 
@@ -205,9 +206,8 @@ fn pow(call: &mut Call) -> Result<Tensor> {
         },
         DType::F64 => combine(call, f64::powf),
         DType::C128 => combine(call, |x: c128, y: c128| match x.is_zero() {
-            true if y.is_zero() => c128::one(),
-            true => c128::zero(),
-            false => (y * x.ln()).exp(),
+            true if y.re > 0.0 => c128::zero(),
+            _ => (y * x.ln()).exp(),
         }),
         dtype => dispatch!(dtype, [i32, i64], T => {
             ensure!(
@@ -268,7 +268,7 @@ pub fn channels_first(attrs: &Attrs) -> bool {
 
 fn bias_shape(infer: &mut Infer) -> Result<()> {
     let ([count], first) = (infer.shape(1).with_rank()?, channels_first(infer.attrs));
-    infer.shape(0).skip(2)?;
+    infer.shape(0).skip(if first { 3 } else { 2 })?;
     let Some(mut dims) = infer.shape(0).dims().map(<[Dim]>::to_vec) else { return Ok(()) };
     let axis = if first { 1 } else { dims.len() - 1 };
     dims[axis] = merge_dims(dims[axis], count)?;
@@ -310,7 +310,9 @@ fn cross(call: &mut Call) -> Result<Tensor> {
     let (left, right) = (&call.inputs[0], &call.inputs[1]);
     ensure_same_shape(left, right)?;
     let shape = left.shape();
-    ensure!(shape.last() == Some(&3), "the last axis must have size 3, but the shape is {shape:?}");
+    if row_width(left)? != 3 {
+        return Err(status!(FailedPrecondition, "the last axis of {shape:?} must have size 3"));
+    }
     by_type!(left.dtype(), real, T => {
         let (left, right) = (left.values::<T>(), right.values::<T>());
         Tensor::from_fn(shape, |at| {

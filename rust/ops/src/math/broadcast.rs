@@ -169,21 +169,24 @@ pub fn for_blocks<T: Send, State: Default>(
     });
 }
 
-/// Whether the result of combining `x` with `other` has the shape of `x`, with no need to expand.
+/// `x` as an operand, if it is a scalar or as large as the result.
 #[inline]
-fn covers(x: &Tensor, other: &Tensor) -> bool {
-    other.rank() == 0 || x.shape().iter().eq(other.shape())
+fn whole(x: &Tensor) -> Operand<'_> {
+    if x.rank() == 0 { Operand::Splats(x.values(), 0) } else { Operand::Rows(x.values(), 0) }
 }
 
 /// A function of the first two inputs, which are f32. Either is overwritten if it can be.
 pub fn combine_f32(call: &mut Call, function: Binary) -> Result<Tensor> {
     let ([left, right, ..], isa) = (&mut *call.inputs, Isa::current()) else { unreachable!() };
-    if left.len() <= TASK && left.is_unique() && covers(left, right) {
-        let (len, values) = (left.len(), right.values());
-        let right =
-            if right.rank() == 0 { Operand::Splats(values, 0) } else { Operand::Rows(values, 0) };
-        function.apply(isa, [Operand::Target, right], left.values_mut(), len);
-        return Ok(std::mem::take(left));
+    let len = left.len();
+    if len <= TASK && (right.rank() == 0 || left.shape().iter().eq(right.shape())) {
+        if left.is_unique() {
+            function.apply(isa, [Operand::Target, whole(right)], left.values_mut(), len);
+            return Ok(std::mem::take(left));
+        }
+        let mut result = Tensor::scratch(DType::F32, left.shape())?;
+        function.apply(isa, [whole(left), whole(right)], result.values_mut(), len);
+        return Ok(result);
     }
     let shape = broadcast_shapes(left.shape(), right.shape())?;
     let walks = [Walk::new(left.shape(), &shape), Walk::new(right.shape(), &shape)];

@@ -57,9 +57,9 @@ fn dense_shape(infer: &mut Infer) -> Result<()> {
     let bins = known_count(infer, 1)?;
     match infer.shape(0).dims() {
         Some([_, _, _, ..]) => Err(invalid!("Shape must be at most rank 2")),
-        Some([] | [_]) if bins.is_some() => infer.output(PartialShape::new([bins])),
-        Some(&[rows, _]) if bins.is_some() => infer.output(PartialShape::new([rows, bins])),
-        _ => Ok(()),
+        Some([] | [_]) => infer.output(PartialShape::new([bins])),
+        Some(&[rows, _]) => infer.output(PartialShape::new([rows, bins])),
+        None => Ok(()),
     }
 }
 

@@ -79,10 +79,10 @@ fn equality_shape(infer: &mut Infer) -> Result<()> {
     if infer.attrs.bool("incompatible_shape_error")? {
         return shapes::broadcast(infer);
     }
-    // Sizes that turn out not to broadcast give a scalar, so an unknown size hides the rank.
+    // Sizes that turn out not to broadcast give a scalar, so even the rank may be unknown.
     let (left, right) = (infer.shape(0), infer.shape(1));
     let Some((ours, theirs)) = left.dims().zip(right.dims()) else { return Ok(()) };
-    let may_differ = |pair| matches!(pair, (&None, &other) | (&other, &None) if other != Some(1));
+    let may_differ = |pair| matches!(pair, (&None, &Some(n)) | (&Some(n), &None) if n != 1);
     if ours.iter().rev().zip(theirs.iter().rev()).any(may_differ) {
         return Ok(());
     }

@@ -6,6 +6,7 @@ use tinytf_compute::Pool;
 
 use super::number::{by_type, wide};
 use super::rows::row_width;
+use super::segment::{given_count, known_count};
 use super::{TASK, cast};
 use crate::prelude::*;
 
@@ -23,14 +24,9 @@ pub(super) const OPS: &[Op] = &[
         |setup| position(setup, Ordering::Less),
     ),
     Op::new(
-        "TopK(input: T) -> values: T, indices: int32; k: int; sorted: bool = true; T: real",
-        |infer| top_shape(infer, Some(infer.attrs.int("k")?)),
-        top,
-    ),
-    Op::new(
         "TopKV2(input: T, k: Tk) -> values: T, indices: index_type; sorted: bool = true; T: real;
          Tk: {index, int16} = int32; index_type: {index, int16} = int32",
-        |infer| infer.shape(1).with_rank::<0>().and_then(|_| top_shape(infer, infer.int(1))),
+        top_shape,
         top,
     ),
     Op::new(
@@ -158,16 +154,9 @@ fn pick(x: &Tensor, positions: &Tensor) -> Result<Tensor> {
     })
 }
 
-/// The attribute `k` of an op's first version, or else its last input.
-fn given_k(attribute: Option<i64>, call: &Call) -> Result<i64> {
-    let input = &call.inputs[call.inputs.len() - 1];
-    attribute.map_or_else(|| input.dims::<0>("k").and_then(|_| input.to_int()), Ok)
-}
-
-fn top_shape(infer: &mut Infer, k: Option<i64>) -> Result<()> {
-    let shape = infer.shape(0);
+fn top_shape(infer: &mut Infer) -> Result<()> {
+    let (shape, k) = (infer.shape(0), known_count(infer, 1)?);
     shape.skip(1)?;
-    let k = k.map(|k| usize::try_from(k).map_err(|_| invalid!("k is {k}, below 0"))).transpose()?;
     if let (Some(k), Some(width)) = (k, shape.dim(-1)) {
         ensure!(k <= width, "k is {k}, but the last axis has size {width}");
     }
@@ -177,13 +166,13 @@ fn top_shape(infer: &mut Infer, k: Option<i64>) -> Result<()> {
 
 /// The result is always sorted, which `sorted=False` permits.
 fn top(setup: &Setup) -> KernelResult {
-    let (attribute, dtype) = (setup.attrs.int("k").ok(), setup.output_dtype(1));
+    let dtype = setup.output_dtype(1);
     wide(setup, move |call| {
-        let (x, k) = (&call.inputs[0], given_k(attribute, call)?);
-        let width = row_width(x)? as i64;
-        ensure!((0..=width).contains(&k), "k is {k}, but the last axis has size {width}");
-        Tensor::from_ints(dtype, &[], &[width - 1])?;
-        let positions = ranked(x, 0..k as usize, call.pool)?;
+        let (x, k) = (&call.inputs[0], given_count(&call.inputs[1])?);
+        let width = row_width(x)?;
+        ensure!(k <= width, "k is {k}, but the last axis has size {width}");
+        Tensor::from_ints(dtype, &[], &[width as i64 - 1])?;
+        let positions = ranked(x, 0..k, call.pool)?;
         Ok([pick(x, &positions)?, cast(positions, dtype)?])
     })
 }
@@ -219,7 +208,8 @@ fn in_top_shape(infer: &mut Infer) -> Result<()> {
 fn in_top(setup: &Setup) -> KernelResult {
     let attribute = setup.attrs.int("k").ok();
     kernel(move |call| {
-        let (scores, targets, k) = (&call.inputs[0], &call.inputs[1], given_k(attribute, call)?);
+        let (scores, targets) = (&call.inputs[0], &call.inputs[1]);
+        let k = attribute.map_or_else(|| call.inputs[2].to_int(), Ok)?;
         let ([rows, classes], [count]) = (scores.dims("predictions")?, targets.dims("targets")?);
         ensure!(rows == count, "there are {count} targets for {rows} rows of predictions");
         let (scores, targets) = (scores.values::<f32>(), targets.to_ints()?);

@@ -277,8 +277,8 @@ fn l2_loss(call: &mut Call) -> Result<Tensor> {
 }
 
 fn bias_gradient_shape(infer: &mut Infer) -> Result<()> {
-    infer.shape(0).skip(2)?;
-    let axis = if channels_first(infer.attrs) { 1 } else { -1 };
+    let (axis, least_rank) = if channels_first(infer.attrs) { (1, 3) } else { (-1, 2) };
+    infer.shape(0).skip(least_rank)?;
     infer.output(PartialShape::new([infer.shape(0).dim(axis)]))
 }
 

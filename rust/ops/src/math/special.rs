@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_2_SQRT_PI, PI, SQRT_2};
 
+use tinytf_tensor::c128;
+
 /// The Bernoulli numbers B2, B4, ... B14.
 const BERNOULLI: [f64; 7] =
     [1.0 / 6.0, -1.0 / 30.0, 1.0 / 42.0, -1.0 / 30.0, 5.0 / 66.0, -691.0 / 2730.0, 7.0 / 6.0];
@@ -14,7 +16,7 @@ fn is_pole(x: f64) -> bool {
 
 pub fn digamma(mut x: f64) -> f64 {
     if is_pole(x) {
-        return f64::NAN;
+        return if x == 0.0 { f64::NEG_INFINITY } else { f64::NAN };
     }
     if x < 0.0 {
         return digamma(1.0 - x) - PI / (PI * (x - x.round())).tan();
@@ -92,4 +94,9 @@ pub fn erfinv(y: f64) -> f64 {
 /// The quantile function of the standard normal distribution.
 pub fn ndtri(p: f64) -> f64 {
     SQRT_2 * if p < 0.25 { -inverse_erfc(2.0 * p) } else { erfinv(2.0 * p - 1.0) }
+}
+
+/// Far from the imaginary axis, the textbook formula divides infinities.
+pub fn complex_tanh(z: c128) -> c128 {
+    if z.re.abs() > 20.0 { z.re.signum().into() } else { z.tanh() }
 }
