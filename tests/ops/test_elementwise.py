@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tinytf as tf
-from oracle import run_op, sample
+from oracle import run, run_op, sample
 
 inf, nan = np.inf, np.nan
 SPECIAL = np.float32([0, -0.0, 1e-6, 0.5, -0.5, 1, -1, 1.5, 2.5, -9.25, 20, -95, 95, inf, -inf, nan])
@@ -172,3 +172,16 @@ def test_arithmetic_on_a_partly_known_shape_stays_known():
     sizes = tf.raw_ops.Cast(x=tf.raw_ops.Shape(input=x), DstT=tf.int64)
     sizes = tf.raw_ops.FloorDiv(x=tf.raw_ops.Mul(x=sizes, y=[1, 3, 1]), y=[1, 2, 2])
     assert tf.raw_ops.Fill(dims=sizes, value=0).shape.as_list() == [None, 9, 2]
+
+
+def test_add_n_adds_tensor_lists(like_tensorflow):
+    def compute(tf):
+        lists = [
+            tf.raw_ops.TensorListFromTensor(tensor=rows, element_shape=[3])
+            for rows in pair(2, 3).values()
+        ]
+        total = tf.raw_ops.AddN(inputs=lists)
+        stack = dict(input_handle=total, element_shape=[3], element_dtype=tf.float32)
+        return run(tf, tf.raw_ops.TensorListStack(**stack))
+
+    like_tensorflow(compute)
