@@ -5,7 +5,9 @@ import tinytf as tf
 from oracle import run, run_op, sample
 
 inf, nan = np.inf, np.nan
-SPECIAL = np.float32([0, -0.0, 1e-6, 0.5, -0.5, 1, -1, 1.5, 2.5, -9.25, 20, -95, 95, inf, -inf, nan])
+SPECIAL = np.float32(
+    [0, -0.0, 1e-6, 0.5, -0.5, 1, -1, 1.5, 2.5, -9.25, 20, -95, 95, inf, -inf, nan]
+)
 LEFT = np.float32([0, 0, 1, -7, 7, inf, -inf, nan, 2, 0, -3.5])
 RIGHT = np.float32([0, nan, 0, 2, -2, inf, 1, 1, nan, -1, -2])
 
@@ -136,13 +138,17 @@ def test_op(like_tensorflow, op, arguments):
 @pytest.mark.parametrize("source", DTYPES.split())
 def test_cast(like_tensorflow, source):
     x = sample(3, dtype=source, low=0, high=100)
-    like_tensorflow(lambda tf: [run_op(tf, "Cast", x=x, DstT=to)["results"] for to in DTYPES.split()])
+    like_tensorflow(
+        lambda tf: [run_op(tf, "Cast", x=x, DstT=to)["results"] for to in DTYPES.split()]
+    )
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int32"])
 @pytest.mark.parametrize(("left", "right"), BROADCASTS, ids=str)
 def test_broadcasting_follows_numpy(left, right, dtype):
-    x, y = (sample(*shape, dtype=dtype, high=50, seed=seed) for seed, shape in enumerate([left, right]))
+    x, y = (
+        sample(*shape, dtype=dtype, high=50, seed=seed) for seed, shape in enumerate([left, right])
+    )
     for op, function in [("Sub", np.subtract), ("Less", np.less)]:
         for a, b in [(x, y), (y, x)]:
             try:

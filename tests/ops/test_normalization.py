@@ -16,7 +16,9 @@ def batch_norm_gradient(shape, channels, **attributes):
     x = sample(*shape)
     others = (0, 2, 3) if attributes.get("data_format") == "NCHW" else (0, 1, 2)
     saved = dict(reserve_space_1=x.mean(others), reserve_space_2=x.var(others))
-    return dict(y_backprop=sample(*shape, seed=1), x=x, scale=sample(channels), **saved, **attributes)
+    return dict(
+        y_backprop=sample(*shape, seed=1), x=x, scale=sample(channels), **saved, **attributes
+    )
 
 
 CASES = [
@@ -42,7 +44,10 @@ CASES = [
         ]
     ],
     *[
-        ("SparseSoftmaxCrossEntropyWithLogits", dict(features=sample(3, 4), labels=np.int32(labels)))
+        (
+            "SparseSoftmaxCrossEntropyWithLogits",
+            dict(features=sample(3, 4), labels=np.int32(labels)),
+        )
         for labels in ([3, 0, 1], [0, -1, 0], [0])
     ],
     ("LRN", dict(input=sample(1, 2, 3, 4))),

@@ -42,7 +42,7 @@ class _OpCall:
         except KeyError as missing:
             raise TypeError(f"{self.op_type}() needs the argument {missing}") from None
         attrs = self.given_attrs(arguments)
-        with name_scope(name or self.op_type, None, values) as scope:
+        with name_scope(name or self.op_type.lstrip("_"), None, values) as scope:
             inputs: list[Tensor] = []
             for argument, value in zip(self.signature.inputs, values, strict=True):
                 if argument.count_attr or argument.type_list_attr:
