@@ -81,6 +81,20 @@ impl Finish {
             bounds: self.bounds,
         }
     }
+
+    /// Finishes and stores one sum.
+    ///
+    /// # Safety
+    /// The addresses that are not null are valid for one value.
+    #[inline(always)]
+    pub unsafe fn store(self, mut sum: f32) {
+        // SAFETY: the caller vouches for the addresses.
+        unsafe {
+            sum += self.bias.as_ref().unwrap_or(&0.0);
+            sum += self.addend.as_ref().unwrap_or(&0.0);
+            self.output.write(self.bounds.map_or(sum, |[low, high]| sum.clamp(low, high)));
+        }
+    }
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::direct::segments;
 use super::pad::{Margin, Padded};
-use super::{Convolution, Unknown, convolve_plain};
+use super::{Convolution, Filter, Unknown, convolve_plain};
 use crate::epilogue::Epilogue;
 use crate::floats::OutOfMemory;
 use crate::gemm::{Axis, Packed, Product, Right, Strided, multiply};
@@ -12,14 +12,43 @@ use crate::window::Slide;
 use crate::{Isa, Pool};
 
 /// A filter prepared for the gradient of the input, which is also the transposed convolution.
-///
-/// Input pixels whose positions agree modulo the strides are reached by the same taps. Each such
-/// phase is a small convolution of its own, so no zeros are multiplied.
-pub struct TransposedFilter {
-    isa: Isa,
-    phases: Vec<Phase>,
+pub struct TransposedFilter(Method);
+
+enum Method {
+    /// At stride 1 the gradient is an ordinary convolution with the filter turned round.
+    Mirrored(Filter),
+    /// Input pixels whose positions agree modulo the strides are reached by the same taps. Each
+    /// such phase is a small convolution of its own, so no zeros are multiplied.
+    Phases(Isa, Vec<Phase>),
     /// The values of a depthwise filter, whose groups are too thin for products.
-    depthwise: Option<Vec<f32>>,
+    Plain(Vec<f32>),
+}
+
+/// The convolution from the output's gradient to the input's, if there is one.
+fn mirrored(conv: &Convolution) -> Option<Convolution> {
+    let mut window = conv.window;
+    for slide in &mut window.slides {
+        let before = ((slide.taps - 1) * slide.dilation).checked_sub(slide.before);
+        let before = before.filter(|_| slide.stride == 1)?;
+        *slide = Slide { input: slide.output, output: slide.input, before, ..*slide };
+    }
+    Some(Convolution { window, inputs: conv.outputs, outputs: conv.inputs, groups: conv.groups })
+}
+
+/// The filter with its taps reversed, and the channels of each group transposed.
+fn mirror(conv: &Convolution, values: &[f32]) -> Vec<f32> {
+    let [inputs, outputs] = conv.group_channels();
+    let mut mirrored = Vec::with_capacity(values.len());
+    for tap in values.chunks(inputs * conv.outputs).rev() {
+        for output in 0..outputs {
+            for group in 0..conv.groups {
+                mirrored.extend(
+                    (0..inputs).map(|input| tap[input * conv.outputs + group * outputs + output]),
+                );
+            }
+        }
+    }
+    mirrored
 }
 
 struct Phase {
@@ -43,7 +72,7 @@ fn combinations<T>([outer, middle, inner]: &[Vec<T>; 3]) -> impl Iterator<Item =
 }
 
 impl TransposedFilter {
-    /// The sizes of the images and their padding do not matter here.
+    /// Prepares for convolutions that differ from `conv` at most in the sizes of their images.
     pub fn new(
         isa: Isa,
         pool: Pool,
@@ -51,8 +80,19 @@ impl TransposedFilter {
         values: &[f32],
     ) -> Result<Self, OutOfMemory> {
         assert!(values.len() == conv.filter_len());
-        if conv.is_depthwise() {
-            return Ok(Self { isa, phases: Vec::new(), depthwise: Some(values.to_vec()) });
+        let is_depthwise = conv.is_depthwise();
+        if let Some(reverse) =
+            mirrored(conv).filter(|reverse| reverse.is_depthwise() == is_depthwise)
+        {
+            return Ok(Self(Method::Mirrored(Filter::new(
+                isa,
+                pool,
+                &reverse,
+                &mirror(conv, values),
+            )?)));
+        }
+        if is_depthwise {
+            return Ok(Self(Method::Plain(values.to_vec())));
         }
         let ([inputs, outputs], [_, height, width]) = (conv.group_channels(), conv.window.slides);
         let mut phases = Vec::new();
@@ -78,7 +118,7 @@ impl TransposedFilter {
             let groups = (0..conv.groups).map(pack_group).collect::<Result<_, _>>()?;
             phases.push(Phase { taps, groups });
         }
-        Ok(Self { isa, phases, depthwise: None })
+        Ok(Self(Method::Phases(isa, phases)))
     }
 
     /// Writes the gradient of the input, given that of the output.
@@ -90,18 +130,46 @@ impl TransposedFilter {
         result: &mut [f32],
     ) -> Result<(), OutOfMemory> {
         conv.check(result, gradient);
-        if let Some(filter) = &self.depthwise {
-            convolve_plain(pool, conv, Unknown::Input, [filter, gradient], result, multiply_add);
+        if gradient.is_empty() || result.is_empty() {
+            result.fill(0.0);
             return Ok(());
         }
+        match &self.0 {
+            Method::Mirrored(filter) => {
+                let reverse =
+                    mirrored(conv).expect("the padding at stride 1 is the same for any image");
+                filter.convolve(pool, &reverse, gradient, &Epilogue::default(), result)
+            }
+            Method::Phases(isa, phases) => {
+                Self::by_phases(*isa, pool, conv, phases, gradient, result)
+            }
+            Method::Plain(filter) => {
+                convolve_plain(
+                    pool,
+                    conv,
+                    Unknown::Input,
+                    [filter, gradient],
+                    result,
+                    multiply_add,
+                );
+                Ok(())
+            }
+        }
+    }
+
+    fn by_phases(
+        isa: Isa,
+        pool: Pool,
+        conv: &Convolution,
+        phases: &[Phase],
+        gradient: &[f32],
+        result: &mut [f32],
+    ) -> Result<(), OutOfMemory> {
         let (window, [inputs, outputs]) = (&conv.window, conv.group_channels());
         let all_phases =
             window.slides.iter().fold(1usize, |n, slide| n.saturating_mul(slide.stride));
-        if self.phases.len() < all_phases || gradient.is_empty() {
+        if phases.len() < all_phases {
             result.fill(0.0);
-        }
-        if gradient.is_empty() || result.is_empty() {
-            return Ok(());
         }
         let margins = window.slides.map(|slide| {
             let before =
@@ -110,7 +178,7 @@ impl TransposedFilter {
             Margin { size: slide.output, before, padded: before + reach.max(slide.output) }
         });
         let gradient = Padded::new(pool, window.batch, margins, conv.outputs, gradient)?;
-        'phases: for Phase { taps, groups } in &self.phases {
+        'phases: for Phase { taps, groups } in phases {
             let (mut rows, mut offsets) = ([Axis::default(); 4], <[Vec<usize>; 3]>::default());
             let (mut start, mut result_step) = (0, conv.inputs);
             for (axis, slide) in window.slides.iter().enumerate().rev() {
@@ -134,7 +202,7 @@ impl TransposedFilter {
             for (group, weights) in groups.iter().enumerate() {
                 let (left, right) = (&gradient.values()[group * outputs..], Right::Packed(weights));
                 let result = &mut result[start + group * inputs..];
-                multiply(self.isa, pool, &product, left, right, &Epilogue::default(), result);
+                multiply(isa, pool, &product, left, right, &Epilogue::default(), result);
             }
         }
         Ok(())

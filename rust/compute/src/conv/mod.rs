@@ -8,6 +8,8 @@ mod depthwise;
 mod direct;
 mod pad;
 mod plain;
+mod transforms;
+mod winograd;
 
 pub use backward::{TransposedFilter, filter_gradient};
 pub use plain::{Unknown, convolve_plain};
@@ -15,7 +17,7 @@ pub use plain::{Unknown, convolve_plain};
 use crate::epilogue::Epilogue;
 use crate::floats::OutOfMemory;
 use crate::gemm::Packed;
-use crate::window::Window;
+use crate::window::{Slide, Window};
 use crate::{Isa, Pool};
 
 /// The sizes of a convolution. Both channel counts are positive multiples of `groups`.
@@ -57,6 +59,7 @@ enum Method {
     /// One matrix for each group.
     Direct(Vec<Packed>),
     Depthwise(depthwise::Weights),
+    Winograd(winograd::Weights),
 }
 
 impl Filter {
@@ -69,12 +72,13 @@ impl Filter {
         values: &[f32],
     ) -> Result<Self, OutOfMemory> {
         assert!(values.len() == typical.filter_len());
-        let method =
-            if typical.is_depthwise() && typical.window.slides[0] == crate::window::Slide::UNIT {
-                Method::Depthwise(depthwise::Weights::new(typical, values)?)
-            } else {
-                Method::Direct(direct::pack(isa, pool, typical, values)?)
-            };
+        let method = if typical.is_depthwise() && typical.window.slides[0] == Slide::UNIT {
+            Method::Depthwise(depthwise::Weights::new(typical, values)?)
+        } else if let Some(side) = winograd::best_side(typical) {
+            Method::Winograd(winograd::Weights::new(isa, pool, typical, side, values)?)
+        } else {
+            Method::Direct(direct::pack(isa, pool, typical, values)?)
+        };
         Ok(Self { isa, method })
     }
 
@@ -92,6 +96,10 @@ impl Filter {
         }
         let isa = self.isa;
         match &self.method {
+            Method::Winograd(weights) => {
+                weights.convolve(isa, pool, conv, input, epilogue, output);
+                Ok(())
+            }
             Method::Direct(groups) => {
                 direct::convolve(isa, pool, conv, input, groups, epilogue, output)
             }

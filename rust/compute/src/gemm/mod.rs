@@ -1,5 +1,6 @@
 //! Matrix products in f32, with the bias, residual and activation applied on the way out.
 
+mod narrow;
 mod pack;
 mod plain;
 mod product;
@@ -70,7 +71,23 @@ pub fn multiply(
     );
     let (finish, activation) =
         (Finish::new(epilogue, columns, output), epilogue.split_activation().1);
-    let job = Job { isa, tiling, product, left, right, finish, activation, width, block_depth };
+    let is_narrow = columns <= narrow::MAX_COLUMNS
+        && product.step == 1
+        && product.run >= 4 * columns
+        && product.depth() >= 16 * columns
+        && rows >= 8;
+    let job = Job {
+        isa,
+        tiling,
+        product,
+        left,
+        right,
+        finish,
+        activation,
+        width,
+        block_depth,
+        is_narrow,
+    };
     let tasks = split.tasks();
     pool.for_each(batch * tasks, |task| {
         let [rows, columns] = split.task(task % tasks);
@@ -106,6 +123,7 @@ struct Job<'a> {
     activation: Activation,
     width: usize,
     block_depth: usize,
+    is_narrow: bool,
 }
 
 impl Job<'_> {
@@ -175,7 +193,12 @@ impl Job<'_> {
                     }
                 }
                 // SAFETY: `check_bounds` covers every address, and tasks do not overlap.
-                unsafe { self.tiling.multiply(&strip, rows) };
+                unsafe {
+                    match self.is_narrow {
+                        true => narrow::multiply(self.isa, &strip, rows),
+                        false => self.tiling.multiply(&strip, rows),
+                    }
+                }
                 column = end;
             }
             first += depth;
@@ -196,11 +219,11 @@ impl Job<'_> {
 }
 
 /// Applies an activation to the part of the output that a task has just written.
-struct Activate<'a> {
-    activation: Activation,
-    output: *mut f32,
-    rows: &'a [Row],
-    len: usize,
+pub(crate) struct Activate<'a> {
+    pub activation: Activation,
+    pub output: *mut f32,
+    pub rows: &'a [Row],
+    pub len: usize,
 }
 
 impl SimdJob for Activate<'_> {

@@ -175,11 +175,11 @@ unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
     let Strip { ref left, mut right, row_step, group_step, ref finish, .. } = *strip;
     let mut starts = [left.start; ROWS];
     unroll!(row < ROWS => starts[row] = left.start.wrapping_add(rows[row].left));
-    if !finish.addend.is_null() {
-        for row in rows {
-            for column in (0..VECTORS * S::LANES).step_by(GROUP) {
-                prefetch(finish.addend.wrapping_add(row.output + column));
-            }
+    for values in [finish.output.cast_const(), finish.addend] {
+        if !values.is_null() {
+            unroll!(row < ROWS => unroll!(vector < VECTORS => if (vector * S::LANES).is_multiple_of(GROUP) {
+                prefetch(values.wrapping_add(rows[row].output).wrapping_add(vector * S::LANES))
+            }));
         }
     }
     let mut sums = [[s.splat(0.0); VECTORS]; ROWS];
