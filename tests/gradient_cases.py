@@ -1,4 +1,7 @@
-"""Inputs at which gradients are checked. Float arrays are differentiated; lists are constants."""
+"""Inputs at which gradients are checked. Float arrays are differentiated; lists are constants.
+
+`used` picks the outputs that count.
+"""
 
 import numpy as np
 
@@ -150,10 +153,10 @@ LAYOUT = [
     *each("Fill", dims=ints([2, 3]), value=x()),
     *each("Tile", input=x(2, 3), multiples=ints([3, 2])),
     *each("Pack", values=[x(2, 3), y(2, 3)], axis=-1),
-    *each("Unpack", value=x(2, 3), num=3, axis=1, outputs=slice(1, 3)),
+    *each("Unpack", value=x(2, 3), num=3, axis=1, used=slice(1, 3)),
     *each("ConcatV2", values=[x(2, 3), y(2, 1)], axis=ints(-1)),
     *each("Concat", values=[x(2, 3), y(2, 1)], concat_dim=ints(1)),
-    *each("Split", value=x(2, 4), axis=ints(1), num_split=2, outputs=slice(1)),
+    *each("Split", value=x(2, 4), axis=ints(1), num_split=2, used=slice(1)),
     *each("SplitV", value=x(2, 4), size_splits=ints([1, -1]), axis=1, num_split=2),
     *each("Slice", input=x(3, 4), begin=ints([1, 1]), size=ints([-1, 2])),
     *each("StridedSlice", SLICE, input=x(3, 4)),
@@ -261,7 +264,7 @@ for name, version, window, images, weights, backprop in [
 NORMALIZED = dict(x=single(2, 2, 3, 2), scale=single(2), epsilon=0.01)
 MODES = [dict(is_training=False, mean=[0.1, 0.2], variance=[0.5, 2.0]), dict(mean=[], variance=[])]
 FROZEN = dict(is_training=False, reserve_space_1=[0.1, 0.2], reserve_space_2=[0.5, 2.0])
-FROZEN |= dict(NORMALIZED, y_backprop=single(2, 2, 3, 2, seed=1), outputs=slice(3))
+FROZEN |= dict(NORMALIZED, y_backprop=single(2, 2, 3, 2, seed=1), used=slice(3))
 LAYERS = [
     *each("BiasAdd", dict(bias=y(4)), dict(bias=y(3), data_format="NCHW"), value=x(2, 3, 2, 4)),
     *each("BiasAddGrad", {}, dict(data_format="NCHW"), out_backprop=x(2, 3, 2, 4)),
@@ -273,7 +276,7 @@ LAYERS = [
         *MODES,
         **NORMALIZED,
         offset=single(2, seed=1),
-        outputs=slice(1),
+        used=slice(1),
     ),
     *each("FusedBatchNormGrad FusedBatchNormGradV2", FROZEN),
     *each("FusedBatchNormGradV3", FROZEN, reserve_space_3=[0.0]),

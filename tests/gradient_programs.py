@@ -146,8 +146,9 @@ def accumulated(tf, m, v):
 
 @program("TensorArraySplitV3 TensorArrayConcatV3")
 def growing_array(tf, m, v):
-    array = tf.TensorArray("float64", 0, dynamic_size=True, infer_shape=False).split(m, [1, 2])
-    return array.write(2, tf.sin(v)[None]).concat()
+    parts = tf.TensorArray("float64", 2, infer_shape=False).split(m, [1, 2])
+    array = tf.TensorArray("float64", 0, dynamic_size=True, infer_shape=False)
+    return array.write(0, parts.read(1)).write(1, tf.sin(v)[None]).concat()
 
 
 @program("TensorListFromTensor TensorListGetItem TensorListSetItem TensorListStack")

@@ -138,3 +138,7 @@ def _from_status(code: int, message: str, node_name: str | None) -> OpError:
     error = _CLASS_BY_CODE[code](None, None, message)
     error._node_name = node_name
     return error
+
+
+class InaccessibleTensorError(ValueError):
+    """A fetch is inside a `cond` or `while_loop`, or is marked as not fetchable."""

@@ -67,7 +67,7 @@ def test_op(op, arguments, knows_shapes):
         return value
 
     arguments = {key: given(value) for key, value in arguments.items()}
-    outputs = arguments.pop("outputs", slice(None))
+    outputs = arguments.pop("used", slice(None))
     results = tf.nest.flatten(getattr(tf.raw_ops, op)(**arguments))[outputs]
     assert_matches_differences([t for t in results if t.dtype != tf.bool], feeds)
 

@@ -106,7 +106,7 @@ def test_proto(like_tensorflow, resource):
         with tf.name_scope("scope"):
             v = tf.Variable([3], name="v", trainable=False, use_resource=resource)
         proto = v.to_proto("scope")
-        twin = tf.Variable.from_proto(proto, import_scope="scope")
+        twin = type(v).from_proto(proto, import_scope="scope")
         return str(proto), v.to_proto("other"), twin.name, in_turn(tf, twin.assign_add([1]), v)
 
     like_tensorflow(compute)

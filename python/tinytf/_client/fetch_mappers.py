@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, ValuesView
 from typing import Any
 
 from tinytf._client.conversions import conversion_for
+from tinytf.errors import InaccessibleTensorError
 from tinytf._framework.graph import Graph
 from tinytf._framework.operation import Operation
 from tinytf._framework.tensor import Tensor
@@ -143,7 +144,7 @@ class Fetches:
         except (KeyError, ValueError) as error:
             raise ValueError(f"Cannot fetch {path}: {error.args[0]}") from None
         if not self._graph.is_fetchable(element):
-            raise ValueError(
+            raise InaccessibleTensorError(
                 f"Cannot fetch {path}: '{element.name}' is marked as not fetchable, as what is "
                 "inside a cond or while_loop is. Return it from there instead"
             )

@@ -2,6 +2,7 @@
 
 Each value that it needs from the first loop is pushed on a tensor list there, and popped here.
 The lists are loop variables, so data edges alone keep them in order, and unused ones are pruned.
+Handles go on a stack instead, because TensorFlow could not run a graph with a list of them.
 """
 
 from __future__ import annotations
@@ -87,7 +88,7 @@ class Loop:
             frame_name=sibling.get_attr("frame_name"),
             parallel_iterations=sibling.get_attr("parallel_iterations"),
         )
-        entered.set_shape(_SCALAR)
+        entered.set_shape(entered.op.inputs[0].shape)
         head = wire(inner, "Merge", inputs=[entered, entered])[0]
         finished, continuing = wire(inner, "Switch", data=head, pred=self._condition)
         updated = update(wire(inner, "Identity", input=continuing))
@@ -102,13 +103,21 @@ class Loop:
 
     def record(self, tensor: Tensor, guards: Sequence[frames.Guard]) -> Tensor:
         """A list of the values that `tensor` had, in the iterations where it had one."""
+        inner, dtype = self._inner, tensor.dtype
 
         def push(values: Tensor) -> Tensor:
-            return wire(self._inner, "TensorListPushBack", input_handle=values, tensor=tensor)
+            if dtype != dtypes.resource:
+                return wire(inner, "TensorListPushBack", input_handle=values, tensor=tensor)
+            pushed = wire(inner, "StackPushV2", handle=values, elem=tensor)
+            return wire(inner, "Identity", [pushed.op], input=values)
 
-        empty = {"element_shape": _ANY_SHAPE, "max_num_elements": -1, "element_dtype": tensor.dtype}
+        if dtype == dtypes.resource:
+            op_type, arguments = "StackV2", {"max_size": -1, "elem_type": dtype}
+        else:
+            op_type = "EmptyTensorList"
+            arguments = {"element_shape": _ANY_SHAPE, "max_num_elements": -1, "element_dtype": dtype}
         return self._add_variable(
-            "EmptyTensorList", empty, lambda values: _guarded(self._inner, values, guards, push)
+            op_type, arguments, lambda values: _guarded(inner, values, guards, push)
         )
 
     def _final_gradient(self, variable: _Carried, grads: dict[Tensor, Any]) -> Tensor:
@@ -176,14 +185,19 @@ class _BackwardLoop(LoopContext):
 
     def _recall(self, tensor: Tensor, guards: Sequence[frames.Guard]) -> Tensor:
         """The value that `tensor` had in the matching forward iteration, and dead if it was."""
-        values = self.carry(self._forward.record(tensor, guards), _SCALAR)
+        recorded = self._forward.record(tensor, guards)
+        values = self.carry(recorded, recorded.shape)
         popped: list[Tensor] = []
 
         def pop(remaining: Tensor) -> Tensor:
-            with self.inside():
-                rest, value = raw_ops.TensorListPopBack(
-                    input_handle=remaining, element_shape=_ANY_SHAPE, element_dtype=tensor.dtype
-                )
+            if tensor.dtype == dtypes.resource:
+                value = wire(self, "StackPopV2", handle=remaining, elem_type=tensor.dtype)
+                rest = wire(self, "Identity", [value.op], input=remaining)
+            else:
+                with self.inside():
+                    rest, value = raw_ops.TensorListPopBack(
+                        input_handle=remaining, element_shape=_ANY_SHAPE, element_dtype=tensor.dtype
+                    )
             popped.append(value)
             return rest
 

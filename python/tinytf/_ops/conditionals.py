@@ -13,7 +13,7 @@ from tinytf._framework.scopes import control_dependencies, name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.control_flow import Assert, with_dependencies
 from tinytf._ops.flow_contexts import BranchContext, wire
-from tinytf._ops.flow_values import as_carried, check_same_kind, components, rebuild
+from tinytf._ops.flow_values import as_carried, kind_of, components, rebuild
 
 Branch = Callable[[], Any]
 
@@ -73,8 +73,9 @@ def cond(
         result, leaves, true_tensors = _build_branch(true_fn, pred, 1, if_true, strict)
         other, other_leaves, false_tensors = _build_branch(false_fn, pred, 0, if_false, strict)
         nest.assert_same_structure(result, other)
-        for pair in zip(leaves, other_leaves, strict=True):
-            check_same_kind(*pair, "The results of true_fn and false_fn")
+        for first, second in zip(map(kind_of, leaves), map(kind_of, other_leaves), strict=True):
+            if first != second:
+                raise ValueError(f"true_fn gives a {first} where false_fn gives a {second}")
 
         def merge(inputs: list[Tensor]) -> Tensor:
             is_ref = all(tensor.dtype._is_ref_dtype for tensor in inputs)

@@ -42,12 +42,7 @@ def rebuild(like: Any, tensors: Iterator[Tensor]) -> Any:
     return None if like is None else next(tensors)
 
 
-def check_same_kind(first: Any, second: Any, sides: str) -> None:
-    """Raise ValueError unless the two values have matching components."""
-
-    def describe(value: Any) -> str:
-        kind = "Tensor" if isinstance(value, Tensor) else type(value).__name__
-        return f"{kind} of {[tensor.dtype.base_dtype.name for tensor in components(value)]}"
-
-    if describe(first) != describe(second):
-        raise ValueError(f"{sides} must match, but are {describe(first)} and {describe(second)}")
+def kind_of(value: Any) -> str:
+    """Text that is equal for two values exactly if their components match."""
+    kind = "Tensor" if isinstance(value, Tensor) else type(value).__name__
+    return f"{kind} of {', '.join(tensor.dtype.base_dtype.name for tensor in components(value))}"

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tinytf import dtypes, nest, raw_ops
+from tinytf import dtypes, errors, nest, raw_ops
 from tinytf._framework.composite import IndexedSlices, SparseTensor
 from tinytf._framework.conversion import constant, convert_to_tensor
 from tinytf._framework.scopes import get_default_graph, name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.flow_contexts import LoopContext, LoopVariable
-from tinytf._ops.flow_values import as_carried, check_same_kind, components, rebuild
+from tinytf._ops.flow_values import as_carried, kind_of, components, rebuild
 from tinytf._ops.tensor_array import TensorArray
 from tinytf.tensor_shape import TensorShape, as_shape
 
@@ -73,7 +73,7 @@ def while_loop(
         raise TypeError("cond and body must be functions")
     if parallel_iterations < 1:
         raise TypeError("parallel_iterations must be a positive integer")
-    if not nest.is_nested(loop_vars):
+    if not isinstance(loop_vars, (list, tuple)):
         raise TypeError(f"loop_vars must be a list or tuple, not {type(loop_vars).__name__}")
     if not loop_vars:
         raise ValueError("loop_vars must not be empty")
@@ -89,9 +89,9 @@ def while_loop(
             for shape in _component_shapes(leaf, invariant)
         ]
 
-        def structured(tensors: Iterable[Tensor], like: list[Any]) -> Any:
+        def structured(tensors: Iterable[Tensor], like: list[Any], structure: Any = loop_vars) -> Any:
             remaining = iter(tensors)
-            return nest.pack_sequence_as(loop_vars, [rebuild(leaf, remaining) for leaf in like])
+            return nest.pack_sequence_as(structure, [rebuild(leaf, remaining) for leaf in like])
 
         if maximum_iterations is not None:
             limit = convert_to_tensor(maximum_iterations, name="maximum_iterations")
@@ -110,6 +110,7 @@ def while_loop(
                 proceeds = raw_ops.LogicalAnd(x=variables[-1].head < limit, y=proceeds)
             loop.start(proceeds, variables)
             result = body(*structured((variable.value for variable in variables), leaves))
+            result = result if isinstance(result, (list, tuple)) else [result]
             results = _results(result, loop_vars, leaves)
             tensors = [tensor for leaf in results for tensor in components(leaf)]
             if maximum_iterations is not None:
@@ -120,22 +121,21 @@ def while_loop(
         exits = [variable.exit for variable in variables]
         if not back_prop:
             exits = [raw_ops.StopGradient(input=tensor) for tensor in exits]
-        final = structured(exits, results)
+        final = structured(exits, results, result)
         count = sum(len(components(leaf)) for leaf in leaves)
         return final[0] if count == 1 == len(final) and not return_same_structure else final
 
 
 def _results(result: Any, loop_vars: Any, leaves: list[Any]) -> list[Any]:
     """The leaves of what the body returned, checked against the loop variables."""
-    if not nest.is_nested(result) or (
-        len(loop_vars) == 1 and not isinstance(result, (list, tuple))
-    ):
-        result = [result]
     nest.assert_same_structure(list(loop_vars), list(result))
     results = [
         as_carried(new, getattr(old, "dtype", None))
         for new, old in zip(nest.flatten(result), leaves, strict=True)
     ]
-    for old, new in zip(leaves, results, strict=True):
-        check_same_kind(old, new, "A loop variable and the body's result for it")
+    for old, new in zip(map(kind_of, leaves), map(kind_of, results), strict=True):
+        if old != new:
+            raise errors.InvalidArgumentError(
+                None, None, f"The loop's body gives a {new} for a variable that is a {old}"
+            )
     return results

@@ -28,7 +28,7 @@ def _as_value(result: Any, declared: dtypes.DType) -> _native.Value:
     if array.dtype.kind in "USO":
         texts = [text.encode() if isinstance(text, str) else text for text in array.flat]
         if not all(isinstance(text, bytes) for text in texts):
-            raise errors.InvalidArgumentError(
+            raise errors.InternalError(
                 None, None, f"The function returned {result!r:.80}, not {declared.name} values"
             )
         array = np.array(texts, object).reshape(array.shape)

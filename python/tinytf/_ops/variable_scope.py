@@ -268,7 +268,8 @@ def get_variable(
             return _get_or_create(**options)
         if not callable(getter):
             raise ValueError(f"custom_getter must be a function, not {getter!r}")
-        if options["constraint"] is None and "constraint" not in _parameters(getter):
+        parameters = _parameters(getter).values()
+        if not any(p.name == "constraint" or p.kind is p.VAR_KEYWORD for p in parameters):
             del options["constraint"]
         return getter(getter=_get_or_create, **options)
 
@@ -370,7 +371,7 @@ def variable_scope(
             if isinstance(name_or_scope, VariableScope):
                 state.variable_scope_counts = dict(counts)
             else:
-                scope.original_name_scope = prefix
+                scope.original_name_scope = prefix if op_scope else ""
             state.variable_scope = scope
             try:
                 yield scope

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import dtypes, raw_ops
+from tinytf import raw_ops
 from tinytf._framework.scopes import control_dependencies
 from tinytf._framework.tensor import Tensor
 from tinytf._gradients.backprop import current_source
@@ -85,8 +85,6 @@ def _push_back(op: Op, grad: Tensor) -> Any:
 
 @gradient("TensorListPopBack")
 def _pop_back(op: Op, *grads: Any) -> Any:
-    if op.outputs[1].dtype == dtypes.resource:
-        raise LookupError("No second gradient is defined for handles that change within a loop")
     rest, element = or_zeros(grads, op.outputs)
     return raw_ops.TensorListPushBack(input_handle=rest, tensor=element), None
 
