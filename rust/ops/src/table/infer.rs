@@ -105,7 +105,9 @@ impl OpSchema for Schema {
             fact.dtype.is_plain()
                 && fact.shape.element_count().is_some_and(|n| n <= EVALUATED_ELEMENTS)
         };
-        if inputs.iter().all(|fact| fact.value.is_some() && is_small(fact))
+        // A default is meant to be replaced by a feed, so nothing may be derived from it.
+        if op != "PlaceholderWithDefault"
+            && inputs.iter().all(|fact| fact.value.is_some() && is_small(fact))
             && outputs.iter().all(|fact| fact.value.is_none() && is_small(fact))
             && let Some(values) = entry.evaluate(attrs, inputs, &outputs, Pool::INLINE)
         {
