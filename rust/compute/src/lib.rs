@@ -10,6 +10,7 @@ mod pool;
 mod pooling;
 mod registers;
 pub mod simd;
+mod transpose;
 pub mod vecmath;
 mod window;
 
@@ -19,5 +20,6 @@ pub use floats::OutOfMemory;
 pub use isa::Isa;
 pub use pool::{Pool, SharedSlice};
 pub use pooling::Pooling;
+pub use transpose::transpose_words;
 pub use vecmath::Activation;
 pub use window::{Slide, Window};

@@ -91,14 +91,13 @@ fn unique_axis(axis: Option<&Tensor>, rank: usize) -> Result<usize> {
 fn unique_shape(infer: &mut Infer) -> Result<()> {
     infer.output(PartialShape::of_rank(1))?;
     if infer.inputs.len() == 1 {
-        infer.outputs[1].shape = PartialShape::new([vector_length(infer, 0)?]);
+        vector_length(infer, 0)?;
+        infer.outputs[1].shape = infer.shape(0).clone();
         return Ok(());
     }
     infer.outputs[0].shape = infer.shape(0).rank().map(PartialShape::of_rank).unwrap_or_default();
     if let (Some(dims), Some(axis)) = (infer.shape(0).dims(), infer.value(1)) {
-        let (mut dims, axis) = (dims.to_vec(), unique_axis(Some(axis), dims.len())?);
-        infer.outputs[1].shape = PartialShape::new([dims[axis].take()]);
-        infer.outputs[0].shape = PartialShape::new(dims);
+        infer.outputs[1].shape = PartialShape::new([dims[unique_axis(Some(axis), dims.len())?]]);
     }
     Ok(())
 }

@@ -88,7 +88,7 @@ fn integer_bounds(bounds: [&Tensor; 3]) -> Result<[i128; 3]> {
 fn float_length<T: Scalar + Float + std::fmt::Display>(bounds: [&Tensor; 3]) -> Result<usize> {
     let [start, limit, delta] = [bounds[0].item::<T>()?, bounds[1].item()?, bounds[2].item()?];
     check_direction(&[start, limit, delta])?;
-    let length = (limit / delta - start / delta).abs().ceil();
+    let length = ((limit - start) / delta).abs().ceil();
     length.to_usize().ok_or_else(|| invalid!("a range of {length} elements is too long"))
 }
 

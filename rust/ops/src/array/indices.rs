@@ -50,14 +50,13 @@ pub(crate) const OPS: &[Op] = &[
 
 fn where_true(call: &mut Call) -> Result<Tensor> {
     let (input, shape) = (&call.inputs[0], call.inputs[0].shape());
+    ensure!(!shape.is_empty(), "the condition must not be a scalar");
     let found: Vec<usize> = dispatch!(input.dtype(), any, T => {
         let (values, zero) = (input.values::<T>(), T::default());
         Ok((0..values.len()).filter(|&position| values[position] != zero).collect())
     })?;
     let mut output = Tensor::scratch(DType::I64, &[found.len(), shape.len()])?;
-    for (row, mut position) in
-        output.values_mut::<i64>().chunks_exact_mut(shape.len().max(1)).zip(found)
-    {
+    for (row, mut position) in output.values_mut::<i64>().chunks_exact_mut(shape.len()).zip(found) {
         for (index, size) in row.iter_mut().zip(shape).skip(1).rev() {
             (*index, position) = ((position % size) as i64, position / size);
         }

@@ -2,13 +2,15 @@
 //! reversals, tiles and broadcasts are all windows.
 
 use smallvec::SmallVec;
-use tinytf_compute::Pool;
+use tinytf_compute::{Pool, transpose_words};
 
 use super::runs::{copy_run, task_rows};
 use crate::prelude::*;
 
-/// The side of the squares in which a transpose moves elements: a cache line of floats.
+/// A transpose fills at least this many rows at a time: a cache line of floats.
 const TILE: usize = 16;
+
+type MatrixTranspose<T> = fn((&[T], usize), (&mut [T], usize), usize, usize);
 
 #[derive(Clone, Copy)]
 struct Axis {
@@ -108,20 +110,38 @@ impl Window {
             return source.view(self.start, shape);
         }
         let mut output = Tensor::scratch(source.dtype(), shape)?;
+        let dense = self.dense_axis().filter(|_| output.len() > TILE * TILE);
+        if let Some(dense) = dense
+            && source.dtype().width() == 4
+        {
+            let target = bytemuck::cast_slice_mut(output.bytes_mut());
+            self.transpose(
+                dense,
+                bytemuck::cast_slice(source.bytes()),
+                target,
+                pool,
+                transpose_words,
+            );
+            return Ok(output);
+        }
         by_width!(source.dtype(), T => {
-            self.read_values::<T>(source.values(), output.values_mut(), pool);
+            let (source, target) = (source.values::<T>(), output.values_mut());
+            match dense {
+                Some(dense) => self.transpose(dense, source, target, pool, transpose_matrix),
+                None => self.read_rows(source, target, pool),
+            }
             Ok(output)
         })
     }
 
-    fn read_values<T: Element>(&self, source: &[T], target: &mut [T], pool: Pool) {
+    /// The axis that is contiguous in the source, if the last one strides over it.
+    fn dense_axis(&self) -> Option<usize> {
+        let (last, outer) = self.axes.split_last()?;
+        outer.iter().position(|axis| axis.stride == 1 && last.stride > 1)
+    }
+
+    fn read_rows<T: Element>(&self, source: &[T], target: &mut [T], pool: Pool) {
         let (&last, outer) = self.axes.split_last().expect("a window has an axis");
-        if last.stride > 1
-            && target.len() > TILE * TILE
-            && let Some(dense) = outer.iter().position(|axis| axis.stride == 1)
-        {
-            return self.transpose(dense, source, target, pool);
-        }
         let rows = task_rows(target, last.size);
         pool.for_chunks(target, rows * last.size, |task, chunk| {
             let mut cursor = Cursor::new(outer, self.start, task * rows);
@@ -138,7 +158,14 @@ impl Window {
     }
 
     /// Reads a window whose axis `dense`, not its last, is contiguous in the source.
-    fn transpose<T: Element>(&self, dense: usize, source: &[T], target: &mut [T], pool: Pool) {
+    fn transpose<T: Element>(
+        &self,
+        dense: usize,
+        source: &[T],
+        target: &mut [T],
+        pool: Pool,
+        matrix: MatrixTranspose<T>,
+    ) {
         let (outer, height) = (&self.axes[..dense], self.axes[dense].size);
         let (last, middle) = self.axes[dense + 1..].split_last().expect("it is not the last");
         let row_len = middle.iter().map(|axis| axis.size).product::<usize>() * last.size;
@@ -153,7 +180,7 @@ impl Window {
                 let mut planes = Cursor::new(middle, matrices.advance() + first, 0);
                 for offset in (0..row_len).step_by(last.size) {
                     let from = (&source[planes.advance()..], last.stride as usize);
-                    transpose_matrix(from, (&mut part[offset..], row_len), count, last.size);
+                    matrix(from, (&mut part[offset..], row_len), count, last.size);
                 }
                 first = 0;
             }

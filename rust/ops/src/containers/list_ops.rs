@@ -113,7 +113,7 @@ pub(crate) const OPS: &[Op] = &[
     Op::new(
         "TensorListElementShape(input_handle: variant) -> element_shape: shape_type;
          shape_type: index",
-        shapes::unknown,
+        infer::shape_of_element,
         shape_of_element,
     ),
 ];

@@ -68,3 +68,8 @@ pub(super) fn concat(infer: &mut Infer) -> Result<()> {
     let (rows, row) = (PartialShape::of_rank(1), merged_element(infer, &hint)?.skip(1)?);
     infer.outputs([rows.concat(&row), rows])
 }
+
+pub(super) fn shape_of_element(infer: &mut Infer) -> Result<()> {
+    let rank = element_shape(infer.inputs[0]).rank();
+    infer.output(rank.map(|rank| PartialShape::known(&[rank])).unwrap_or_default())
+}

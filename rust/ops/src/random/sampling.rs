@@ -52,8 +52,8 @@ fn multinomial(setup: &Setup, source: Source) -> KernelResult {
         let count = to_size(int_scalar(&call.inputs[1], "num_samples")?, "num_samples")?;
         ensure!(classes > 0, "logits must have at least one class");
         let mut samples = with_room(element_count(&[batch, count])?)?;
-        let reserved =
-            batch * count.next_multiple_of(4) * if logits.dtype() == DType::F64 { 2 } else { 1 };
+        // A sample takes two words.
+        let reserved = batch * count.next_multiple_of(4) * 2;
         let mut words = source.reserve(call.inputs, BLOCKS_PER_SAMPLE * reserved as u64)?.words();
         let mut weights: Vec<f64> = dispatch!(logits.dtype(), float, T => {
             Ok(logits.values::<T>().iter().map(|logit| logit.as_()).collect())

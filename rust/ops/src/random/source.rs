@@ -31,6 +31,7 @@ pub(crate) const OPS: &[Op] = &[
 
 /// Values of the `alg` input.
 const PHILOX: i32 = 1;
+const THREEFRY: i32 = 2;
 const AUTOMATIC: i32 = 3;
 /// The key under which a stateless op's seed is scrambled.
 const SEED_KEY: u64 = 0x0246_1e29_3ec8_f720;
@@ -75,6 +76,12 @@ impl Source {
             Self::Seed(input) => scrambled(&inputs[*input]),
             Self::KeyCounter => {
                 let (key, counter, algorithm) = (&inputs[1], &inputs[2], inputs[3].item::<i32>()?);
+                if algorithm == THREEFRY {
+                    return Err(status!(
+                        Unimplemented,
+                        "ThreeFry is not supported: use alg='philox'"
+                    ));
+                }
                 ensure!(
                     [PHILOX, AUTOMATIC].contains(&algorithm),
                     "alg must be {PHILOX} (Philox) or {AUTOMATIC} (automatic), not {algorithm}"

@@ -15,8 +15,7 @@ pub(crate) const OPS: &[Op] = &[
     Op::new(
         "SparseReduceSum(input_indices: int64, input_values: T, input_shape: int64,
          reduction_axes: int32) -> output: T; keep_dims: bool = false; T: {number, quantized}",
-        shapes::unknown,
-        reduce_sum,
+        reduced_shape, reduce_sum,
     ),
     Op::new(
         "SparseAdd(a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T,
@@ -34,25 +33,36 @@ pub(crate) const OPS: &[Op] = &[
     Op::new(
         "SparseSoftmax(sp_indices: int64, sp_values: T, sp_shape: int64) -> output: T;
          T: {float16, float32, float64}",
-        |infer| infer.output(PartialShape::new([static_entries(infer, 0)?[0]])),
+        |infer| {static_entries(infer, 0)?; infer.output(PartialShape::new([vector_length(infer, 1)?]))},
         |_| kernel(softmax),
     ),
 ];
 
+/// The axes that are not summed over, and the shape of the sums.
+fn reduction(shape: &[usize], axes: &Tensor, keeps_dims: bool) -> Result<(Positions, Shape)> {
+    let (rank, axes) = (shape.len(), ints(axes)?);
+    let axes = axes.iter().map(|&axis| resolve_axis(axis, rank)).collect::<Result<Positions>>()?;
+    let size =
+        |axis| if axes.contains(&axis) { keeps_dims.then_some(1) } else { Some(shape[axis]) };
+    Ok((
+        (0..rank).filter(|axis| !axes.contains(axis)).collect(),
+        (0..rank).filter_map(size).collect(),
+    ))
+}
+
+fn reduced_shape(infer: &mut Infer) -> Result<()> {
+    let (Some(shape), Some(axes)) = (infer.value(2), infer.value(3)) else { return Ok(()) };
+    let (_, shape) =
+        reduction(&sizes(shape, "a dense size")?, axes, infer.attrs.bool("keep_dims")?)?;
+    infer.output(PartialShape::known(&shape))
+}
+
 fn reduce_sum(setup: &Setup) -> KernelResult {
     let keeps_dims = setup.attrs.bool("keep_dims")?;
     kernel(move |call| {
-        let (entries, axes) = (Entries::new(call.inputs)?, ints(&call.inputs[3])?);
-        let axes = axes
-            .iter()
-            .map(|&axis| resolve_axis(axis, entries.rank()))
-            .collect::<Result<Positions>>()?;
+        let entries = Entries::new(call.inputs)?;
         entries.check_bounds()?;
-        let kept: Positions = (0..entries.rank()).filter(|axis| !axes.contains(axis)).collect();
-        let size = |axis| {
-            if axes.contains(&axis) { keeps_dims.then_some(1) } else { Some(entries.shape[axis]) }
-        };
-        let shape: Shape = (0..entries.rank()).filter_map(size).collect();
+        let (kept, shape) = reduction(&entries.shape, &call.inputs[3], keeps_dims)?;
         let mut sums = Tensor::zeros(entries.values.dtype(), &shape)?;
         let position = |entry| {
             kept.iter()

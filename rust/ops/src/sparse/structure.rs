@@ -12,7 +12,8 @@ pub(crate) const OPS: &[Op] = &[
          -> output_indices: int64, output_values: T",
         |infer| {
             static_entries(infer, 0)?;
-            infer.outputs([infer.shape(0).clone(), infer.shape(1).clone()])
+            let indices = PartialShape::new(infer.shape(0).with_rank::<2>()?);
+            infer.outputs([indices, PartialShape::new([vector_length(infer, 1)?])])
         },
         |_| {
             kernel(|call| {
