@@ -7,10 +7,10 @@ type Pixel = [f64; 3];
 
 pub(super) const OPS: &[Op] = &[
     Op::new("RGBToHSV(images: T) -> output: T; T: floating = float32", color_shape, |_| {
-        kernel(|call| map_pixels(&call.inputs[0], 1, &to_hsv))
+        convert_space(to_hsv)
     }),
     Op::new("HSVToRGB(images: T) -> output: T; T: floating = float32", color_shape, |_| {
-        kernel(|call| map_pixels(&call.inputs[0], 1, &to_rgb))
+        convert_space(to_rgb)
     }),
     Op::new(
         "AdjustHue(images: T, delta: float32) -> output: T; T: {float16, float32} = float32",
@@ -80,6 +80,13 @@ fn to_hsv(pixel: Pixel) -> Pixel {
 
 fn to_rgb([hue, saturation, value]: Pixel) -> Pixel {
     from_hue_and_bounds([hue, (1.0 - saturation) * value, value])
+}
+
+fn convert_space(convert: fn(Pixel) -> Pixel) -> KernelResult {
+    kernel(move |call| match call.inputs[0].shape().last() {
+        None | Some(3) => map_pixels(&call.inputs[0], 1, &convert),
+        Some(count) => Err(status!(FailedPrecondition, "images must have 3 channels, not {count}")),
+    })
 }
 
 fn adjust_hue(_: &Setup) -> KernelResult {

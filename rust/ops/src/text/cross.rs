@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::elements::{scalar, sparse_rows, sparse_shapes};
+use super::fingerprint::fingerprint;
 use super::hash::{concatenate, sip, sip_key};
 use super::join::join;
 use crate::prelude::*;
@@ -166,8 +167,7 @@ fn cross_hashes(
 fn sparse_cross(setup: &Setup) -> KernelResult {
     let (count, is_hashed) = (sparse_count(setup)?, setup.output_dtype(1) == DType::I64);
     let (key, buckets) = (setup.attrs.int("hash_key")? as u64, setup.attrs.size("num_buckets")?);
-    let hashes =
-        |column: &Column| column.features(|text| farmhash::fingerprint64(text) as i64, |int| int);
+    let hashes = |column: &Column| column.features(|text| fingerprint(text) as i64, |int| int);
     kernel(move |call| match (columns(call.inputs, count)?, is_hashed) {
         (columns, true) => cross_hashes(&columns, &hashes, Some(key), buckets as i64),
         (columns, false) => cross_texts(&columns, b"_X_"),
@@ -189,7 +189,7 @@ fn sparse_cross_hashed(setup: &Setup) -> KernelResult {
         let (is_strong, salt) = (scalar(is_strong, "strong_hash")?, sip_key(salt.values())?);
         let hash = |text: &[u8]| match is_strong {
             true => sip(salt, text) as i64,
-            false => farmhash::fingerprint64(text) as i64,
+            false => fingerprint(text) as i64,
         };
         let hashes = |column: &Column| {
             // TensorFlow hashes only an integer's low half, and trained models depend on that.

@@ -96,7 +96,7 @@ fn push_block(
         (0..head).map(Some).chain((head < tail).then_some(None)).chain((tail..size).map(Some));
     output.push(b'[');
     for (position, item) in items.enumerate() {
-        if position > 0 {
+        if position > 0 || item.is_none() {
             output.extend(gap.bytes());
         }
         match item {
@@ -114,10 +114,7 @@ fn string_format(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let mut output = parts[0].to_vec();
         for (input, after) in call.inputs.iter().zip(&parts[1..]) {
-            match input.is_empty() {
-                true => output.extend(b"[]"),
-                false => push_block(input, 0, 0, edge, &mut output)?,
-            }
+            push_block(input, 0, 0, edge.min(input.len()), &mut output)?;
             output.extend(after);
         }
         Ok(Tensor::scalar(Bytes::from(output)))

@@ -3,6 +3,7 @@
 use std::hash::Hasher;
 
 use super::elements::each_string;
+use super::fingerprint::{fingerprint, fold};
 use crate::prelude::*;
 
 const MURMUR_MULTIPLIER: u64 = 0xc6a4_a793_5bd1_e995;
@@ -12,7 +13,7 @@ pub(super) const OPS: &[Op] = &[
     Op::new(
         "StringToHashBucketFast(input: string) -> output: int64; num_buckets: int",
         buckets_shape,
-        |setup| to_buckets(setup, farmhash::fingerprint64),
+        |setup| to_buckets(setup, fingerprint),
     ),
     Op::new(
         "StringToHashBucket(string_tensor: string) -> output: int64; num_buckets: int",
@@ -28,10 +29,6 @@ pub(super) const OPS: &[Op] = &[
         },
     ),
 ];
-
-fn fold(value: u64) -> u64 {
-    value ^ value >> 47
-}
 
 fn absorb(state: u64, word: u64) -> u64 {
     let mixed = fold(word.wrapping_mul(MURMUR_MULTIPLIER)).wrapping_mul(MURMUR_MULTIPLIER);

@@ -91,7 +91,8 @@ fn reduce_join(setup: &Setup) -> KernelResult {
     let keeps = setup.attrs.bool("keep_dims")?;
     kernel(move |call| {
         let (texts, shape) = (call.inputs[0].values::<Bytes>(), call.inputs[0].shape());
-        let axes = resolve_axes(&call.inputs[1].to_ints()?, shape.len())?;
+        let axes = resolve_axes(&call.inputs[1].to_ints()?, shape.len())
+            .map_err(|error| Status::new(Code::OutOfRange, error.message()))?;
         let repeats = (0..axes.len()).any(|i| axes[..i].contains(&axes[i]));
         ensure!(!repeats, "reduction_indices {axes:?} repeat an axis");
         let output_shape = reduced(shape, &axes, keeps.then_some(1));

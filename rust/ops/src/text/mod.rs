@@ -5,6 +5,7 @@ mod cross;
 mod csv;
 mod elements;
 mod example;
+mod fingerprint;
 mod format;
 mod hash;
 mod join;

@@ -57,7 +57,8 @@ fn change_case(
     })
 }
 
-/// A negative `position` counts from the end. A negative `len` takes the rest.
+/// A negative `position` counts from the end. A negative `len` takes all other bytes, but no
+/// characters.
 fn substring(text: &Bytes, position: i64, len: i64, in_bytes: bool) -> Result<Bytes> {
     let count = if in_bytes { text.len() } else { character_starts(text).count() } as i64;
     ensure!(
@@ -66,7 +67,8 @@ fn substring(text: &Bytes, position: i64, len: i64, in_bytes: bool) -> Result<By
         quoted(text)
     );
     let start = if position < 0 { position + count } else { position };
-    let end = if len < 0 { count } else { start.saturating_add(len).min(count) };
+    let end =
+        if len < 0 && in_bytes { count } else { start.saturating_add(len).clamp(start, count) };
     let offset = |unit: i64| match in_bytes {
         true => unit as usize,
         false => character_starts(text).nth(unit as usize).unwrap_or(text.len()),

@@ -45,7 +45,15 @@ pub(super) fn decode(contents: &[u8], channels: usize, options: &Options) -> Res
     let mut decoder = Decoder::new(contents).map_err(corrupt)?;
     let header = decoder.header();
     let stored = header.components.len();
-    super::check_size([header.height.into(), header.width.into(), stored])?;
+    let shape = [header.height.into(), header.width.into(), stored];
+    super::check_size(shape)?;
+    // Huffman coding spends at least a bit on each block of 64 pixels.
+    ensure!(
+        decoder.is_arithmetic() || shape[0] * shape[1] / (64 * 8) <= contents.len(),
+        "the JPEG is cut off: {} bytes cannot hold shape {shape:?}",
+        contents.len()
+    );
+    ensure!((stored, channels) != (4, 1), "a CMYK JPEG cannot be read as grey: use 3 channels");
     let (format, decoded) = match (stored, channels) {
         (4, _) => (PixelFormat::Cmyk, 4),
         (1, _) | (_, 1) => (PixelFormat::Grayscale, 1),

@@ -25,6 +25,15 @@ impl<'a> Batch<'a> {
         self.serialized.shape()
     }
 
+    /// The row splits of the records. A single record has no rows, and so no splits.
+    fn splits(&self, dtype: DType, lengths: &[usize]) -> Result<Tensor> {
+        if self.shape().is_empty() {
+            Tensor::zeros(dtype, &[0])
+        } else {
+            row_splits(dtype, lengths)
+        }
+    }
+
     fn blame(&self, record: usize, key: &str, problem: impl std::fmt::Display) -> Status {
         let name = self.names.get(record).filter(|name| !name.is_empty());
         let name = name.map_or(record.to_string(), |name| quoted(name));
@@ -138,7 +147,7 @@ impl Group {
     }
 
     fn splits_shape(batch: &PartialShape) -> PartialShape {
-        PartialShape::new([batch.element_count().map(|count| count + 1)])
+        PartialShape::new([batch.dim(0).map(|count| count + 1)])
     }
 
     pub fn feature_shapes(&self, batch: &PartialShape) -> Vec<PartialShape> {
@@ -200,7 +209,7 @@ impl Group {
         let mut ragged = Vec::new();
         for (key, &(dtype, split_dtype)) in keys.ragged.iter().zip(&self.ragged) {
             let column = gather(key, dtype)?;
-            ragged.push([column.values, row_splits(split_dtype, &column.counts)?]);
+            ragged.push([column.values, batch.splits(split_dtype, &column.counts)?]);
         }
         outputs.extend(by_position(ragged));
         Ok(outputs)
@@ -231,7 +240,7 @@ impl Group {
             let Steps { column, lengths } = Steps::gather(batch, records, key, dtype, true)?;
             ragged.push([
                 column.values,
-                row_splits(split_dtype, &lengths)?,
+                batch.splits(split_dtype, &lengths)?,
                 row_splits(split_dtype, &column.counts)?,
             ]);
         }

@@ -46,6 +46,9 @@ impl Layout {
         if let Some(index) = lines.iter().position(Bytes::is_empty) {
             return Err(invalid!("line {} is empty", index + 1));
         }
+        if lines.is_empty() && self.count.is_none() {
+            return Err(status!(OutOfRange, "the file is empty"));
+        }
         let (found, count) = (lines.len(), self.count.unwrap_or(lines.len()));
         ensure!(found == count, "vocab_size is {count}, but there are only {found} lines");
         Ok(lines)
