@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import importlib
 from typing import Any, NoReturn
 
 import numpy as np
@@ -257,3 +258,10 @@ def as_dtype(type_value: Any) -> DType:
             "give one such as tf.float32, its name, or a numpy type"
         )
     return found
+
+
+def __getattr__(name: str) -> Any:
+    # These ops have a second name here, but their modules import this one.
+    if name in ("as_string", "cast", "complex", "saturate_cast"):
+        return getattr(importlib.import_module("tinytf"), name)
+    raise AttributeError(f"module 'tinytf.dtypes' has no attribute {name!r}")

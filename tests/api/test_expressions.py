@@ -68,6 +68,8 @@ def vocabulary(tf, feeds, folder):
         "unknown": fed,
         "vague": lambda array: fed(array, [None] * np.ndim(array)),
         "batch": lambda array: fed(array, [None, *np.shape(array)[1:]]),
+        # For results whose static shape tinytf knows better than TensorFlow.
+        "loose": lambda tensor: tf.placeholder_with_default(tensor, None),
         "sparse": sparse,
         "file": file,
         "features": features,

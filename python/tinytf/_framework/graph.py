@@ -56,6 +56,8 @@ class Graph(Collections):
         # By reference or handle.
         self._variables: dict[Tensor, Any] = {}
         self.seed: int | None = None
+        # The seed of the next random op that has none of its own.
+        self._next_op_seed = 0
 
     @property
     def version(self) -> int:
@@ -295,7 +297,8 @@ class Graph(Collections):
         return operation not in self._unfetchable and operation._control_flow_context is None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        kept = ("_collections", "_name_counts", "_finalized", "_python_functions", "seed")
+        kept: tuple[str, ...] = ("_collections", "_name_counts", "_finalized", "_python_functions")
+        kept += ("seed", "_next_op_seed")
         return _restore, (self._native.graph_def(True),), {key: vars(self)[key] for key in kept}
 
 

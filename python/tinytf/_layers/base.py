@@ -211,6 +211,7 @@ class Layer:
         for item in nest.flatten(items):
             item = item() if callable(item) else item
             if item is not None:
+                item = getattr(item, "op", item) if kind == "updates" else item
                 self._own[kind].append(item)
                 add_to_collection(key, item)
 

@@ -40,7 +40,7 @@ def _plain_sizes(shape: Any) -> list[int] | None:
         return None
     static = TensorShape(shape)
     if not static.is_fully_defined():
-        raise ValueError(f"The shape {static} must be fully known: use tf.shape for the rest")
+        raise TypeError(f"The shape {static} must be fully known: use tf.shape for the rest")
     return static.as_list()  # type: ignore[return-value]
 
 

@@ -95,7 +95,10 @@ def _as_matrix(tensor: Tensor, axes: Any, axes_first: bool) -> tuple[Tensor, Any
     if groups[0] + groups[1] != list(range(rank)):
         tensor = shapes.transpose(tensor, groups[0] + groups[1])
     if (len(axes), len(free)) != (1, 1):
-        tensor = shapes.reshape(tensor, [math.prod(sizes[at] for at in group) for group in groups])
+        inner = math.prod(sizes[axis] for axis in axes)
+        is_known = isinstance(inner, int) and inner > 0
+        outer = -1 if is_known else math.prod(sizes[axis] for axis in free)
+        tensor = shapes.reshape(tensor, [inner, outer] if axes_first else [outer, inner])
     return tensor, [sizes[axis] for axis in free]
 
 

@@ -27,10 +27,13 @@ def set_random_seed(seed: int | None) -> None:
 def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
     """A random op's two seeds, from the graph's and its own. Two Nones mean unrepeatable."""
     graph = get_default_graph()
-    if graph.seed is None and op_seed is None:
-        return None, None
+    if op_seed is None:
+        if graph.seed is None:
+            return None, None
+        op_seed = graph._next_op_seed
+        graph._next_op_seed += 1
     first = (_DEFAULT_GRAPH_SEED if graph.seed is None else graph.seed) % _SEED_LIMIT
-    second = (graph.version if op_seed is None else op_seed) % _SEED_LIMIT
+    second = op_seed % _SEED_LIMIT
     # Kernels take two zeros for no seed.
     return (first, second) if first or second else (0, _SEED_LIMIT)
 
@@ -181,6 +184,8 @@ def dropout(
         elif not (isinstance(rate, numbers.Real) and 0 <= float(rate) < 1):
             raise ValueError(f"rate must be a scalar tensor or a float in [0, 1), not {rate!r}")
         elif rate == 0:
+            # Later ops then get the same seeds whatever the rate.
+            get_seed(seed)
             return x
         else:
             scaled = math_ops.multiply(x, constant(1 / (1 - rate), dtype))

@@ -11,7 +11,7 @@ from tinytf._framework.conversion import constant, convert_to_tensor
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.arguments import Name, either, full_sizes, rank_of, thin
-from tinytf._ops.elementwise import cast, conj
+from tinytf._ops.elementwise import cast
 from tinytf.tensor_shape import TensorShape, as_shape
 
 _SPARSE = (SparseTensor, SparseTensorValue)
@@ -126,15 +126,14 @@ def transpose(
     """`a` with its axes in the order `perm`; by default reversed."""
     with name_scope(name, "transpose", [a]) as scope:
         a = convert_to_tensor(a, name="a")
-        if conjugate:
-            a = conj(a)
         if perm is None:
             known = rank_of(a)
             if known is None:
                 perm = raw_ops.Range(start=raw_ops.Rank(input=a) - 1, limit=-1, delta=-1)
             else:
                 perm = list(range(known - 1, -1, -1))
-        return raw_ops.Transpose(x=a, perm=perm, name=scope)
+        op = raw_ops.ConjugateTranspose if conjugate and a.dtype.is_complex else raw_ops.Transpose
+        return op(x=a, perm=perm, name=scope)
 
 
 def matrix_transpose(a: Any, name: Name = "matrix_transpose", conjugate: bool = False) -> Tensor:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 from typing import Any
 
 import numpy as np
@@ -69,25 +70,17 @@ def strided_slice(
     }
     result = raw_ops.StridedSlice(input=input_, name=name, **where)
     if var is not None:
-
-        def assign(val: Any, name: Name = None) -> Any:
-            # The same slice of the elements' positions tells where each new value goes.
-            with name_scope(name, "strided_slice_assign", [val]) as scope:
-                current = convert_to_tensor(var)
-                shape = shapes.shape(current)
-                positions = shapes.reshape(creation.range(shapes.size(current)), shape)
-                targets = raw_ops.StridedSlice(input=positions, **where)
-                values = convert_to_tensor(val, current.dtype)
-                values = shapes.broadcast_to(values, shapes.shape(targets))
-                updated = tensor_scatter_nd_update(
-                    shapes.reshape(current, [-1]),
-                    shapes.reshape(targets, [-1, 1]),
-                    shapes.reshape(values, [-1]),
-                )
-                return var.assign(shapes.reshape(updated, shape), name=scope)
-
-        result.assign = assign
+        result.assign = functools.partial(_assign_slice, var, where)
     return result
+
+
+def _assign_slice(var: Any, where: dict[str, Any], val: Any, name: Name = None) -> Any:
+    if var.dtype._is_ref_dtype:
+        return raw_ops.StridedSliceAssign(ref=var._handle, value=val, name=name, **where)
+    with var._after_update():
+        value = convert_to_tensor(val, var.dtype)
+        update = raw_ops.ResourceStridedSliceAssign(ref=var.handle, value=value, name=name, **where)
+    return var._updated_by(update)
 
 
 def _index(value: Any) -> Any:

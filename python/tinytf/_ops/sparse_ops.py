@@ -282,7 +282,7 @@ def _reduction(segment_op: Callable[..., Tensor], is_dense: bool, what: str) -> 
             return to_dense(result) if is_dense else result
         shape = array_ops.gather(shape, kept)
         if is_dense:
-            return array_ops.reshape(to_dense(result), shape)
+            return array_ops.reshape(to_dense(result), [] if axis is None else shape)
         return SparseTensor(array_ops.gather(result.indices, kept, axis=1), result.values, shape)
 
     form = "dense" if is_dense else "sparse"
