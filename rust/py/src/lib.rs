@@ -3,10 +3,13 @@
 mod arrays;
 mod attrs;
 mod devices;
+mod checkpoint;
 mod errors;
 mod fetch_cache;
 mod graph;
 mod nest;
+mod model;
+mod model_file;
 mod op_table;
 mod packing;
 mod session;
@@ -35,8 +38,11 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(schema_descriptors, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_sets, module)?)?;
     devices::register(module)?;
+    checkpoint::register(module)?;
     graph::register(module)?;
     nest::register(module)?;
+    model::register(module)?;
+    model_file::register(module)?;
     op_table::register(module)?;
     packing::register(module)?;
     session::register(module)?;

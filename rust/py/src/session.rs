@@ -40,6 +40,11 @@ impl Host for PythonHost {
     }
 }
 
+/// Fails if Ctrl-C was pressed.
+pub fn check_signals() -> Result<()> {
+    Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(())).map_err(carry)
+}
+
 /// Runs without the GIL, and lets Ctrl-C through.
 #[inline]
 pub fn run_detached(
@@ -50,7 +55,7 @@ pub fn run_detached(
     timeout: Option<Duration>,
     profile: Option<&mut Profile>,
 ) -> PyResult<Vec<Tensor>> {
-    let poll = || Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(())).map_err(carry);
+    let poll = check_signals;
     py.detach(|| session.run(prepared, feeds, RunControl { timeout, poll: Some(&poll), profile }))
         .or_raise()
 }
@@ -69,13 +74,13 @@ pub fn profile_rows(profile: Profile) -> Vec<ProfileRow> {
 /// A planned request, and for each feed the function that turns any value into a fitting array.
 #[pyclass(frozen, module = "tinytf._native")]
 pub struct Plan {
-    prepared: Arc<Prepared>,
-    converters: Vec<Py<PyAny>>,
+    pub prepared: Arc<Prepared>,
+    pub converters: Vec<Py<PyAny>>,
 }
 
 impl Plan {
     #[inline]
-    fn feeds<'py>(
+    pub fn feeds<'py>(
         &self,
         values: impl Iterator<Item = Bound<'py, PyAny>>,
     ) -> PyResult<SmallVec<[Tensor; 4]>> {

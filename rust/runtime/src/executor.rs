@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tinytf_compute::Pool;
 use tinytf_ops::variables::Variable;
 use tinytf_ops::{Call, Kernel};
-use tinytf_tensor::{Result, Tensor, invalid, status};
+use tinytf_tensor::{DType, Result, Tensor, budget, invalid, status};
 
 use crate::Profile;
 use crate::plan::{Action, Plan, Source, Step, selected_port};
@@ -197,6 +197,9 @@ impl Run<'_> {
         }
         for slot in step.outputs.iter().rev() {
             let output = self.outputs.pop();
+            if let Some(text) = output.as_ref().filter(|output| output.dtype() == DType::String) {
+                budget::check_text(text.values())?;
+            }
             if let Some(slot) = slot {
                 self.slots[*slot] = output;
             }

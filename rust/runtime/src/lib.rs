@@ -4,6 +4,7 @@ pub mod device;
 mod executor;
 mod ir;
 mod lower;
+pub mod model;
 mod passes;
 mod plan;
 mod profile;

@@ -125,6 +125,11 @@ impl Session {
         self.is_closed.store(true, Ordering::Relaxed);
     }
 
+    /// Frees the cached plans that no caller holds.
+    pub fn forget_plans(&self) {
+        self.plans.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     fn plan(&self, request: &Request, fold_variables: bool) -> Result<Arc<Plan>> {
         let _flushing = FlushDenormals::begin();
         let mut ir = lower(&self.graph.read(), request)?;

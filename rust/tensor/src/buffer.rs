@@ -5,6 +5,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::ptr::NonNull;
 
+use crate::budget::Charge;
 use crate::{Result, status};
 
 /// A cache line, and the widest SIMD register.
@@ -19,6 +20,7 @@ pub struct Buffer {
     start: NonNull<u8>,
     len: usize,
     lender: Option<Box<dyn Any + Send + Sync>>,
+    _charge: Option<Charge>,
 }
 
 // SAFETY: a buffer owns its bytes or their lender, and hands out only a raw pointer.
@@ -99,7 +101,7 @@ thread_local! {
 
 impl Buffer {
     /// `len` bytes, which are zero only if `zeroed`.
-    pub(crate) fn allocate(len: usize, zeroed: bool) -> Result<Self> {
+    pub(crate) fn allocate(len: usize, zeroed: bool, charge: Charge) -> Result<Self> {
         let exhausted = || status!(ResourceExhausted, "out of memory allocating {len} bytes");
         let (class, capacity) = size_class(len).ok_or_else(exhausted)?;
         let start = match FREE.try_with(|free| free.borrow_mut().take(class)) {
@@ -112,7 +114,7 @@ impl Buffer {
             }
             _ => allocate_block(capacity).ok_or_else(exhausted)?,
         };
-        Ok(Self { start, len, lender: None })
+        Ok(Self { start, len, lender: None, _charge: Some(charge) })
     }
 
     /// Borrows foreign memory, which is never written.
@@ -120,7 +122,7 @@ impl Buffer {
     /// # Safety
     /// `start` points to `len` initialised bytes that stay valid while `lender` lives.
     pub unsafe fn borrow(start: NonNull<u8>, len: usize, lender: impl Any + Send + Sync) -> Self {
-        Self { start, len, lender: Some(Box::new(lender)) }
+        Self { start, len, lender: Some(Box::new(lender)), _charge: None }
     }
 
     /// Gives this thread's recycled blocks back to the system.

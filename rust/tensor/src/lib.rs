@@ -1,5 +1,6 @@
 //! Values: dtypes, shapes, buffers, tensors, and the error type that every other crate uses.
 
+pub mod budget;
 mod buffer;
 mod device_name;
 mod dtype;

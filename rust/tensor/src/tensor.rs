@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use crate::budget::Charge;
 use crate::{Buffer, DType, Element, Result, Scalar, Shape};
 use crate::{dispatch, element_count, ensure, invalid, status};
 
@@ -13,13 +14,18 @@ pub type Object = Arc<dyn Any + Send + Sync>;
 
 const INLINE_BYTES: usize = 16;
 
+struct Strings {
+    items: Vec<Bytes>,
+    _charge: Charge,
+}
+
 #[derive(Clone)]
 enum Storage {
     /// Scalars and small shapes, which loops make by the million, need no allocation.
     Inline([u64; INLINE_BYTES / 8]),
     /// A buffer and an offset into it, in bytes.
     Shared(Arc<Buffer>, usize),
-    Strings(Arc<Vec<Bytes>>),
+    Strings(Arc<Strings>),
     Object(Object),
 }
 
@@ -58,17 +64,17 @@ impl Tensor {
             || status!(ResourceExhausted, "out of memory for a {dtype} tensor of shape {shape:?}");
         let bytes = len.checked_mul(dtype.width()).ok_or_else(exhausted)?;
         let storage = if dtype == DType::String {
-            let mut strings = Vec::new();
-            strings.try_reserve_exact(len).map_err(|_| exhausted())?;
-            strings.resize(len, Bytes::new());
-            Storage::Strings(Arc::new(strings))
+            let (mut items, _charge) = (Vec::new(), Charge::new(len.saturating_mul(size_of::<Bytes>()))?);
+            items.try_reserve_exact(len).map_err(|_| exhausted())?;
+            items.resize(len, Bytes::new());
+            Storage::Strings(Arc::new(Strings { items, _charge }))
         } else if !dtype.is_plain() {
             return Err(invalid!("an array of dtype {dtype} is not supported"));
         } else if bytes <= INLINE_BYTES {
             Storage::Inline([0; 2])
         } else {
             // Leftover bytes are not valid bools.
-            let buffer = Buffer::allocate(bytes, zeroed || dtype == DType::Bool);
+            let buffer = Buffer::allocate(bytes, zeroed || dtype == DType::Bool, Charge::new(bytes)?);
             Storage::Shared(Arc::new(buffer.map_err(|_| exhausted())?), 0)
         };
         Ok(Self { dtype, len, shape: Shape::from_slice(shape), storage })
@@ -218,7 +224,7 @@ impl Tensor {
         match &self.storage {
             Storage::Inline(words) => words.as_ptr().cast(),
             Storage::Shared(buffer, offset) => buffer.start().wrapping_add(*offset),
-            Storage::Strings(strings) => strings.as_ptr().cast(),
+            Storage::Strings(strings) => strings.items.as_ptr().cast(),
             Storage::Object(_) => panic!("a {} tensor has no elements to view", self.dtype),
         }
     }
@@ -228,7 +234,7 @@ impl Tensor {
         assert!(self.is_unique(), "call into_unique before writing to a shared tensor");
         match &mut self.storage {
             Storage::Inline(words) => words.as_mut_ptr().cast(),
-            Storage::Strings(strings) => Arc::make_mut(strings).as_mut_ptr().cast(),
+            Storage::Strings(strings) => Arc::get_mut(strings).expect("it is unique").items.as_mut_ptr().cast(),
             _ => self.start().cast_mut(),
         }
     }
@@ -349,7 +355,7 @@ impl Tensor {
                 let storage = Storage::Shared(buffer.clone(), offset + start * width);
                 Ok(Self { dtype: self.dtype, len, shape: Shape::from_slice(shape), storage })
             }
-            Storage::Strings(strings) => Self::from_slice(shape, &strings[start..][..len]),
+            Storage::Strings(strings) => Self::from_slice(shape, &strings.items[start..][..len]),
             Storage::Object(_) => self.clone().reshape(shape),
             _ => Self::from_bytes(self.dtype, shape, &self.bytes()[start * width..][..len * width]),
         }
@@ -387,7 +393,7 @@ impl Tensor {
 
     fn deep_copy(&self) -> Result<Self> {
         match &self.storage {
-            Storage::Strings(strings) => Self::from_slice(self.shape(), strings),
+            Storage::Strings(strings) => Self::from_slice(self.shape(), &strings.items),
             _ => Self::from_bytes(self.dtype, self.shape(), self.bytes()),
         }
     }
@@ -399,7 +405,7 @@ impl PartialEq for Tensor {
         self.dtype == other.dtype
             && self.shape == other.shape
             && match (&self.storage, &other.storage) {
-                (Storage::Strings(left), Storage::Strings(right)) => left == right,
+                (Storage::Strings(left), Storage::Strings(right)) => left.items == right.items,
                 (Storage::Object(left), Storage::Object(right)) => Arc::ptr_eq(left, right),
                 _ => self.bytes() == other.bytes(),
             }

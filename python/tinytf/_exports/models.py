@@ -1,0 +1,5 @@
+"""Running a stored model."""
+
+from tinytf._models.model import Model, load
+
+__all__ = ["Model", "load"]

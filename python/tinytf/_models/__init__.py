@@ -1,0 +1,1 @@
+"""`tinytf.load`, which needs neither protobuf nor the graph-building modules."""

@@ -1,0 +1,148 @@
+"""Loading a model."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from tinytf import _native, errors
+from tinytf._models.signature import Signature, Signatures
+from tinytf._models.tags import meta_graph_index
+
+_PERMISSIONS = ("read", "write", "python")
+_Names = str | Iterable[str] | None
+
+
+def _call_python(token: str, arrays: list[Any]) -> list[_native.Value]:
+    from tinytf._framework.scopes import get_default_graph
+
+    function = get_default_graph()._python_functions.get(token)
+    if function is None:
+        raise errors.NotFoundError(
+            None,
+            None,
+            f"The model calls the Python function '{token}', which no file stores: "
+            "it must come from a py_func in this process's default graph",
+        )
+    return function(arrays)
+
+
+class Settings(NamedTuple):
+    """The arguments of `load` that a pickle carries along."""
+
+    threads: int
+    memory_limit: int | None
+    allow: tuple[str, ...]
+
+    def native(self) -> tuple[int, int | None, bool, bool, Any]:
+        host = _call_python if "python" in self.allow else None
+        return self.threads, self.memory_limit, "read" in self.allow, "write" in self.allow, host
+
+
+class Model:
+    """A model from `tinytf.load`. Calling it calls its default signature.
+
+    `signatures` maps names to callable signatures. Any number of threads may use a model at
+    once. It pickles whole, with its current variables, tables and assets.
+    """
+
+    def __init__(
+        self, native: _native.Model, source: str, settings: Settings, identity: bytes
+    ) -> None:
+        self._native = native
+        self._source = source
+        self._settings = settings
+        # Tells a worker that it has unpickled this model before.
+        self._identity = identity
+        self.signatures = Signatures(
+            (name, Signature(native, name)) for name in native.signature_names()
+        )
+
+    @functools.cached_property
+    def _default(self) -> Signature:
+        signatures = self.signatures
+        if len(signatures) == 1:
+            return next(iter(signatures.values()))
+        if "serving_default" in signatures:
+            return signatures["serving_default"]
+        if signatures:
+            raise ValueError(f"The model has no default signature: choose from {list(signatures)}")
+        raise ValueError("The model has no signatures: load it with inputs= and outputs=")
+
+    def __call__(self, inputs: Any = None, /, **keywords: Any) -> dict[str, Any]:
+        """Call `serving_default`, or the only signature."""
+        signature = self._default
+        outputs = None if inputs is not None and keywords else signature._run(
+            keywords if inputs is None else inputs
+        )
+        return signature._plan_and_run(inputs, keywords) if outputs is None else outputs
+
+    def __repr__(self) -> str:
+        lines = [f"  {signature._describe()}\n" for signature in self.signatures.values()]
+        return f"<tinytf.Model from {self._source!r}\n{''.join(lines)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from tinytf._models.pickling import reduce_model
+
+        return reduce_model(self)
+
+
+def _names(value: _Names, argument: str) -> list[str] | None:
+    if value is None:
+        return None
+    names = [value] if isinstance(value, (str, bytes)) else list(value)
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f"{argument} must be a name or a list of names, not {value!r}")
+    return names
+
+
+def _positive(value: int | None, argument: str) -> int | None:
+    if value is not None and not 0 < operator.index(value) < 2**63:
+        raise ValueError(f"{argument} must be a positive whole number or None, not {value}")
+    return value
+
+
+def open_model(
+    path: Any, tags: _Names, inputs: _Names, outputs: _Names, settings: Settings, start: bool
+) -> Model:
+    """Without `start`, a model can be described but has no state to run with."""
+    source = os.fsdecode(path)
+    inputs, outputs = _names(inputs, "inputs"), _names(outputs, "outputs")
+    file = _native.ModelFile(source)
+    tag_sets = file.tag_sets()
+    if tag_sets is None and tags is not None:
+        raise ValueError(f"{source} is a frozen GraphDef, not a SavedModel, so it has no tags")
+    index = 0 if tag_sets is None else meta_graph_index(tag_sets, tags)
+    native = _native.Model(file, index, inputs, outputs, settings.native(), start)
+    return Model(native, source, settings, os.urandom(16))
+
+
+def load(
+    path: str | bytes | os.PathLike[Any],
+    *,
+    tags: _Names = None,
+    inputs: _Names = None,
+    outputs: _Names = None,
+    threads: int | None = None,
+    allow: _Names = None,
+    memory_limit: int | None = None,
+) -> Model:
+    """Load a SavedModel's folder or file, or a frozen `.pb` or `.pbtxt` graph.
+
+    `tags` picks a SavedModel's meta graph. `inputs` and `outputs` name the tensors of the
+    signature `serving_default`; for a frozen graph they default to its placeholders and final
+    nodes. `threads` caps the threads of one call, and `memory_limit` the bytes of its tensors.
+
+    The model cannot write files, read outside its folder or call Python, unless `allow` lists
+    `"write"`, `"read"` or `"python"`.
+    """
+    allowed = tuple(_names(allow, "allow") or ())
+    if unknown := [name for name in allowed if name not in _PERMISSIONS]:
+        raise ValueError(f"allow takes {list(_PERMISSIONS)}, not {unknown}")
+    settings = Settings(
+        _positive(threads, "threads") or 0, _positive(memory_limit, "memory_limit"), allowed
+    )
+    return open_model(path, tags, inputs, outputs, settings, start=True)

@@ -1,0 +1,55 @@
+"""Sending a model to other processes.
+
+Stored pickles name `restore_model` and pass its arguments, so neither may change.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from typing import Any
+
+from tinytf import _native
+from tinytf._models.model import Model, Settings
+
+MOST_CACHED_MODELS = 4
+
+
+class _Cache:
+    """The models that were unpickled last, oldest first."""
+
+    def __init__(self) -> None:
+        self.models: dict[bytes, Model] = {}
+        self.renew_lock()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.renew_lock)
+
+    def renew_lock(self) -> None:
+        self.lock = threading.Lock()
+
+
+_cache = _Cache()
+
+
+def reduce_model(model: Model) -> tuple[Any, ...]:
+    """What `Model.__reduce__` returns. A model that changes its own state has no identity."""
+    identity = None if model._native.changes_state() else model._identity
+    return restore_model, (model._native.snapshot(), identity, model._source, *model._settings)
+
+
+def restore_model(snapshot: bytes, identity: bytes | None, source: str, *options: Any) -> Model:
+    """The model in `snapshot`; the same object each time, while `identity` is in the cache."""
+
+    def build() -> Model:
+        settings = Settings(*options)
+        native = _native.Model.from_snapshot(snapshot, settings.native())
+        return Model(native, source, settings, identity or os.urandom(16))
+
+    if identity is None:
+        return build()
+    with _cache.lock:
+        models = _cache.models
+        models[identity] = model = models.pop(identity, None) or build()
+        if len(models) > MOST_CACHED_MODELS:
+            del models[next(iter(models))]
+        return model

@@ -1,0 +1,104 @@
+"""The `checkpoint` file, which lists a folder's recent checkpoints."""
+
+from __future__ import annotations
+
+import glob
+import os
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from tinytf import protos
+from tinytf._saving.message_files import parse_text, write_message
+
+
+def _state_path(folder: Any, latest_filename: str | None) -> str:
+    return os.path.join(os.fsdecode(folder), latest_filename or "checkpoint")
+
+
+def checkpoint_exists(checkpoint_prefix: Any) -> bool:
+    """Whether there is a checkpoint, of either version, with this prefix."""
+    prefix = os.fsdecode(checkpoint_prefix)
+    return os.path.isfile(f"{prefix}.index") or os.path.isfile(prefix)
+
+
+def remove_checkpoint(checkpoint_prefix: Any, meta_graph_suffix: str = "meta") -> None:
+    """Delete a checkpoint's files, the index first."""
+    prefix = glob.escape(os.fsdecode(checkpoint_prefix))
+    for suffix in ("index", "data-?????-of-?????", glob.escape(meta_graph_suffix)):
+        for path in glob.glob(f"{prefix}.{suffix}"):
+            os.remove(path)
+
+
+def generate_checkpoint_state_proto(
+    save_dir: Any,
+    model_checkpoint_path: Any,
+    all_model_checkpoint_paths: Sequence[Any] | None = None,
+    all_model_checkpoint_timestamps: Sequence[float] | None = None,
+    last_preserved_timestamp: float | None = None,
+) -> Any:
+    """A `CheckpointState`. Relative paths become relative to `save_dir`."""
+    folder, latest = os.fsdecode(save_dir), os.fsdecode(model_checkpoint_path)
+    paths = [os.fsdecode(path) for path in all_model_checkpoint_paths or ()]
+    if paths[-1:] != [latest]:
+        paths.append(latest)
+    if all_model_checkpoint_timestamps and len(all_model_checkpoint_timestamps) != len(paths):
+        raise ValueError(f"Expected one timestamp for each of the {len(paths)} checkpoints")
+    paths = [path if os.path.isabs(path) else os.path.relpath(path, folder or ".") for path in paths]
+    return protos.CheckpointState(
+        model_checkpoint_path=paths[-1],
+        all_model_checkpoint_paths=paths,
+        all_model_checkpoint_timestamps=all_model_checkpoint_timestamps,
+        last_preserved_timestamp=last_preserved_timestamp,
+    )
+
+
+def update_checkpoint_state(
+    save_dir: Any,
+    model_checkpoint_path: Any,
+    all_model_checkpoint_paths: Sequence[Any] | None = None,
+    latest_filename: str | None = None,
+    all_model_checkpoint_timestamps: Sequence[float] | None = None,
+    last_preserved_timestamp: float | None = None,
+) -> None:
+    """Replace the state file of `save_dir`, atomically."""
+    state = generate_checkpoint_state_proto(
+        save_dir,
+        model_checkpoint_path,
+        all_model_checkpoint_paths,
+        all_model_checkpoint_timestamps,
+        last_preserved_timestamp,
+    )
+    write_message(_state_path(save_dir, latest_filename), state, as_text=True)
+
+
+def get_checkpoint_state(checkpoint_dir: Any, latest_filename: str | None = None) -> Any:
+    """The folder's `CheckpointState`, with paths that can be opened; None if it has none."""
+    path = _state_path(checkpoint_dir, latest_filename)
+    try:
+        with open(path, "rb") as file:
+            state = parse_text(file.read(), protos.CheckpointState())
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+    except ValueError as error:
+        raise ValueError(f"{path} is no checkpoint state file: {error}") from None
+    if not state.model_checkpoint_path:
+        raise ValueError(f"{path} names no checkpoint: it has no model_checkpoint_path")
+    folder = os.fsdecode(checkpoint_dir)
+    state.model_checkpoint_path = os.path.join(folder, state.model_checkpoint_path)
+    paths = state.all_model_checkpoint_paths
+    paths[:] = [os.path.join(folder, path) for path in paths]
+    return state
+
+
+def latest_checkpoint(checkpoint_dir: Any, latest_filename: str | None = None) -> str | None:
+    """The prefix of the folder's newest checkpoint, or None."""
+    state = get_checkpoint_state(checkpoint_dir, latest_filename)
+    if state is None:
+        return None
+    prefix: str = state.model_checkpoint_path
+    if checkpoint_exists(prefix):
+        return prefix
+    state_path = _state_path(checkpoint_dir, latest_filename)
+    warnings.warn(f"{state_path} names the checkpoint {prefix}, which is missing", stacklevel=2)
+    return None

@@ -1,0 +1,37 @@
+//! The reader behind `train.load_checkpoint`.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use tinytf_formats::checkpoint::{Reader, UNGUARDED};
+use tinytf_tensor::Result;
+
+use crate::arrays::to_result;
+use crate::errors::OrRaise;
+
+#[pyclass(frozen, module = "tinytf._native")]
+pub struct CheckpointReader(Reader<'static>);
+
+#[pymethods]
+impl CheckpointReader {
+    #[new]
+    fn new(py: Python<'_>, prefix: PathBuf) -> PyResult<Self> {
+        py.detach(|| Reader::open(&prefix, UNGUARDED)).map(Self).or_raise()
+    }
+
+    /// Each tensor's name, dtype number and shape.
+    fn tensors(&self) -> PyResult<Vec<(String, i32, Vec<usize>)>> {
+        let rows = self.0.tensors().map(|row| {
+            row.map(|(name, dtype, shape)| (String::from_utf8_lossy(name).into(), dtype, shape.to_vec()))
+        });
+        rows.collect::<Result<_>>().or_raise()
+    }
+
+    fn read<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_result(py, py.detach(|| self.0.read(name.as_bytes(), None)).or_raise()?)
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<CheckpointReader>()
+}

@@ -1,0 +1,207 @@
+//! The model behind `tinytf.load`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyDict, PyString};
+use smallvec::SmallVec;
+use tinytf_formats::model_file::Content;
+use tinytf_formats::tensor_proto;
+use tinytf_graph::Graph;
+use tinytf_ops::Host;
+use tinytf_runtime::model::{Model, ModelOptions, OutlineNode, Port, Selection, Signature};
+use tinytf_runtime::{Profile, RunControl};
+use tinytf_tensor::{Bytes, DType, PartialShape, Tensor};
+
+use crate::arrays::to_array;
+use crate::attrs::{Dims, dims_of};
+use crate::errors::OrRaise;
+use crate::model_file::PyModelFile;
+use crate::session::{Plan, ProfileRow, PythonHost, check_signals, profile_rows};
+use crate::value::Value;
+
+/// The threads, the memory limit, whether to read anywhere, whether to write, and the host.
+type OptionsRow = (usize, Option<usize>, bool, bool, Option<Py<PyAny>>);
+
+fn options((threads, memory_limit, read_anywhere, write, host): OptionsRow) -> ModelOptions {
+    let host = host.map(|host| Arc::new(PythonHost(host)) as Arc<dyn Host>);
+    ModelOptions { threads, memory_limit, read_anywhere, write, host }
+}
+
+/// The key, the tensor's name, its dtype number, its shape as checked and as declared, and the
+/// default value.
+type PortRow = (String, String, i32, Dims, Dims, Option<Value>);
+
+fn port_row(graph: &Graph, port: &Port) -> PyResult<PortRow> {
+    let edge = graph.find_tensor(&port.tensor).ok();
+    let fact = edge.and_then(|edge| graph.fact(edge).ok().cloned()).unwrap_or_default();
+    let dtype = match fact.dtype {
+        DType::Unknown => DType::from_number(port.declared_dtype).unwrap_or_default(),
+        known => known,
+    };
+    let declared = port.declared_shape.as_ref().and_then(|s| tensor_proto::decode_shape(s).ok());
+    let merged = declared.unwrap_or_else(PartialShape::unknown).merge(&fact.shape);
+    let shown = dims_of(merged.as_ref().unwrap_or(&fact.shape));
+    let default = port.default_value.as_ref().map(tensor_proto::decode).transpose().or_raise()?;
+    let name = edge.map_or_else(|| port.tensor.clone(), |edge| graph.tensor_name(edge));
+    Ok((port.key.clone(), name, dtype.number(), dims_of(&fact.shape), shown, default.map(Value)))
+}
+
+#[pyclass(frozen, name = "Model", module = "tinytf._native")]
+pub struct PyModel(Arc<Model>);
+
+impl PyModel {
+    fn signature(&self, name: &str) -> PyResult<&Signature> {
+        self.0.signatures.get(name).ok_or_else(|| PyKeyError::new_err(name.to_owned()))
+    }
+}
+
+#[pymethods]
+impl PyModel {
+    /// Takes the graph out of `file`. `index` picks a SavedModel's meta graph.
+    #[new]
+    fn new(
+        py: Python<'_>,
+        file: &mut PyModelFile,
+        index: usize,
+        inputs: Option<Vec<String>>,
+        outputs: Option<Vec<String>>,
+        settings: OptionsRow,
+    ) -> PyResult<Self> {
+        let (path, selection) = (file.0.path.clone(), Selection { inputs, outputs });
+        let options = options(settings);
+        let in_file = |error: tinytf_tensor::Status| error.note(format_args!("in {}", path.display()));
+        if let Content::Frozen(def) = &mut file.0.content {
+            let def = std::mem::take(def);
+            let model = py.detach(|| Model::frozen(def, &path, &selection, options));
+            return Ok(Self(Arc::new(model.map_err(in_file).or_value_error()?)));
+        }
+        let (startup, meta) = (file.startup_of(index)?, std::mem::take(file.meta_graph_mut(index)?));
+        let model = py.detach(|| Model::saved(meta, &path, &startup, &selection, options));
+        let model = model.map_err(in_file).or_value_error()?;
+        py.detach(|| model.start(&startup, &check_signals)).or_raise()?;
+        Ok(Self(Arc::new(model)))
+    }
+
+    #[staticmethod]
+    fn from_snapshot(py: Python<'_>, wire: PyBackedBytes, settings: OptionsRow) -> PyResult<Self> {
+        let (wire, options) = (Bytes::from_owner(wire), options(settings));
+        Ok(Self(Arc::new(py.detach(|| Model::from_snapshot(wire, options)).or_raise()?)))
+    }
+
+    fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &py.detach(|| self.0.snapshot()).or_raise()?))
+    }
+
+    fn signature_names(&self) -> Vec<String> {
+        self.0.signatures.keys().cloned().collect()
+    }
+
+    /// A signature's inputs and outputs.
+    fn ports(&self, name: &str) -> PyResult<(Vec<PortRow>, Vec<PortRow>)> {
+        let (signature, graph) = (self.signature(name)?, self.0.graph().read());
+        let rows = |ports: &[Port]| -> PyResult<_> { ports.iter().map(|port| port_row(&graph, port)).collect() };
+        Ok((rows(&signature.inputs)?, rows(&signature.outputs)?))
+    }
+
+    /// The placeholders that a call still needs when the inputs at these positions are given.
+    fn unfed(&self, name: &str, given: Vec<usize>) -> PyResult<Vec<String>> {
+        let request = self.signature(name)?.request(&self.0.graph().read(), &given);
+        Ok(self.0.unfed(&request.or_value_error()?))
+    }
+
+    /// Plans the calls that give the inputs at these positions.
+    fn bind(
+        &self,
+        py: Python<'_>,
+        name: &str,
+        given: Vec<usize>,
+        converters: Vec<Py<PyAny>>,
+    ) -> PyResult<Binding> {
+        let (signature, graph) = (self.signature(name)?, self.0.graph().read());
+        let request = signature.request(&graph, &given).or_value_error()?;
+        let key = |port: &Port| PyString::intern(py, &port.key).unbind();
+        let inputs = given.iter().map(|&position| key(&signature.inputs[position])).collect();
+        let outputs = signature.outputs.iter();
+        let outputs = outputs.map(|port| (key(port), port.op_without_outputs(&graph).is_none())).collect();
+        drop(graph);
+        let prepared = py.detach(|| self.0.prepare(&request)).or_raise()?;
+        Ok(Binding { model: self.0.clone(), plan: Plan { prepared, converters }, inputs, outputs })
+    }
+
+    /// The count of each op, the parameters, the unsupported ops, and whether calls change state.
+    fn inventory(&self) -> (BTreeMap<String, usize>, usize, Vec<String>, bool) {
+        let inventory = self.0.inventory();
+        let unsupported = inventory.unsupported_ops().into_iter().map(String::from).collect();
+        let changes_state = inventory.changes_state();
+        (inventory.op_counts, inventory.parameters, unsupported, changes_state)
+    }
+
+    fn outline(&self, name: &str) -> PyResult<Vec<OutlineNode>> {
+        self.0.outline(self.signature(name)?).or_value_error()
+    }
+}
+
+/// A signature, planned for one set of input keys.
+#[pyclass(frozen, module = "tinytf._native")]
+pub struct Binding {
+    model: Arc<Model>,
+    plan: Plan,
+    inputs: Vec<Py<PyString>>,
+    /// Each key, and whether it has a value.
+    outputs: Vec<(Py<PyString>, bool)>,
+}
+
+impl Binding {
+    /// `None` unless `inputs` is a dict of exactly the planned keys.
+    #[inline]
+    fn execute(
+        &self,
+        inputs: &Bound<'_, PyAny>,
+        profile: Option<&mut Profile>,
+    ) -> PyResult<Option<Vec<Tensor>>> {
+        let dict = inputs.cast_exact::<PyDict>().ok();
+        let Some(dict) = dict.filter(|dict| dict.len() == self.inputs.len()) else { return Ok(None) };
+        let mut values = SmallVec::<[_; 4]>::new();
+        for key in &self.inputs {
+            let Some(value) = dict.get_item(key)? else { return Ok(None) };
+            values.push(value);
+        }
+        let feeds = self.plan.feeds(values.into_iter())?;
+        let results = inputs.py().detach(|| {
+            let control = RunControl { poll: Some(&check_signals), profile, ..RunControl::default() };
+            self.model.run(&self.plan.prepared, &feeds, control)
+        });
+        results.map(Some).or_raise()
+    }
+}
+
+#[pymethods]
+impl Binding {
+    /// The outputs by key, or `None` if `inputs` has other keys than were planned.
+    fn run<'py>(&self, inputs: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let Some(results) = self.execute(inputs, None)? else { return Ok(None) };
+        let (py, mut results) = (inputs.py(), results.into_iter());
+        let outputs = PyDict::new(py);
+        for (key, has_value) in &self.outputs {
+            let result = has_value.then(|| results.next()).flatten();
+            outputs.set_item(key, result.map(|tensor| to_array(py, tensor)).transpose()?)?;
+        }
+        Ok(Some(outputs))
+    }
+
+    /// The timings of the kernels of one run.
+    fn profile(&self, inputs: &Bound<'_, PyAny>) -> PyResult<Vec<ProfileRow>> {
+        let mut timings = Profile::default();
+        self.execute(inputs, Some(&mut timings))?;
+        Ok(profile_rows(timings))
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyModel>()?;
+    module.add_class::<Binding>()
+}

@@ -1,0 +1,73 @@
+//! A parsed SavedModel or frozen graph, for `tinytf.load` and `saved_model.loader.load`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use prost::Message;
+use pyo3::exceptions::{PyFileNotFoundError, PyIndexError, PyOSError, PyPermissionError};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use tinytf_formats::model_file::{Content, ModelFile};
+use tinytf_formats::proto::MetaGraphDef;
+use tinytf_formats::saved_model::Startup;
+use tinytf_tensor::{Code, Status};
+
+/// A bad model file is an `OSError`, as in TensorFlow's loader.
+pub fn file_error(status: Status) -> PyErr {
+    match status.code() {
+        Code::NotFound => PyFileNotFoundError::new_err(status.to_string()),
+        Code::PermissionDenied => PyPermissionError::new_err(status.to_string()),
+        _ => PyOSError::new_err(status.to_string()),
+    }
+}
+
+/// The prefix's tensor, the op and the prefix; the assets' tensors and paths; the init op.
+type StartupRow = (Option<(String, String, OsString)>, Vec<(String, OsString)>, Option<String>);
+
+#[pyclass(name = "ModelFile", module = "tinytf._native")]
+pub struct PyModelFile(pub ModelFile);
+
+impl PyModelFile {
+    pub fn meta_graph_mut(&mut self, index: usize) -> PyResult<&mut MetaGraphDef> {
+        let meta = match &mut self.0.content {
+            Content::SavedModel(model) => model.meta_graphs.get_mut(index),
+            Content::Frozen(_) => None,
+        };
+        meta.ok_or_else(|| PyIndexError::new_err(index))
+    }
+
+    pub fn startup_of(&mut self, index: usize) -> PyResult<Startup> {
+        let folder = self.0.folder().to_owned();
+        Startup::of(self.meta_graph_mut(index)?, &folder).map_err(file_error)
+    }
+}
+
+#[pymethods]
+impl PyModelFile {
+    #[new]
+    fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        py.detach(|| ModelFile::read(&path)).map(Self).map_err(file_error)
+    }
+
+    /// The tags of each meta graph, or `None` for a frozen graph.
+    fn tag_sets(&self) -> Option<Vec<Vec<String>>> {
+        let Content::SavedModel(model) = &self.0.content else { return None };
+        let tags = |meta: &MetaGraphDef| meta.meta_info_def.as_ref().map(|info| info.tags.clone());
+        Some(model.meta_graphs.iter().map(|meta| tags(meta).unwrap_or_default()).collect())
+    }
+
+    /// A serialised `MetaGraphDef`.
+    fn meta_graph<'py>(&mut self, py: Python<'py>, index: usize) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &self.meta_graph_mut(index)?.encode_to_vec()))
+    }
+
+    fn startup(&mut self, index: usize) -> PyResult<StartupRow> {
+        let Startup { restore, assets, init_op } = self.startup_of(index)?;
+        let restore = restore.map(|step| (step.prefix_tensor, step.op, step.prefix.into()));
+        Ok((restore, assets.into_iter().map(|(name, path)| (name, path.into())).collect(), init_op))
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyModelFile>()
+}

@@ -1,0 +1,171 @@
+//! A loaded model: a session with named signatures, restored state and a sandbox.
+
+mod inventory;
+mod signature;
+mod snapshot;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use inventory::{Inventory, OutlineNode};
+pub use signature::{Port, Signature};
+use tinytf_formats::files::{folder_of, path_to_bytes};
+use tinytf_formats::proto::{GraphDef, MetaGraphDef};
+use tinytf_formats::saved_model::Startup;
+use tinytf_graph::{Graph, ImportOptions, split_tensor_name};
+use tinytf_ops::{Environment, Host, Permissions, Schema};
+use tinytf_tensor::{Buffer, Result, Tensor, budget, status};
+
+use crate::{Prepared, Request, RunControl, Session, SessionOptions, SharedGraph};
+
+/// Restoring and planning may take this many times the size of the model's files beyond the
+/// memory limit, for the weights and their folded and packed copies.
+const WEIGHT_COPIES: usize = 8;
+
+#[derive(Clone, Default)]
+pub struct ModelOptions {
+    /// The threads that one kernel may use; 0 for all.
+    pub threads: usize,
+    /// The most bytes of tensors in one run.
+    pub memory_limit: Option<usize>,
+    pub read_anywhere: bool,
+    pub write: bool,
+    pub host: Option<Arc<dyn Host>>,
+}
+
+/// The tensors of a signature that the caller chooses. What is absent is inferred.
+#[derive(Default)]
+pub struct Selection {
+    pub inputs: Option<Vec<String>>,
+    pub outputs: Option<Vec<String>>,
+}
+
+pub struct Model {
+    session: Session,
+    pub signatures: BTreeMap<String, Signature>,
+    /// The folder of the assets, until they are embedded.
+    assets: Option<PathBuf>,
+    memory_limit: Option<usize>,
+    /// The limit while restoring and planning.
+    setup_limit: Option<usize>,
+}
+
+fn file_size(path: &Path) -> usize {
+    path.metadata().map_or(0, |metadata| metadata.len() as usize)
+}
+
+impl Model {
+    fn new(
+        def: GraphDef,
+        stored_size: usize,
+        permissions: Permissions,
+        options: ModelOptions,
+    ) -> Result<Self> {
+        let ModelOptions { threads, memory_limit, read_anywhere, write, host } = options;
+        let weights = stored_size.saturating_mul(WEIGHT_COPIES);
+        let setup_limit = memory_limit.map(|limit| limit.saturating_add(weights));
+        let mut graph = Graph::default();
+        graph.import(def, &ImportOptions::default(), &Schema)?;
+        let permissions = Permissions { read_anywhere, write, ..permissions };
+        let environment = Environment { permissions, host, ..Environment::default() };
+        let options = SessionOptions { threads, environment, ..SessionOptions::default() };
+        let session = Session::new(SharedGraph::new(graph), options);
+        Ok(Self { session, signatures: BTreeMap::new(), assets: None, memory_limit, setup_limit })
+    }
+
+    fn select(&mut self, selection: &Selection) -> Result<()> {
+        let signature = Signature::infer(&self.session.graph().read(), selection)?;
+        self.signatures.insert(signature::DEFAULT_NAME.to_owned(), signature);
+        Ok(())
+    }
+
+    /// The frozen graph that was read from `path`. It has no folder of its own to read.
+    pub fn frozen(
+        def: GraphDef,
+        path: &Path,
+        selection: &Selection,
+        options: ModelOptions,
+    ) -> Result<Self> {
+        let mut model = Self::new(def, file_size(path), Permissions::default(), options)?;
+        model.select(selection)?;
+        Ok(model)
+    }
+
+    /// A meta graph of the SavedModel file at `path`, which [`Self::start`] makes ready.
+    pub fn saved(
+        mut meta: MetaGraphDef,
+        path: &Path,
+        startup: &Startup,
+        selection: &Selection,
+        options: ModelOptions,
+    ) -> Result<Self> {
+        let folder = folder_of(path);
+        let checkpoint = startup.restore.as_ref().map(|restore| restore.prefix.clone());
+        let shards = checkpoint.iter().flat_map(|prefix| folder_of(prefix).read_dir()).flatten();
+        let sizes = shards.flatten().map(|shard| file_size(&shard.path()));
+        let stored_size = sizes.fold(file_size(path), usize::saturating_add);
+        // A file under another name may lie among strangers, in a folder of downloads.
+        let has_own_folder = path.file_stem().is_some_and(|stem| stem == "saved_model");
+        let readable = Vec::from_iter(has_own_folder.then(|| folder.to_owned()));
+        let permissions = Permissions { readable, checkpoint, ..Permissions::default() };
+        let def = meta.graph_def.take().unwrap_or_default();
+        let mut model = Self::new(def, stored_size, permissions, options)?;
+        model.assets = Some(folder.join("assets"));
+        model.signatures = Signature::all_of(&meta);
+        if selection.inputs.is_some() || selection.outputs.is_some() {
+            model.select(selection)?;
+        }
+        Ok(model)
+    }
+
+    /// Restores the variables, then runs the init op.
+    pub fn start(&self, startup: &Startup, poll: &dyn Fn() -> Result<()>) -> Result<()> {
+        let assets = || startup.assets.iter().map(|(tensor, path)| (tensor, path));
+        if let Some(restore) = &startup.restore {
+            let feeds = assets().chain([(&restore.prefix_tensor, &restore.prefix)]);
+            self.run_once(&restore.op, feeds.collect(), poll)?;
+        }
+        if let Some(op) = &startup.init_op {
+            self.run_once(op, assets().collect(), poll)?;
+        }
+        self.session.forget_plans();
+        Buffer::release_recycled();
+        Ok(())
+    }
+
+    fn run_once(
+        &self,
+        op: &str,
+        paths: BTreeMap<&String, &PathBuf>,
+        poll: &dyn Fn() -> Result<()>,
+    ) -> Result<()> {
+        let graph = self.session.graph().read();
+        let target = graph.find(split_tensor_name(op).0);
+        let target = target.ok_or_else(|| status!(DataLoss, "the graph has no op '{op}'"))?;
+        let feeds = paths.keys().map(|name| graph.find_tensor(name)).collect::<Result<_>>()?;
+        drop(graph);
+        let values: Vec<_> = paths.values().map(|path| Tensor::scalar(path_to_bytes(path))).collect();
+        let prepared = self.prepare(&Request { feeds, fetches: Vec::new(), targets: vec![target] })?;
+        let control = RunControl { poll: Some(poll), ..RunControl::default() };
+        budget::with_limit(self.setup_limit, || self.session.run(&prepared, &values, control).map(drop))
+    }
+
+    pub fn graph(&self) -> &SharedGraph {
+        self.session.graph()
+    }
+
+    pub fn prepare(&self, request: &Request) -> Result<Arc<Prepared>> {
+        budget::with_limit(self.setup_limit, || self.session.prepare(request))
+    }
+
+    #[inline]
+    pub fn run(
+        &self,
+        prepared: &Prepared,
+        feeds: &[Tensor],
+        control: RunControl,
+    ) -> Result<Vec<Tensor>> {
+        budget::with_limit(self.memory_limit, || self.session.run(prepared, feeds, control))
+    }
+}
