@@ -8,13 +8,16 @@ if _typing.TYPE_CHECKING:
     from tinytf._exports.control_flow import *
     from tinytf._exports.core import *
     from tinytf._exports.files import *
+    from tinytf._exports.models import *
     from tinytf._exports.ops import *
     from tinytf._exports.training import *
     from tinytf._exports.values import *
     from tinytf._exports.variables import *
 
 # Cheapest and most used first: a look-up imports areas until one has the name.
-_AREAS = ("values", "core", "ops", "variables", "control_flow", "training", "files")
+_AREAS = ("values", "core", "ops", "variables", "control_flow", "training", "files", "models")
+# Running a stored model must not import the areas that build graphs.
+_MODEL_NAMES = ("Model", "load")
 _MESSAGES = (
     *("AttrValue", "ConfigProto", "Event", "GPUOptions", "GraphDef", "GraphOptions"),
     *("HistogramProto", "MetaGraphDef", "NameAttrList", "NodeDef", "OptimizerOptions"),
@@ -31,7 +34,7 @@ def __getattr__(name: str) -> _typing.Any:
         return _importlib.import_module(f"tinytf.{name}")
     if name in _MESSAGES:
         return getattr(_importlib.import_module("tinytf.protos"), name)
-    for area in map(_area, _AREAS):
+    for area in map(_area, ["models"] if name in _MODEL_NAMES else _AREAS):
         if name in area.__all__:
             globals()[name] = value = getattr(area, name)
             return value

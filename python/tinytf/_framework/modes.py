@@ -2,6 +2,8 @@
 
 # Whether indexing a `TensorShape` gives plain ints.
 v2_tensorshape = False
+# Whether ops run at once instead of being added to a graph.
+eager = False
 
 
 def enable_v2_tensorshape() -> None:

@@ -75,8 +75,10 @@ class Model:
     def __call__(self, inputs: Any = None, /, **keywords: Any) -> dict[str, Any]:
         """Call `serving_default`, or the only signature."""
         signature = self._default
-        outputs = None if inputs is not None and keywords else signature._run(
-            keywords if inputs is None else inputs
+        outputs = (
+            None
+            if inputs is not None and keywords
+            else signature._run(keywords if inputs is None else inputs)
         )
         return signature._plan_and_run(inputs, keywords) if outputs is None else outputs
 

@@ -56,7 +56,9 @@ class Port(NamedTuple):
 def _specs(ports: list[Port]) -> dict[str, TensorSpec]:
     from tinytf.tensor_shape import TensorShape
 
-    return {port.key: TensorSpec(port.tensor, port.dtype, TensorShape(port.sizes)) for port in ports}
+    return {
+        port.key: TensorSpec(port.tensor, port.dtype, TensorShape(port.sizes)) for port in ports
+    }
 
 
 def _suggestion(name: Any, known: list[str]) -> str:
@@ -93,8 +95,10 @@ class Signature:
 
     def __call__(self, inputs: Any = None, /, **keywords: Any) -> dict[str, Any]:
         """Compute the outputs from a mapping of inputs, keywords, or the only input's value."""
-        outputs = None if inputs is not None and keywords else self._run(
-            keywords if inputs is None else inputs
+        outputs = (
+            None
+            if inputs is not None and keywords
+            else self._run(keywords if inputs is None else inputs)
         )
         return self._plan_and_run(inputs, keywords) if outputs is None else outputs
 
@@ -109,8 +113,8 @@ class Signature:
             and self._model.unfed(self.name, [other for other in positions if other != position])
         ]
 
-    def _by_key(self, inputs: Any, keywords: dict[str, Any]) -> dict[str, Any]:
-        """The value of each input that is given or has a default."""
+    def _resolve(self, inputs: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+        """The given values, by the keys of their inputs."""
         keys = [port.key for port in self._inputs]
         if inputs is not None and not isinstance(inputs, Mapping):
             named = keys if len(keys) == 1 else [port.key for port in self._required]
@@ -125,10 +129,11 @@ class Signature:
             if twice := values.keys() & parts.keys():
                 raise ValueError(f"The input {min(twice)!r} is given twice")
             values |= parts
-        for port in self._inputs:
-            if port.default is not None and port.key not in values:
-                values[port.key] = port.default.numpy()
         return values
+
+    def _with_defaults(self, values: dict[str, Any]) -> dict[str, Any]:
+        absent = (port for port in self._inputs if port.key not in values)
+        return values | {port.key: port.default.numpy() for port in absent if port.default}
 
     def _sparse_parts(self, name: Any, value: Any, keys: list[str]) -> dict[str, Any]:
         part_keys = [f"{name}:{part}" for part in _SPARSE_PARTS]
@@ -162,7 +167,7 @@ class Signature:
         return self._bindings[keys]
 
     def _plan_and_run(self, inputs: Any, keywords: dict[str, Any]) -> dict[str, Any]:
-        values = self._by_key(inputs, keywords)
+        values = self._with_defaults(self._resolve(inputs, keywords))
         self._run = run = self._binding(values).run
         outputs = run(values)
         assert outputs is not None
@@ -187,4 +192,6 @@ class Signatures(dict[str, Signature]):
 
     def __missing__(self, name: str) -> NoReturn:
         known = list(self)
-        raise KeyError(f"The model has no signature {name!r}, only {known}{_suggestion(name, known)}")
+        raise KeyError(
+            f"The model has no signature {name!r}, only {known}{_suggestion(name, known)}"
+        )

@@ -103,7 +103,8 @@ class Variable(Operand):
     _initial_value: Tensor | None
     # The initial value as the initializer computes it.
     _guarded_initial_value: Tensor | None
-    _save_slice_info = None
+    # A `SaveSliceInfoDef`, if an imported variable is one part of a larger one.
+    _save_slice_info: Any = None
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         if cls is not Variable:
@@ -343,6 +344,7 @@ class Variable(Operand):
             trainable=self.trainable,
             synchronization=self.synchronization.value,
             aggregation=self.aggregation.value,
+            save_slice_info_def=self._save_slice_info,
         )
 
     @staticmethod
@@ -362,6 +364,8 @@ class Variable(Operand):
         self._initial_value = element(definition.initial_value_name)
         self._guarded_initial_value = self._initial_value
         self._snapshot = element(definition.snapshot_name)
+        if definition.HasField("save_slice_info_def"):
+            self._save_slice_info = definition.save_slice_info_def
         self.trainable = definition.trainable
         self.synchronization = VariableSynchronization(definition.synchronization)
         self.aggregation = VariableAggregation(definition.aggregation)

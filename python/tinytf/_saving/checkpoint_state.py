@@ -44,7 +44,9 @@ def generate_checkpoint_state_proto(
         paths.append(latest)
     if all_model_checkpoint_timestamps and len(all_model_checkpoint_timestamps) != len(paths):
         raise ValueError(f"Expected one timestamp for each of the {len(paths)} checkpoints")
-    paths = [path if os.path.isabs(path) else os.path.relpath(path, folder or ".") for path in paths]
+    paths = [
+        path if os.path.isabs(path) else os.path.relpath(path, folder or ".") for path in paths
+    ]
     return protos.CheckpointState(
         model_checkpoint_path=paths[-1],
         all_model_checkpoint_paths=paths,

@@ -41,7 +41,11 @@ def _strip_default_attrs(graph_def: Any) -> None:
     for node in (node for nodes in (graph_def.node, *bodies) for node in nodes):
         signature = signature_of(node.op)
         for name, attr in signature.attrs.items() if signature else ():
-            if attr.default and name in node.attr and node.attr[name] == _as_attr_value(attr.default):
+            if (
+                attr.default
+                and name in node.attr
+                and node.attr[name] == _as_attr_value(attr.default)
+            ):
                 del node.attr[name]
 
 

@@ -92,7 +92,9 @@ class ObjectGraph:
         for name in optimizer.get_slot_names():
             for variable_id, variable, variable_path in variables:
                 if (slot := optimizer.get_slot(variable, name)) is not None:
-                    slot_id = self._add(slot, f"{variable_path}/.OPTIMIZER_SLOT/{path}/{_escaped(name)}")
+                    slot_id = self._add(
+                        slot, f"{variable_path}/.OPTIMIZER_SLOT/{path}/{_escaped(name)}"
+                    )
                     self.proto.nodes[number].slot_variables.add(
                         original_variable_node_id=variable_id,
                         slot_name=name,

@@ -13,7 +13,6 @@ from tinytf._framework.scopes import get_collection, get_default_graph
 from tinytf._saving import meta_graph
 from tinytf._saving.checkpoint_reader import CheckpointReader
 from tinytf._saving.checkpoint_state import (
-
     remove_checkpoint,
     update_checkpoint_state,
 )
@@ -127,7 +126,9 @@ class Saver:
         """Take over the checkpoints of an earlier process, so that they get deleted in turn."""
         indexes = {path: f"{path}.index" for path in checkpoint_paths}
         self._recent = {
-            path: os.path.getmtime(index) for path, index in indexes.items() if os.path.exists(index)
+            path: os.path.getmtime(index)
+            for path, index in indexes.items()
+            if os.path.exists(index)
         }
 
     def _check_ready(self, sess: Any) -> None:
@@ -223,7 +224,9 @@ class Saver:
         if all(reader.has_tensor(item.key) for item in self._saved):
             return None
         nodes = getattr(reader._object_graph(), "nodes", ())
-        keys = {value.full_name: value.checkpoint_key for node in nodes for value in node.attributes}
+        keys = {
+            value.full_name: value.checkpoint_key for node in nodes for value in node.attributes
+        }
         if not all(item.key in keys for item in self._saved):
             return None
         saved = [item._replace(key=keys[item.key]) for item in self._saved]

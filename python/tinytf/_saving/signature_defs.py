@@ -13,7 +13,9 @@ from tinytf._framework.tensor_util import constant_value, make_tensor_proto
 from tinytf._ops.variables import ResourceVariable
 from tinytf._saving.meta_graph import scope_prefix
 
-_CLASSIFY, _PREDICT, _REGRESS = (f"tensorflow/serving/{m}" for m in ("classify", "predict", "regress"))
+_CLASSIFY, _PREDICT, _REGRESS = (
+    f"tensorflow/serving/{m}" for m in ("classify", "predict", "regress")
+)
 _SPARSE_PARTS = ("indices", "values", "dense_shape")
 
 
@@ -76,7 +78,9 @@ def _from_tensors(inputs: Mapping[str, Any], outputs: Mapping[str, Any], method:
     )
     signature = build_signature_def(input_infos, output_infos, method)
     if not is_valid_signature(signature):
-        raise ValueError(f"{method} takes string examples, and gives float32 scores or string classes")
+        raise ValueError(
+            f"{method} takes string examples, and gives float32 scores or string classes"
+        )
     return signature
 
 

@@ -38,7 +38,9 @@ def extract_sub_graph(graph_def: Any, dest_nodes: Iterable[str]) -> Any:
     by_name, pending = {node.name: node for node in graph_def.node}, list(dest_nodes)
     for name in pending:
         if name not in by_name:
-            hint = f": use the node's name, {node_name(name)!r}" if node_name(name) in by_name else ""
+            hint = (
+                f": use the node's name, {node_name(name)!r}" if node_name(name) in by_name else ""
+            )
             raise AssertionError(f"{name} is not in graph{hint}")
     needed = set()
     while pending:

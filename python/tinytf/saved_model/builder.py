@@ -2,4 +2,4 @@
 
 from tinytf._saving.saved_model_builder import SavedModelBuilder
 
-__all__ = ['SavedModelBuilder']
+__all__ = ["SavedModelBuilder"]

@@ -32,6 +32,6 @@ fn describe(head: &[u8]) -> Option<&'static str> {
 }
 
 /// Fails if the file at `path`, which starts with `head`, is of a known wrong kind.
-pub(crate) fn refuse(path: &Path, head: &[u8]) -> Result<()> {
+pub fn refuse(path: &Path, head: &[u8]) -> Result<()> {
     describe(head).map_or(Ok(()), |meaning| Err(status!(DataLoss, "{} {meaning}", path.display())))
 }

@@ -3,7 +3,7 @@
 pub mod checkpoint;
 pub mod checksum;
 pub mod files;
-mod foreign;
+pub mod foreign;
 pub mod model_file;
 pub mod saved_model;
 pub mod staged;

@@ -70,19 +70,24 @@ impl PyModel {
         inputs: Option<Vec<String>>,
         outputs: Option<Vec<String>>,
         settings: OptionsRow,
+        start: bool,
     ) -> PyResult<Self> {
         let (path, selection) = (file.0.path.clone(), Selection { inputs, outputs });
         let options = options(settings);
-        let in_file = |error: tinytf_tensor::Status| error.note(format_args!("in {}", path.display()));
+        let in_file =
+            |error: tinytf_tensor::Status| error.note(format_args!("in {}", path.display()));
         if let Content::Frozen(def) = &mut file.0.content {
             let def = std::mem::take(def);
             let model = py.detach(|| Model::frozen(def, &path, &selection, options));
             return Ok(Self(Arc::new(model.map_err(in_file).or_value_error()?)));
         }
-        let (startup, meta) = (file.startup_of(index)?, std::mem::take(file.meta_graph_mut(index)?));
+        let (startup, meta) =
+            (file.startup_of(index)?, std::mem::take(file.meta_graph_mut(index)?));
         let model = py.detach(|| Model::saved(meta, &path, &startup, &selection, options));
         let model = model.map_err(in_file).or_value_error()?;
-        py.detach(|| model.start(&startup, &check_signals)).or_raise()?;
+        if start {
+            py.detach(|| model.start(&startup, &check_signals)).or_raise()?;
+        }
         Ok(Self(Arc::new(model)))
     }
 
@@ -103,7 +108,9 @@ impl PyModel {
     /// A signature's inputs and outputs.
     fn ports(&self, name: &str) -> PyResult<(Vec<PortRow>, Vec<PortRow>)> {
         let (signature, graph) = (self.signature(name)?, self.0.graph().read());
-        let rows = |ports: &[Port]| -> PyResult<_> { ports.iter().map(|port| port_row(&graph, port)).collect() };
+        let rows = |ports: &[Port]| -> PyResult<_> {
+            ports.iter().map(|port| port_row(&graph, port)).collect()
+        };
         Ok((rows(&signature.inputs)?, rows(&signature.outputs)?))
     }
 
@@ -126,18 +133,21 @@ impl PyModel {
         let key = |port: &Port| PyString::intern(py, &port.key).unbind();
         let inputs = given.iter().map(|&position| key(&signature.inputs[position])).collect();
         let outputs = signature.outputs.iter();
-        let outputs = outputs.map(|port| (key(port), port.op_without_outputs(&graph).is_none())).collect();
+        let outputs =
+            outputs.map(|port| (key(port), port.op_without_outputs(&graph).is_none())).collect();
         drop(graph);
         let prepared = py.detach(|| self.0.prepare(&request)).or_raise()?;
         Ok(Binding { model: self.0.clone(), plan: Plan { prepared, converters }, inputs, outputs })
     }
 
-    /// The count of each op, the parameters, the unsupported ops, and whether calls change state.
-    fn inventory(&self) -> (BTreeMap<String, usize>, usize, Vec<String>, bool) {
+    fn changes_state(&self) -> bool {
+        self.0.inventory().changes_state()
+    }
+
+    /// The count of each op, the parameters, and the unsupported ops.
+    fn inventory(&self) -> (BTreeMap<String, usize>, usize, Vec<String>) {
         let inventory = self.0.inventory();
-        let unsupported = inventory.unsupported_ops().into_iter().map(String::from).collect();
-        let changes_state = inventory.changes_state();
-        (inventory.op_counts, inventory.parameters, unsupported, changes_state)
+        (inventory.op_counts, inventory.parameters, self.0.unsupported_ops())
     }
 
     fn outline(&self, name: &str) -> PyResult<Vec<OutlineNode>> {
@@ -164,7 +174,9 @@ impl Binding {
         profile: Option<&mut Profile>,
     ) -> PyResult<Option<Vec<Tensor>>> {
         let dict = inputs.cast_exact::<PyDict>().ok();
-        let Some(dict) = dict.filter(|dict| dict.len() == self.inputs.len()) else { return Ok(None) };
+        let Some(dict) = dict.filter(|dict| dict.len() == self.inputs.len()) else {
+            return Ok(None);
+        };
         let mut values = SmallVec::<[_; 4]>::new();
         for key in &self.inputs {
             let Some(value) = dict.get_item(key)? else { return Ok(None) };
@@ -172,7 +184,8 @@ impl Binding {
         }
         let feeds = self.plan.feeds(values.into_iter())?;
         let results = inputs.py().detach(|| {
-            let control = RunControl { poll: Some(&check_signals), profile, ..RunControl::default() };
+            let control =
+                RunControl { poll: Some(&check_signals), profile, ..RunControl::default() };
             self.model.run(&self.plan.prepared, &feeds, control)
         });
         results.map(Some).or_raise()

@@ -13,7 +13,7 @@ use tinytf_formats::saved_model::Startup;
 use tinytf_tensor::{Code, Status};
 
 /// A bad model file is an `OSError`, as in TensorFlow's loader.
-pub fn file_error(status: Status) -> PyErr {
+fn file_error(status: Status) -> PyErr {
     match status.code() {
         Code::NotFound => PyFileNotFoundError::new_err(status.to_string()),
         Code::PermissionDenied => PyPermissionError::new_err(status.to_string()),
@@ -68,6 +68,13 @@ impl PyModelFile {
     }
 }
 
+/// Raises if a file that starts with `head` is an LFS pointer, an archive or the like.
+#[pyfunction]
+fn refuse_foreign_file(path: PathBuf, head: &[u8]) -> PyResult<()> {
+    tinytf_formats::foreign::refuse(&path, head).map_err(file_error)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(refuse_foreign_file, module)?)?;
     module.add_class::<PyModelFile>()
 }

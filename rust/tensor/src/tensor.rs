@@ -64,7 +64,8 @@ impl Tensor {
             || status!(ResourceExhausted, "out of memory for a {dtype} tensor of shape {shape:?}");
         let bytes = len.checked_mul(dtype.width()).ok_or_else(exhausted)?;
         let storage = if dtype == DType::String {
-            let (mut items, _charge) = (Vec::new(), Charge::new(len.saturating_mul(size_of::<Bytes>()))?);
+            let (mut items, _charge) =
+                (Vec::new(), Charge::new(len.saturating_mul(size_of::<Bytes>()))?);
             items.try_reserve_exact(len).map_err(|_| exhausted())?;
             items.resize(len, Bytes::new());
             Storage::Strings(Arc::new(Strings { items, _charge }))
@@ -74,7 +75,8 @@ impl Tensor {
             Storage::Inline([0; 2])
         } else {
             // Leftover bytes are not valid bools.
-            let buffer = Buffer::allocate(bytes, zeroed || dtype == DType::Bool, Charge::new(bytes)?);
+            let buffer =
+                Buffer::allocate(bytes, zeroed || dtype == DType::Bool, Charge::new(bytes)?);
             Storage::Shared(Arc::new(buffer.map_err(|_| exhausted())?), 0)
         };
         Ok(Self { dtype, len, shape: Shape::from_slice(shape), storage })
@@ -234,7 +236,9 @@ impl Tensor {
         assert!(self.is_unique(), "call into_unique before writing to a shared tensor");
         match &mut self.storage {
             Storage::Inline(words) => words.as_mut_ptr().cast(),
-            Storage::Strings(strings) => Arc::get_mut(strings).expect("it is unique").items.as_mut_ptr().cast(),
+            Storage::Strings(strings) => {
+                Arc::get_mut(strings).expect("it is unique").items.as_mut_ptr().cast()
+            }
             _ => self.start().cast_mut(),
         }
     }

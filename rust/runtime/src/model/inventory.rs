@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
-use tinytf_graph::{Attr, Attrs, Edge, Graph, NodeId};
+use tinytf_graph::{Attr, Attrs, Edge, Graph, NodeId, split_tensor_name};
 use tinytf_ops::{Effect, lookup};
 use tinytf_tensor::{DType, Result};
 
@@ -42,7 +42,9 @@ pub struct Inventory {
 fn parameter_count(op: &str, attrs: &Attrs) -> Option<usize> {
     let is_weight = |dtype: DType| dtype.is_float() || dtype.is_complex() || dtype.is_quantized();
     match (op, attrs.get("value")) {
-        ("Variable" | "VariableV2" | "VarHandleOp", _) => attrs.shape("shape").ok()?.element_count(),
+        ("Variable" | "VariableV2" | "VarHandleOp", _) => {
+            attrs.shape("shape").ok()?.element_count()
+        }
         ("Const", Some(Attr::Tensor(value))) if is_weight(value.dtype()) && value.rank() > 0 => {
             Some(value.len())
         }
@@ -59,6 +61,20 @@ fn called_functions(attr: &Attr, names: &mut Vec<String>) {
 }
 
 impl Inventory {
+    fn of(graph: &Graph, ids: impl IntoIterator<Item = NodeId>) -> Self {
+        let (mut inventory, mut calls) = (Self::default(), Vec::new());
+        for node in ids.into_iter().map(|id| &graph.nodes()[id]) {
+            inventory.add(graph, &node.op, &node.attrs, &mut calls);
+        }
+        let mut unvisited: BTreeMap<_, _> = graph.library.functions().collect();
+        while let Some(name) = calls.pop() {
+            for node in unvisited.remove(name.as_str()).iter().flat_map(|def| &def.node_def) {
+                inventory.add(graph, &node.op, &Attrs::from_proto(&node.attr), &mut calls);
+            }
+        }
+        inventory
+    }
+
     /// Counts a node, and adds the functions that it calls to `calls`.
     fn add(&mut self, graph: &Graph, op: &str, attrs: &Attrs, calls: &mut Vec<String>) {
         attrs.iter().for_each(|(_, attr)| called_functions(attr, calls));
@@ -67,10 +83,6 @@ impl Inventory {
         }
         *self.op_counts.entry(op.to_owned()).or_default() += 1;
         self.parameters = self.parameters.saturating_add(parameter_count(op, attrs).unwrap_or(0));
-    }
-
-    pub fn unsupported_ops(&self) -> Vec<&str> {
-        self.op_counts.keys().map(String::as_str).filter(|op| lookup(op).is_none()).collect()
     }
 
     /// Whether a call can change a variable or table.
@@ -101,22 +113,23 @@ impl Model {
     /// What the signatures reach, or all of a graph that has none.
     pub fn inventory(&self) -> Inventory {
         let graph = self.graph().read();
-        let requests = self.signatures.values().flat_map(|signature| signature.full_request(&graph));
+        let requests =
+            self.signatures.values().flat_map(|signature| signature.full_request(&graph));
         let mut ids: FxHashSet<_> = requests.flat_map(|r| needed_nodes(&graph, &r)).collect();
         if self.signatures.is_empty() {
             ids.extend(0..graph.nodes().len());
         }
-        let (mut inventory, mut calls) = (Inventory::default(), Vec::new());
-        for node in ids.into_iter().map(|id| &graph.nodes()[id]) {
-            inventory.add(&graph, &node.op, &node.attrs, &mut calls);
-        }
-        let mut unvisited: BTreeMap<_, _> = graph.library.functions().collect();
-        while let Some(name) = calls.pop() {
-            for node in unvisited.remove(name.as_str()).iter().flat_map(|def| &def.node_def) {
-                inventory.add(&graph, &node.op, &Attrs::from_proto(&node.attr), &mut calls);
-            }
-        }
-        inventory
+        Inventory::of(&graph, ids)
+    }
+
+    /// The unsupported ops that the signatures, or loading, need.
+    pub fn unsupported_ops(&self) -> Vec<String> {
+        let mut ops = self.inventory().op_counts;
+        let graph = self.graph().read();
+        let targets = self.startup_ops.iter().filter_map(|op| graph.find(split_tensor_name(op).0));
+        let startup = Request { targets: targets.collect(), ..Request::default() };
+        ops.extend(Inventory::of(&graph, needed_nodes(&graph, &startup)).op_counts);
+        ops.into_keys().filter(|op| lookup(op).is_none()).collect()
     }
 
     /// The nodes of a signature, with calls inlined. A signature that cannot be planned, for an
@@ -124,9 +137,12 @@ impl Model {
     pub fn outline(&self, signature: &Signature) -> Result<Vec<OutlineNode>> {
         let graph = self.graph().read();
         let request = signature.full_request(&graph)?;
-        if let Ok(ir) = tinytf_tensor::budget::with_limit(self.setup_limit, || lower(&graph, &request)) {
+        if let Ok(ir) =
+            tinytf_tensor::budget::with_limit(self.setup_limit, || lower(&graph, &request))
+        {
             let describe = |id: NodeId| &ir.nodes[id];
-            let describe = |id| (&*describe(id).name, describe(id).op.name, &describe(id).inputs[..]);
+            let describe =
+                |id| (&*describe(id).name, describe(id).op.name, &describe(id).inputs[..]);
             return Ok(outline(ir.order(), describe));
         }
         let mut order = needed_nodes(&graph, &request);

@@ -46,6 +46,8 @@ pub struct Model {
     pub signatures: BTreeMap<String, Signature>,
     /// The folder of the assets, until they are embedded.
     assets: Option<PathBuf>,
+    /// The restore op and the init op.
+    startup_ops: Vec<String>,
     memory_limit: Option<usize>,
     /// The limit while restoring and planning.
     setup_limit: Option<usize>,
@@ -71,7 +73,14 @@ impl Model {
         let environment = Environment { permissions, host, ..Environment::default() };
         let options = SessionOptions { threads, environment, ..SessionOptions::default() };
         let session = Session::new(SharedGraph::new(graph), options);
-        Ok(Self { session, signatures: BTreeMap::new(), assets: None, memory_limit, setup_limit })
+        Ok(Self {
+            session,
+            signatures: BTreeMap::new(),
+            assets: None,
+            startup_ops: Vec::new(),
+            memory_limit,
+            setup_limit,
+        })
     }
 
     fn select(&mut self, selection: &Selection) -> Result<()> {
@@ -112,6 +121,8 @@ impl Model {
         let def = meta.graph_def.take().unwrap_or_default();
         let mut model = Self::new(def, stored_size, permissions, options)?;
         model.assets = Some(folder.join("assets"));
+        model.startup_ops.extend(startup.restore.iter().map(|restore| restore.op.clone()));
+        model.startup_ops.extend(startup.init_op.clone());
         model.signatures = Signature::all_of(&meta);
         if selection.inputs.is_some() || selection.outputs.is_some() {
             model.select(selection)?;
@@ -145,10 +156,14 @@ impl Model {
         let target = target.ok_or_else(|| status!(DataLoss, "the graph has no op '{op}'"))?;
         let feeds = paths.keys().map(|name| graph.find_tensor(name)).collect::<Result<_>>()?;
         drop(graph);
-        let values: Vec<_> = paths.values().map(|path| Tensor::scalar(path_to_bytes(path))).collect();
-        let prepared = self.prepare(&Request { feeds, fetches: Vec::new(), targets: vec![target] })?;
+        let values: Vec<_> =
+            paths.values().map(|path| Tensor::scalar(path_to_bytes(path))).collect();
+        let prepared =
+            self.prepare(&Request { feeds, fetches: Vec::new(), targets: vec![target] })?;
         let control = RunControl { poll: Some(poll), ..RunControl::default() };
-        budget::with_limit(self.setup_limit, || self.session.run(&prepared, &values, control).map(drop))
+        budget::with_limit(self.setup_limit, || {
+            self.session.run(&prepared, &values, control).map(drop)
+        })
     }
 
     pub fn graph(&self) -> &SharedGraph {

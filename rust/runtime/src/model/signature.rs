@@ -71,13 +71,15 @@ fn ports_of(key: &str, info: &TensorInfo) -> Vec<Port> {
             vec![Port { declared_shape, declared_dtype, ..Port::new(key, name) }]
         }
         Some(Encoding::CooSparse(coo)) => {
-            let names = [&coo.indices_tensor_name, &coo.values_tensor_name, &coo.dense_shape_tensor_name];
+            let names =
+                [&coo.indices_tensor_name, &coo.values_tensor_name, &coo.dense_shape_tensor_name];
             let parts = SPARSE_PARTS.iter().zip(names);
             parts.map(|(part, name)| Port::new(format!("{key}:{part}"), name)).collect()
         }
         Some(Encoding::CompositeTensor(composite)) => {
             let class = composite.type_spec.as_ref().map(|spec| spec.type_spec_class());
-            let key = |position| format!("{key}:{}", part_name(class.unwrap_or_default(), position));
+            let key =
+                |position| format!("{key}:{}", part_name(class.unwrap_or_default(), position));
             let parts = composite.components.iter().enumerate();
             parts.flat_map(|(position, part)| ports_of(&key(position), part)).collect()
         }
@@ -140,7 +142,8 @@ fn named_ports(
         let known = graph.nodes().iter().map(|known| known.name.to_string());
         let near = known.filter(|known| last_part(known) == last_part(node)).take(3);
         let mut offered: Vec<_> = near.collect();
-        let usual: Vec<_> = usual().into_iter().map(|port| port.key).filter(|key| !offered.contains(key)).collect();
+        let usual: Vec<_> =
+            usual().into_iter().map(|port| port.key).filter(|key| !offered.contains(key)).collect();
         offered.extend(usual.into_iter().take(LISTED));
         Err(invalid!("the graph has no {role} '{name}'; its likely {role}s are {offered:?}"))
     };
@@ -152,10 +155,13 @@ impl Signature {
         let ports = |infos: &BTreeMap<String, TensorInfo>| -> Vec<Port> {
             infos.iter().flat_map(|(key, info)| ports_of(key, info)).collect()
         };
-        let public = meta.signature_def.iter().filter(|(name, _)| !name.starts_with(RESERVED_SIGNATURES));
+        let public =
+            meta.signature_def.iter().filter(|(name, _)| !name.starts_with(RESERVED_SIGNATURES));
         let convert = |(name, def): (&String, &tinytf_formats::proto::SignatureDef)| {
             let mut inputs = ports(&def.inputs);
-            inputs.iter_mut().for_each(|port| port.default_value = def.defaults.get(&port.key).cloned());
+            inputs
+                .iter_mut()
+                .for_each(|port| port.default_value = def.defaults.get(&port.key).cloned());
             (name.clone(), Self { inputs, outputs: ports(&def.outputs) })
         };
         public.map(convert).collect()
@@ -214,7 +220,8 @@ impl super::Model {
     /// The tensors of the placeholders that `request` needs and does not feed.
     pub fn unfed(&self, request: &Request) -> Vec<String> {
         let graph = self.graph().read();
-        let is_required = |&id: &NodeId| matches!(&*graph.nodes()[id].op, "Placeholder" | "PlaceholderV2");
+        let is_required =
+            |&id: &NodeId| matches!(&*graph.nodes()[id].op, "Placeholder" | "PlaceholderV2");
         let required = needed_nodes(&graph, request).into_iter().filter(is_required);
         required.map(|id| graph.tensor_name(Edge::new(id, 0))).collect()
     }

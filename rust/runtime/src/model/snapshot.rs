@@ -101,7 +101,9 @@ impl Model {
             None => permissions.embedded.clone(),
         };
         let sorted = BTreeMap::from_iter(files).into_iter();
-        Ok(sorted.map(|(path, content)| SavedFile { path: path_to_bytes(&path), content }).collect())
+        Ok(sorted
+            .map(|(path, content)| SavedFile { path: path_to_bytes(&path), content })
+            .collect())
     }
 
     pub fn snapshot(&self) -> Result<Vec<u8>> {
@@ -117,7 +119,8 @@ impl Model {
 
     pub fn from_snapshot(wire: Bytes, options: ModelOptions) -> Result<Self> {
         let corrupt = |error| status!(DataLoss, "the pickled model is corrupt: {error}");
-        let (size, version) = (wire.len(), Header::decode(wire.clone()).map_err(corrupt)?.format_version);
+        let (size, version) =
+            (wire.len(), Header::decode(wire.clone()).map_err(corrupt)?.format_version);
         if version != FORMAT_VERSION {
             return Err(status!(
                 Unimplemented,
@@ -126,7 +129,8 @@ impl Model {
             ));
         }
         let snapshot = Snapshot::decode(wire).map_err(corrupt)?;
-        let embed = |file: &SavedFile| (path_from_bytes(&file.path), Bytes::copy_from_slice(&file.content));
+        let embed =
+            |file: &SavedFile| (path_from_bytes(&file.path), Bytes::copy_from_slice(&file.content));
         let embedded = snapshot.assets.iter().map(embed).collect();
         let permissions = Permissions { embedded, ..Permissions::default() };
         let mut model = Self::new(snapshot.graph.unwrap_or_default(), size, permissions, options)?;
@@ -134,7 +138,9 @@ impl Model {
         let resources = &model.session.environment().resources;
         for SavedVariable { resource, name, value } in &snapshot.variables {
             let value = tensor_proto::decode(value)?;
-            resources.get_or_create(resource, || Variable::new(name, value.dtype())).assign(value)?;
+            resources
+                .get_or_create(resource, || Variable::new(name, value.dtype()))
+                .assign(value)?;
         }
         Ok(model)
     }

@@ -1,0 +1,43 @@
+"""The arguments that pick a model and its signature."""
+
+from __future__ import annotations
+
+import argparse
+
+from tinytf._models.model import Model, Settings, open_model
+from tinytf._models.signature import Signature
+
+
+def positive(text: str) -> int:
+    """A whole number above 0, for `argparse`."""
+    if not text.isdecimal() or not 0 < int(text) < 2**63:
+        raise argparse.ArgumentTypeError(f"{text!r} is no whole number above 0")
+    return int(text)
+
+
+def add_model_arguments(parser: argparse.ArgumentParser, runs: bool) -> None:
+    """With `runs`, also the arguments that limit a run."""
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a SavedModel's folder, or a frozen .pb or .pbtxt")
+    add("--signature", metavar="NAME", help="default: serving_default, or the only one")
+    add("--tags", metavar="A,B", type=lambda text: text.split(","), help="picks the meta graph")
+    add("--feed", metavar="TENSOR", action="append", help="an input, in place of the placeholders")
+    add("--fetch", metavar="TENSOR", action="append", help="an output, in place of the final nodes")
+    if not runs:
+        parser.set_defaults(threads=0, memory_limit=None, allow=[])
+        return
+    add("--threads", metavar="N", type=positive, default=0, help="default: all cores")
+    add("--memory-limit", metavar="BYTES", type=positive, help="for the tensors of one call")
+    add("--allow", action="append", choices=["read", "write"], default=[], help="open the sandbox")
+
+
+def model_from(arguments: argparse.Namespace, start: bool = True) -> Model:
+    """The model that the arguments name."""
+    settings = Settings(arguments.threads, arguments.memory_limit, tuple(arguments.allow))
+    names = arguments.tags, arguments.feed, arguments.fetch
+    return open_model(arguments.model, *names, settings, start)
+
+
+def signature_from(arguments: argparse.Namespace, model: Model) -> Signature:
+    """The signature that the arguments name, or the default one."""
+    return model._default if arguments.signature is None else model.signatures[arguments.signature]
