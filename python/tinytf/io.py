@@ -15,6 +15,7 @@ from tinytf._ops.parsing import (
     read_file,
     write_file,
 )
+from tinytf._saving.message_files import write_graph
 
 __all__ = [
     "FixedLenFeature",
@@ -34,4 +35,5 @@ __all__ = [
     "parse_single_sequence_example",
     "read_file",
     "write_file",
+    "write_graph",
 ]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from tinytf._cli.reporting import printable
 
 # Deeper scopes stay in their nodes' labels. Graphviz recurses over boxes.
@@ -27,7 +25,7 @@ def dot_source(nodes: list[tuple[str, str, list[int]]]) -> str:
     open_scopes: list[str] = []
     for position in sorted(drawn, key=lambda position: drawn[position][:-1]):
         *scopes, leaf = drawn[position]
-        shared = len(os.path.commonprefix([open_scopes, scopes]))
+        shared = max(n for n in range(len(scopes) + 1) if scopes[:n] == open_scopes[:n])
         lines += ["  " * depth + "}" for depth in range(len(open_scopes), shared, -1)]
         for depth, scope in enumerate(scopes[shared:], shared + 1):
             lines.append("  " * depth + f"subgraph cluster_{len(lines)} {{ label={_label(scope)};")

@@ -74,7 +74,7 @@ def _inputs(
         if port.key not in given and (port.key in shapes or port in signature._required)
     }
     loaded = {key: np.array(array) for key, array in given.items()}
-    return signature._with_defaults(loaded | random), list(random)
+    return signature._complete(loaded | random), list(random)
 
 
 @dataclasses.dataclass

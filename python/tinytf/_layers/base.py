@@ -124,6 +124,12 @@ class Layer:
                 layers += [item for item in items if isinstance(item, Layer) and item not in layers]
         return list(found.values())
 
+    def _checkpoint_children(self) -> dict[str, Any]:
+        """What `train.Checkpoint` saves: the layer's variables, and what its attributes hold."""
+        own = [*self._own["trainable"], *self._own["fixed"]]
+        by_name = {variable.name.rpartition("/")[2].partition(":")[0]: variable for variable in own}
+        return by_name | {name: item for name, item in vars(self).items() if name != "_own"}
+
     @property
     def trainable_variables(self) -> list[Any]:
         """The variables that optimizers change."""

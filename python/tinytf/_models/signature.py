@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import warnings
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
@@ -131,9 +132,21 @@ class Signature:
             values |= parts
         return values
 
-    def _with_defaults(self, values: dict[str, Any]) -> dict[str, Any]:
-        absent = (port for port in self._inputs if port.key not in values)
-        return values | {port.key: port.default.numpy() for port in absent if port.default}
+    def _complete(self, values: dict[str, Any]) -> dict[str, Any]:
+        """`values` with the defaults, and with one key for each tensor."""
+        keys: dict[str, str] = {}
+        for port in self._inputs:
+            if port.key in values:
+                if port.tensor in keys:
+                    warnings.warn(
+                        f"The model's inputs {keys[port.tensor]!r} and {port.key!r} are one "
+                        f"tensor, {port.tensor}, so only {port.key!r} counts",
+                        stacklevel=4,
+                    )
+                keys[port.tensor] = port.key
+        absent = (port for port in self._inputs if port.tensor not in keys)
+        defaults = {port.key: port.default.numpy() for port in absent if port.default}
+        return {key: values[key] for key in keys.values()} | defaults
 
     def _sparse_parts(self, name: Any, value: Any, keys: list[str]) -> dict[str, Any]:
         part_keys = [f"{name}:{part}" for part in _SPARSE_PARTS]
@@ -167,7 +180,7 @@ class Signature:
         return self._bindings[keys]
 
     def _plan_and_run(self, inputs: Any, keywords: dict[str, Any]) -> dict[str, Any]:
-        values = self._with_defaults(self._resolve(inputs, keywords))
+        values = self._complete(self._resolve(inputs, keywords))
         self._run = run = self._binding(values).run
         outputs = run(values)
         assert outputs is not None

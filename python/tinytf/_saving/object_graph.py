@@ -1,12 +1,11 @@
 """The objects that a `train.Checkpoint` reaches, and the keys of their variables.
 
 An object takes part through a method `_checkpoint_children()` that returns its parts by name. An
-optimizer needs none: `get_slot_names`, `get_slot`, `variables` and `_slots` describe it.
+optimizer needs none: its parts are its variables that are no slots, such as `beta1_power`.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,19 +26,12 @@ def is_trackable(item: Any) -> bool:
     return is_container or is_optimizer(item) or hasattr(item, "_checkpoint_children")
 
 
-def _own_variables(optimizer: Any) -> dict[str, Variable]:
-    """An optimizer's variables that are no slots, such as `beta1_power`."""
-    slots = {id(slot) for by_variable in optimizer._slots.values() for slot in by_variable.values()}
-    own = [variable for variable in optimizer.variables() if id(variable) not in slots]
-    return {re.sub(r"^.*/|(_\d+)?:0$", "", variable.name): variable for variable in own}
-
-
 def children(item: Any) -> dict[str, Any]:
     """The parts of `item` that can hold something to save, by name."""
     if hasattr(item, "_checkpoint_children"):
         parts = item._checkpoint_children()
     elif is_optimizer(item):
-        parts = _own_variables(item)
+        parts = {name: variable for (name, _), variable in item._non_slot_dict.items()}
     elif isinstance(item, Mapping):
         parts = item
     elif isinstance(item, (list, tuple)):

@@ -11,7 +11,7 @@ from tinytf import dtypes, protos
 from tinytf._framework.graph_keys import GraphKeys
 from tinytf._framework.operation import Operation
 from tinytf._framework.tensor import Tensor
-from tinytf._framework.tensor_util import constant_value
+from tinytf._framework.tensor_util import get_static_value
 from tinytf._saving.message_files import write_message
 from tinytf._saving.saver import Saver
 from tinytf._saving.signature_defs import predict_signature_def
@@ -30,7 +30,7 @@ def _check_signatures(signatures: Mapping[str, Any]) -> None:
 
 def _asset_source(tensor: Any) -> str:
     is_text = isinstance(tensor, Tensor) and tensor.dtype == dtypes.string
-    value = constant_value(tensor) if is_text and tensor.op.type == "Const" else None
+    value = get_static_value(tensor) if is_text and tensor.op.type == "Const" else None
     if value is None:
         raise TypeError(f"An asset is a constant string that holds a path, not {tensor!r}")
     return os.fsdecode(value if isinstance(value, bytes) else value.item())

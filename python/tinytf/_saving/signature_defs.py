@@ -9,7 +9,7 @@ from tinytf import dtypes, protos
 from tinytf._framework.composite import SparseTensor
 from tinytf._framework.graph import Graph
 from tinytf._framework.scopes import get_default_graph
-from tinytf._framework.tensor_util import constant_value, make_tensor_proto
+from tinytf._framework.tensor_util import get_static_value, make_tensor_proto
 from tinytf._ops.variables import ResourceVariable
 from tinytf._saving.meta_graph import scope_prefix
 
@@ -62,7 +62,7 @@ def build_signature_def(
                 raise TypeError(f"{key!r} must be a TensorInfo: use build_tensor_info")
             infos[key].ParseFromString(info.SerializeToString())
     for key, default in (defaults or {}).items():
-        value = constant_value(default)
+        value = get_static_value(default)
         if value is None:
             raise ValueError(f"The default for {key!r} must be a constant")
         signature.defaults[key].ParseFromString(make_tensor_proto(value).SerializeToString())

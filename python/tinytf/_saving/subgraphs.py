@@ -51,7 +51,7 @@ def extract_sub_graph(graph_def: Any, dest_nodes: Iterable[str]) -> Any:
 
 
 def remove_training_nodes(input_graph: Any, protected_nodes: Iterable[str] | None = None) -> Any:
-    """A `GraphDef` without `CheckNumerics` nodes, and without `Identity` nodes that order nothing."""
+    """A `GraphDef` without `CheckNumerics` nodes, or `Identity` nodes that order nothing."""
     graph_def, kept = _own_copy(input_graph), set(protected_nodes or ())
     checks = {node.name for node in graph_def.node if node.op == "CheckNumerics"} - kept
     for node in graph_def.node:

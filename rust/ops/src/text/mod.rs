@@ -16,6 +16,8 @@ mod split;
 mod strings;
 mod unicode;
 
+pub use lookup::stored::StoredTable;
+
 use crate::Op;
 
 pub(crate) const FAMILIES: &[&[Op]] = &[

@@ -12,6 +12,7 @@ use tinytf_formats::files::{AtPath, path_from_bytes, path_to_bytes};
 use tinytf_formats::proto::{GraphDef, TensorProto};
 use tinytf_formats::tensor_proto;
 use tinytf_ops::Permissions;
+use tinytf_ops::text::StoredTable;
 use tinytf_ops::variables::Variable;
 use tinytf_tensor::{Code, Result, status};
 
@@ -38,6 +39,8 @@ struct Snapshot {
     variables: Vec<SavedVariable>,
     #[prost(message, repeated, tag = 5)]
     assets: Vec<SavedFile>,
+    #[prost(message, repeated, tag = 6)]
+    tables: Vec<StoredTable>,
 }
 
 #[derive(Message)]
@@ -113,6 +116,7 @@ impl Model {
             signatures: self.signatures.clone(),
             variables: self.saved_variables()?,
             assets: self.saved_assets()?,
+            tables: StoredTable::all_in(&self.session.environment().resources)?,
         };
         Ok(snapshot.encode_to_vec())
     }
@@ -142,6 +146,7 @@ impl Model {
                 .get_or_create(resource, || Variable::new(name, value.dtype()))
                 .assign(value)?;
         }
+        snapshot.tables.iter().try_for_each(|table| table.restore_to(resources))?;
         Ok(model)
     }
 }

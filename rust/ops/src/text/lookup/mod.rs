@@ -2,6 +2,7 @@
 //! a resource handle does.
 
 mod entries;
+pub(super) mod stored;
 mod table;
 mod text_file;
 

@@ -234,9 +234,14 @@ impl Table {
     }
 
     pub fn export(&self) -> Result<[Tensor; 2]> {
+        self.export_into(self.buckets.get())
+    }
+
+    /// The keys and values, laid out in `buckets` or else one after another.
+    pub fn export_into(&self, buckets: Option<&Buckets>) -> Result<[Tensor; 2]> {
         let entries = self.read();
         let entries = entries.as_ref().ok_or_else(|| self.uninitialized(Code::Aborted))?;
-        let (len, buckets) = (entries.keys().len(), self.buckets.get());
+        let len = entries.keys().len();
         let (key_shape, value_shape) = match buckets.map(|buckets| buckets.count_for(len)) {
             Some(count) => (vec![count, 1], vec![count, self.value_len()]),
             None => (vec![len], [&[len], &self.value_shape[..]].concat()),

@@ -92,8 +92,7 @@ pub(super) fn initialize(setup: &Setup) -> KernelResult {
         let path = str::from_utf8(&name).ok().filter(|name| !name.is_empty()).map(Path::new);
         let path =
             path.ok_or_else(|| invalid!("the filename {} is empty or not UTF-8", quoted(&name)))?;
-        let contents = std::fs::read(permissions.check_read(path)?);
-        let contents = Bytes::from(contents.map_err(|error| Status::from_io(&error, path))?);
+        let contents = permissions.read(path)?;
         let fill = || {
             let lines = layout.lines(&contents)?;
             let keys = layout.read(&lines, keys, table.key_dtype)?;
