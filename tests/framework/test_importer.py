@@ -19,9 +19,10 @@ def test_two_imports_chain_through_input_map(like_tensorflow, name):
         for _ in range(2):
             x, op = tf.import_graph_def(counting_graph(tf), {"x:0": x}, ["y:0", "n"], name)
             names += [x.name, op.name]
-        return names, run(tf, x) if name != "" else None
+        return names, x
 
-    like_tensorflow(compute)
+    like_tensorflow(lambda tf: compute(tf)[0])
+    assert run(tf, compute(tf)[1]).tolist() == [64.0]
 
 
 def test_nodes_may_come_in_any_order():

@@ -1,0 +1,1 @@
+"""Local files: plain, compressed, and of records."""

@@ -1,0 +1,190 @@
+"""Iterators: operations that call back into a dataset's Python pipeline."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import tinytf as tf
+from tinytf import _native, errors, raw_ops
+from tinytf._client.session import running_session
+from tinytf._framework.specs import SparseTensorSpec
+from tinytf.data import _elements, _functions, nest
+
+
+class Structured:
+    """The views of `element_spec` that TensorFlow 1 code uses."""
+
+    element_spec: Any
+
+    @property
+    def output_types(self) -> Any:
+        """The dtype of each leaf."""
+        return nest.map_structure(lambda spec: spec.dtype, self.element_spec)
+
+    @property
+    def output_shapes(self) -> Any:
+        """The static shape of each leaf."""
+        return nest.map_structure(lambda spec: spec.shape, self.element_spec)
+
+    @property
+    def output_classes(self) -> Any:
+        """`Tensor` or `SparseTensor` for each leaf."""
+        return nest.map_structure(lambda spec: tf.SparseTensor if isinstance(spec, SparseTensorSpec) else tf.Tensor, self.element_spec)
+
+
+def _end_of_sequence() -> errors.OpError:
+    return errors.OutOfRangeError(None, None, "End of sequence")
+
+
+class _Position:
+    """Where an iterator is, in one session."""
+
+    def __init__(self, dataset: Any, values: list[Any]) -> None:
+        captured = dict(zip(dataset._tensors, map(_elements.as_array, values), strict=True))
+        self.elements = iter(dataset._iterate(_functions.Pass(running_session(), captured)))
+        self.lock = threading.Lock()
+
+
+def _callback(function: Callable[[list[Any]], list[Any]], inputs: list[Any], dtypes: list[Any], name: str) -> Any:
+    """An operation that calls `function`. Unlike `py_func`, it lets any exception through."""
+    graph = tf.get_default_graph()
+    with tf.name_scope(name) as scope:
+        graph._python_functions[scope] = function
+        return raw_ops.PyFunc(input=inputs, token=scope, Tout=dtypes, name=scope)
+
+
+class Iterator(Structured):
+    """The source of `get_next`. Each session keeps its own position."""
+
+    def __init__(self, element_spec: Any, handle: Any = None) -> None:
+        self.element_spec = element_spec
+        self._graph = graph = tf.get_default_graph()
+        self._key = graph.unique_name("Iterator").encode()
+        self._handle = tf.constant(self._key, name="IteratorHandle") if handle is None else handle
+        self._initializer: Any = None
+        # The dataset that a one-shot iterator starts by itself.
+        self._one_shot: Any = None
+        graph._iterators[self._key] = self
+
+    @staticmethod
+    def from_structure(output_types: Any, output_shapes: Any = None, shared_name: str | None = None, output_classes: Any = None) -> Iterator:
+        """An iterator for any dataset of this structure: see `make_initializer`."""
+        return Iterator(_elements.specs_from(output_types, output_shapes, output_classes))
+
+    @staticmethod
+    def from_string_handle(string_handle: Any, output_types: Any, output_shapes: Any = None, output_classes: Any = None) -> Iterator:
+        """An iterator that stands for whichever one's `string_handle()` is fed."""
+        specs = _elements.specs_from(output_types, output_shapes, output_classes)
+        return Iterator(specs, tf.convert_to_tensor(string_handle, tf.string))
+
+    @property
+    def initializer(self) -> Any:
+        """The operation that starts the iterator's dataset from its beginning."""
+        if self._initializer is None:
+            raise ValueError("This iterator has no initializer: use make_initializer(dataset)")
+        return self._initializer
+
+    def string_handle(self, name: str | None = None) -> Any:
+        """A tensor whose value selects this iterator in one made by `from_string_handle`."""
+        return self._handle if name is None else tf.identity(self._handle, name)
+
+    def _check_fits(self, specs: Any) -> None:
+        nest.assert_same_structure(self.element_spec, specs)
+        for ours, theirs in zip(nest.flatten(self.element_spec), nest.flatten(specs), strict=True):
+            if type(ours) is not type(theirs) or not ours.is_compatible_with(theirs):
+                raise TypeError(f"The iterator gives {self.element_spec}, but the dataset {specs}")
+
+    def make_initializer(self, dataset: Any, name: str | None = None) -> Any:
+        """An operation that starts the iterator on `dataset`."""
+        self._check_fits(dataset.element_spec)
+
+        def start(arrays: list[Any]) -> list[Any]:
+            running_session()._iterator_positions[arrays[0].item()] = _Position(dataset, arrays[1:])
+            return []
+
+        with self._graph.as_default():
+            return _callback(start, [self._handle, *dataset._tensors], [], name or "MakeIterator")
+
+    def _position(self, key: bytes) -> _Position:
+        session, source = running_session(), self._graph._iterators.get(key)
+        positions = session._iterator_positions
+        if key not in positions:
+            if source is None or source._one_shot is None:
+                raise errors.FailedPreconditionError(None, None, f"The iterator {key.decode(errors='replace')!r} has not been initialized: run its initializer first")
+            positions.setdefault(key, _Position(source._one_shot, session.run(source._one_shot._tensors)))
+        return positions[key]
+
+    def get_next(self, name: str | None = None) -> Any:
+        """The tensors of the next element. Running them at the end raises `OutOfRangeError`."""
+        dtypes = _elements.dense_dtypes(self.element_spec)
+
+        def advance(arrays: list[Any]) -> list[_native.Value]:
+            position = self._position(arrays[0].item())
+            with position.lock:
+                element = next(position.elements, None)
+            if element is None:
+                raise _end_of_sequence()
+            values = _elements.dense_values(element)
+            return [_native.Value(value, tf.as_dtype(value.dtype).as_datatype_enum) for value in values]
+
+        with self._graph.as_default():
+            tensors = _callback(advance, [self._handle], dtypes, name or "IteratorGetNext")
+            return _elements.assemble(self.element_spec, tensors)
+
+
+class EagerIterator(Structured):
+    """Gives a dataset's elements as eager tensors."""
+
+    def __init__(self, dataset: Any) -> None:
+        self.element_spec = dataset.element_spec
+        self._elements = iter(dataset._iterate(_functions.Pass(None, {})))
+
+    def __iter__(self) -> EagerIterator:
+        return self
+
+    def __next__(self) -> Any:
+        return _functions.eager_element(self.element_spec, next(self._elements))
+
+    next = __next__
+
+    def get_next(self, name: str | None = None) -> Any:
+        """The next element, or `OutOfRangeError`."""
+        try:
+            return self.__next__()
+        except StopIteration:
+            raise _end_of_sequence() from None
+
+
+def make_one_shot_iterator(dataset: Any) -> Any:
+    """An iterator that starts by itself, once in each session."""
+    if tf.executing_eagerly():
+        return EagerIterator(dataset)
+    iterator = Iterator(dataset.element_spec)
+    iterator._one_shot = dataset
+    return iterator
+
+
+def make_initializable_iterator(dataset: Any, shared_name: str | None = None) -> Iterator:
+    """An iterator that starts whenever its `initializer` runs, which may be fed."""
+    if tf.executing_eagerly():
+        raise RuntimeError("With eager execution, loop over the dataset instead")
+    iterator = Iterator(dataset.element_spec)
+    iterator._initializer = iterator.make_initializer(dataset)
+    return iterator
+
+
+def get_output_types(dataset_or_iterator: Structured) -> Any:
+    """The dtype of each leaf of an element."""
+    return dataset_or_iterator.output_types
+
+
+def get_output_shapes(dataset_or_iterator: Structured) -> Any:
+    """The static shape of each leaf of an element."""
+    return dataset_or_iterator.output_shapes
+
+
+def get_output_classes(dataset_or_iterator: Structured) -> Any:
+    """`Tensor` or `SparseTensor` for each leaf of an element."""
+    return dataset_or_iterator.output_classes

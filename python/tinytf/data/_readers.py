@@ -1,0 +1,60 @@
+"""Datasets of the records or lines of files."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from tinytf import dtypes
+from tinytf._files.records import open_compressed, tf_record_iterator
+from tinytf._framework.specs import TensorSpec
+from tinytf.data._dataset import AUTOTUNE, Dataset, file_names
+from tinytf.data._streams import interleaved
+
+
+class _FileDataset(Dataset):
+    def __init__(self, filenames: Any, read: Callable[[str], Iterable[bytes]], parallel_reads: Any) -> None:
+        if isinstance(filenames, Dataset):
+            files = filenames
+        else:
+            names = file_names(filenames)
+            files = Dataset(None, lambda run: [[name] for name in names(run).flat], names)
+
+        def records(element: Any) -> Iterator[list[np.ndarray]]:
+            path = os.fsdecode(np.asarray(element[0], object).item())
+            return ([np.array(record, object)] for record in read(path))
+
+        def iterate(run: Any) -> Iterable[Any]:
+            is_automatic = parallel_reads == AUTOTUNE
+            cycle_length = (os.cpu_count() if is_automatic else parallel_reads) or 1
+            return interleaved(map(records, files._iterate(run)), cycle_length, 1)
+
+        super().__init__(TensorSpec([], dtypes.string), iterate, files)
+
+
+class TFRecordDataset(_FileDataset):
+    """The records of TFRecord files; of `num_parallel_reads` files in turn, if that is given."""
+
+    def __init__(
+        self, filenames: Any, compression_type: str | None = None, buffer_size: int | None = None, num_parallel_reads: int | None = None, name: str | None = None
+    ) -> None:
+        super().__init__(filenames, lambda path: tf_record_iterator(path, compression_type), num_parallel_reads)
+
+
+class TextLineDataset(_FileDataset):
+    """The lines of text files, without their endings or a byte order mark."""
+
+    def __init__(
+        self, filenames: Any, compression_type: str | None = None, buffer_size: int | None = None, num_parallel_reads: int | None = None, name: str | None = None
+    ) -> None:
+        def lines(path: str) -> Iterator[bytes]:
+            with open_compressed(path, compression_type) as file:
+                for number, line in enumerate(file):
+                    text = line.removesuffix(b"\n").removesuffix(b"\r")
+                    yield text if number else text.removeprefix(codecs.BOM_UTF8)
+
+        super().__init__(filenames, lines, num_parallel_reads)

@@ -1,0 +1,15 @@
+"""Summaries, and the event files that TensorBoard reads."""
+
+from typing import Any
+
+from tinytf import protos
+from tinytf.summary._ops import histogram, image, merge, merge_all, scalar
+from tinytf.summary._writer import FileWriter
+
+__all__ = ["FileWriter", "histogram", "image", "merge", "merge_all", "scalar"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("Event", "Summary"):
+        return getattr(protos, name)
+    raise AttributeError(f"module 'tinytf.summary' has no attribute {name!r}")

@@ -1,0 +1,32 @@
+//! What input pipelines need of Rust: record framing, and random words for shuffling.
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use tinytf_formats::records;
+
+use crate::errors::OrRaise;
+
+#[pyfunction]
+fn frame_record<'py>(py: Python<'py>, data: &[u8]) -> Bound<'py, PyBytes> {
+    PyBytes::new(py, &records::frame(data))
+}
+
+/// The record at `start` and where the next begins; `None` if it is not all there.
+#[pyfunction]
+fn read_record<'py>(py: Python<'py>, bytes: &[u8], start: usize) -> PyResult<Option<(Bound<'py, PyBytes>, usize)>> {
+    let found = records::split_first(bytes.get(start..).unwrap_or_default()).or_raise()?;
+    Ok(found.map(|(record, rest)| (PyBytes::new(py, record), bytes.len() - rest.len())))
+}
+
+/// Four words for each of `count` blocks of Philox, from block `first` on.
+#[pyfunction]
+fn random_words(seeds: (u64, u64), first: u64, count: u16) -> Vec<u32> {
+    let generator = tinytf_ops::random::Philox { key: seeds.0, counter: u128::from(seeds.1) << 64 };
+    (0..count).flat_map(|block| generator.skipped(first).skipped(block.into()).block()).collect()
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(frame_record, module)?)?;
+    module.add_function(wrap_pyfunction!(read_record, module)?)?;
+    module.add_function(wrap_pyfunction!(random_words, module)?)
+}
