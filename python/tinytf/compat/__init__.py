@@ -1,0 +1,38 @@
+"""`compat.v1`, which is tinytf itself, and conversions between text and bytes."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import tinytf
+
+v1 = sys.modules["tinytf.compat.v1"] = tinytf
+
+__all__ = ["as_bytes", "as_str", "as_str_any", "as_text", "path_to_str", "v1"]
+
+
+def as_bytes(bytes_or_text: bytes | bytearray | str, encoding: str = "utf-8") -> bytes:
+    """Bytes as they are, or text encoded."""
+    if not isinstance(bytes_or_text, (bytes, bytearray, str)):
+        raise TypeError(f"Expected bytes or str, not {bytes_or_text!r}")
+    return bytes_or_text.encode(encoding) if isinstance(bytes_or_text, str) else bytes(bytes_or_text)
+
+
+def as_text(bytes_or_text: bytes | str, encoding: str = "utf-8") -> str:
+    """Text as it is, or bytes decoded."""
+    return as_bytes(bytes_or_text, encoding).decode(encoding)
+
+
+as_str = as_text
+
+
+def as_str_any(value: Any, encoding: str = "utf-8") -> str:
+    """Bytes decoded, or `str` of anything else."""
+    return value.decode(encoding) if isinstance(value, bytes) else str(value)
+
+
+def path_to_str(path: Any) -> Any:
+    """A path object as a string; anything else as it is."""
+    return os.fsdecode(path) if isinstance(path, os.PathLike) else path

@@ -1,0 +1,126 @@
+"""A tensor that has its value."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tinytf import _native, dtypes
+from tinytf._framework.tensor import Tensor
+from tinytf.tensor_shape import as_shape
+
+CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
+_DLPACK_CPU = (1, 0)
+
+
+class _NoHistory:
+    """Stands for an eager tensor's operation, which must not keep its inputs alive."""
+
+    type = name = "EagerTensor"
+    device = CPU
+    inputs = ()
+    _control_flow_context = None
+
+
+class HasValue:
+    """Python's conversions, for anything with `numpy()`."""
+
+    __slots__ = ()
+
+    def numpy(self) -> Any:
+        """A copy of the value: an array, or for a scalar a numpy scalar or bytes."""
+        raise NotImplementedError
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        if copy is False:
+            raise ValueError("A tensor is immutable, so its array is always a copy")
+        value = self.numpy()
+        return np.asarray(value, object if isinstance(value, bytes) and dtype is None else dtype)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        if options.get("copy") is False:
+            raise BufferError("A tensor is immutable, so it is always exported as a copy")
+        return self.__array__().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU
+
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
+    def __int__(self) -> int:
+        return int(self.__array__().item())
+
+    def __float__(self) -> float:
+        return float(self.__array__().item())
+
+    def __complex__(self) -> complex:
+        return complex(self.__array__().item())
+
+    def __index__(self) -> int:
+        return operator.index(self.numpy())
+
+
+class EagerTensor(HasValue, Tensor):  # type: ignore[misc]
+    """The result of an operation that has run."""
+
+    op: Any = _NoHistory()
+    value_index = 0
+
+    def __init__(self, value: _native.Value) -> None:
+        self._value = value
+        self.dtype = dtypes._BY_NUMBER[value.dtype]
+
+    def numpy(self) -> Any:
+        return self._value.numpy()[()] if not self._value.shape else self._value.numpy()
+
+    def _sizes(self) -> Any:
+        return self._value.shape
+
+    def _content_sizes(self) -> list[int | None] | None:
+        variable = self.graph._variables.get(self)
+        return None if variable is None else variable.value()._sizes()
+
+    def _partial_ints(self) -> Any:
+        return self._value.numpy().ravel().tolist() if self.dtype.is_integer else None
+
+    def set_shape(self, shape: Any) -> None:
+        """Check that the tensor has this shape."""
+        self.shape.assert_is_compatible_with(as_shape(shape))
+
+    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+        """Refused: the value is `numpy()`."""
+        raise NotImplementedError("An eager tensor has its value already: use .numpy()")
+
+    def __len__(self) -> int:
+        if not self._value.shape:
+            raise TypeError("A scalar tensor has no len()")
+        return self._value.shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[index] for index in range(len(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._value.numpy(), self.dtype)
+
+    def __format__(self, specification: str) -> str:
+        return format(self.numpy(), specification) if specification else str(self.numpy())
+
+    def _text(self, show: Any) -> str:
+        if self.dtype in (dtypes.resource, dtypes.variant):
+            return f"<{self.dtype.name}>"
+        text = show(self.numpy()) if self._value.shape else str(self.numpy())
+        return f"\n{text}" if "\n" in text else text
+
+    def __str__(self) -> str:
+        return f"tf.Tensor({self._text(str)}, shape={self._shape_text()}, dtype={self.dtype.name})"
+
+    def __repr__(self) -> str:
+        return f"<tf.Tensor: shape={self._shape_text()}, dtype={self.dtype.name}, numpy={self._text(repr)}>"
+
+
+def _restore(array: np.ndarray, dtype: dtypes.DType) -> EagerTensor:
+    return EagerTensor(_native.Value(array, dtype.as_datatype_enum))

@@ -1,0 +1,71 @@
+"""A variable that is read and written at once."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tinytf import dtypes, raw_ops
+from tinytf._framework.conversion import convert_to_tensor
+from tinytf._ops.variables import ResourceVariable
+from tinytf.eager._tensor import HasValue
+from tinytf.tensor_shape import TensorShape
+
+
+class EagerVariable(HasValue, ResourceVariable):
+    """What `Variable` makes with eager execution. It lives as long as it is referred to."""
+
+    def _create(self, initial: Any, shape: TensorShape | None, validate_shape: bool, scope: str) -> None:
+        self._shape = initial.shape if shape is None else shape
+        self._shape.assert_is_compatible_with(initial.shape)
+        self._name, self._dtype = scope[:-1], initial.dtype
+        self._handle = raw_ops.VarHandleOp(shape=self._shape, dtype=self._dtype, shared_name=self._name)
+        raw_ops.AssignVariableOp(resource=self._handle, value=initial)
+        self._initial_value = self._initializer = None  # type: ignore[assignment]
+
+    def _join_collections(self, collections: Any) -> None:
+        """A collection would keep every variable alive."""
+
+    @property
+    def name(self) -> str:
+        return f"{self._name}:0"
+
+    @property
+    def _shared_name(self) -> str:
+        return self._name
+
+    @property
+    def dtype(self) -> dtypes.DType:
+        return self._dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._shape
+
+    def value(self) -> Any:
+        with self.graph.as_default():
+            return raw_ops.ReadVariableOp(resource=self._handle, dtype=self._dtype)
+
+    def initialized_value(self) -> Any:
+        return self.value()
+
+    def numpy(self) -> Any:
+        return self.value().numpy()
+
+    def _updated_by(self, update: Any) -> EagerVariable:
+        return self
+
+    def _update(self, kind: str, value: Any, use_locking: bool, name: str | None, read_value: bool) -> Any:
+        value = convert_to_tensor(value, self._dtype)
+        self._shape.assert_is_compatible_with(value.shape)
+        return super()._update(kind, value, use_locking, name, read_value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.value(), self.trainable, self._name, self._shape)
+
+    def __repr__(self) -> str:
+        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}, numpy={self.numpy()!r}>"
+
+
+def _restore(value: Any, trainable: bool, name: str, shape: TensorShape) -> EagerVariable:
+    with value.graph.as_default():
+        return EagerVariable(value, trainable, name=name, shape=shape)
