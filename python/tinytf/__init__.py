@@ -38,7 +38,7 @@ def __getattr__(name: str) -> _typing.Any:
         if name in area.__all__:
             globals()[name] = value = getattr(area, name)
             return value
-    raise AttributeError(f"module 'tinytf' has no attribute {name!r}")
+    raise _importlib.import_module("tinytf._left_out").missing_attribute(__name__, name)
 
 
 def __dir__() -> list[str]:

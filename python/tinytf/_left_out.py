@@ -15,9 +15,7 @@ _ADVICE = {
     **dict.fromkeys(["distribute", "tpu", "Server", "ClusterSpec", "replica_device_setter"], _ONE_PROCESS),
     **dict.fromkeys(["Supervisor", "MonitoredSession", "MonitoredTrainingSession", "SessionRunHook"], _MONITORING),
     **dict.fromkeys(
-        "queue FIFOQueue PaddingFIFOQueue RandomShuffleQueue TFRecordReader TextLineReader WholeFileReader "
-        "FixedLengthRecordReader QueueRunner Coordinator queue_runner add_queue_runner start_queue_runners batch "
-        "batch_join shuffle_batch shuffle_batch_join input_producer string_input_producer slice_input_producer".split(),
+        ["queue", "FIFOQueue", "PaddingFIFOQueue", "RandomShuffleQueue", "TFRecordReader", "TextLineReader", "WholeFileReader", "FixedLengthRecordReader", "QueueRunner", "Coordinator", "queue_runner", "add_queue_runner", "start_queue_runners", "batch", "batch_join", "shuffle_batch", "shuffle_batch_join", "input_producer", "string_input_producer", "slice_input_producer"],
         _QUEUES,
     ),
 }

@@ -1,6 +1,20 @@
 """Local files, under both TensorFlow 1's names and those of `io.gfile`."""
 
-from tinytf._files.local import (GFile, copy, exists, glob, isdir, listdir, makedirs, mkdir, remove, rename, rmtree, stat, walk)
+from tinytf._files.local import (
+    GFile,
+    copy,
+    exists,
+    glob,
+    isdir,
+    listdir,
+    makedirs,
+    mkdir,
+    remove,
+    rename,
+    rmtree,
+    stat,
+    walk,
+)
 
 Open = FastGFile = GFile
 Copy, Rename, Remove, DeleteRecursively = copy, rename, remove, rmtree
@@ -8,4 +22,4 @@ Exists, IsDirectory, Stat = exists, isdir, stat
 Glob, ListDirectory, Walk = glob, listdir, walk
 MkDir, MakeDirs = mkdir, makedirs
 
-__all__ = "Open FastGFile GFile Copy Rename Remove DeleteRecursively Exists IsDirectory Stat Glob ListDirectory Walk MkDir MakeDirs copy exists glob isdir listdir makedirs mkdir remove rename rmtree stat walk".split()
+__all__ = ["Copy", "DeleteRecursively", "Exists", "FastGFile", "GFile", "Glob", "IsDirectory", "ListDirectory", "MakeDirs", "MkDir", "Open", "Remove", "Rename", "Stat", "Walk", "copy", "exists", "glob", "isdir", "listdir", "makedirs", "mkdir", "remove", "rename", "rmtree", "stat", "walk"]

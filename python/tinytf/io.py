@@ -1,5 +1,12 @@
 """Reading files, and parsing and decoding records."""
 
+from tinytf import gfile
+from tinytf._files.records import (
+    TFRecordCompressionType,
+    TFRecordOptions,
+    TFRecordWriter,
+    tf_record_iterator,
+)
 from tinytf._ops.image_codecs import decode_bmp, decode_image, decode_jpeg, decode_png, encode_png
 from tinytf._ops.parsing import (
     FixedLenFeature,
@@ -20,6 +27,9 @@ from tinytf._saving.message_files import write_graph
 __all__ = [
     "FixedLenFeature",
     "FixedLenSequenceFeature",
+    'TFRecordCompressionType',
+    'TFRecordOptions',
+    'TFRecordWriter',
     "VarLenFeature",
     "decode_base64",
     "decode_bmp",
@@ -30,10 +40,12 @@ __all__ = [
     "decode_raw",
     "encode_base64",
     "encode_png",
+    'gfile',
     "parse_example",
     "parse_single_example",
     "parse_single_sequence_example",
     "read_file",
+    'tf_record_iterator',
     "write_file",
     "write_graph",
 ]

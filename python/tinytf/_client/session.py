@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
+import functools
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -72,6 +75,24 @@ def _wants_passes(config: Any) -> bool:
     return not (is_level_zero or options.rewrite_options.disable_meta_optimizer)
 
 
+_running: contextvars.ContextVar[Session] = contextvars.ContextVar("running_session")
+# The session whose `PyFunc` called the current Python function.
+running_session = _running.get
+
+
+def _call_python(owner: Any, token: str, arrays: list[Any]) -> list[_native.Value]:
+    """`owner` is weak: the collector cannot see a cycle through the native session."""
+    function = owner().graph._python_functions.get(token)
+    if function is None:
+        message = f"The graph has no Python function '{token}': a GraphDef does not store it"
+        raise errors.NotFoundError(None, None, message)
+    outer = _running.set(owner())
+    try:
+        return function(arrays)
+    finally:
+        _running.reset(outer)
+
+
 class _Closed:
     """Stands in for the native session after `close`, so that its memory is freed."""
 
@@ -104,23 +125,14 @@ class Session:
         self._config = config
         self._placement = placement.Placement(self._graph, config)
         self._entered: list[contextlib.ExitStack] = []
-        functions = self._graph._python_functions
-
-        def call_python(token: str, arrays: list[Any]) -> list[_native.Value]:
-            if token not in functions:
-                raise errors.NotFoundError(
-                    None,
-                    None,
-                    f"The graph has no Python function '{token}': a GraphDef does not store it",
-                )
-            return functions[token](arrays)
-
+        # Where each dataset iterator is, by its string handle.
+        self._iterator_positions: dict[bytes, Any] = {}
         self._native: Any = _native.Session(
             self._graph._native,
             threads=max((config or placement.defaults).intra_op_parallelism_threads, 0),
             optimize=config is None or _wants_passes(config),
             timeout_ms=0 if config is None else config.operation_timeout_in_ms,
-            host=call_python,
+            host=functools.partial(_call_python, weakref.ref(self)),
         )
 
     @property
@@ -223,6 +235,7 @@ class Session:
         native, self._native = self._native, _Closed()
         if not isinstance(native, _Closed):
             native.close()
+            self._iterator_positions.clear()
 
     def __enter__(self) -> Session:
         contexts = contextlib.ExitStack()

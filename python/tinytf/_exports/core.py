@@ -1,5 +1,6 @@
 """Graphs and sessions."""
 
+from tinytf._alias import alias_as_tensorflow
 from tinytf._client.conversions import register_session_run_conversion_functions
 from tinytf._client.session import InteractiveSession, Session
 from tinytf._framework.composite import (
@@ -25,6 +26,9 @@ from tinytf._framework.scopes import (
     container,
     control_dependencies,
     device,
+    disable_eager_execution,
+    enable_eager_execution,
+    executing_eagerly,
     get_collection,
     get_collection_ref,
     get_default_graph,
@@ -32,6 +36,7 @@ from tinytf._framework.scopes import (
     name_scope,
     reset_default_graph,
 )
+from tinytf._framework.specs import SparseTensorSpec, TensorSpec
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.placeholders import placeholder, placeholder_with_default, sparse_placeholder
 
@@ -44,16 +49,22 @@ __all__ = [
     "Operation",
     "Session",
     "SparseTensor",
+    'SparseTensorSpec',
     "SparseTensorValue",
     "Tensor",
+    'TensorSpec',
     "add_to_collection",
     "add_to_collections",
+    'alias_as_tensorflow',
     "colocate_with",
     "constant",
     "container",
     "control_dependencies",
     "convert_to_tensor",
     "device",
+    'disable_eager_execution',
+    'enable_eager_execution',
+    'executing_eagerly',
     "get_collection",
     "get_collection_ref",
     "get_default_graph",

@@ -33,6 +33,8 @@ class _ThreadState(threading.local):
         # returns the inputs and control inputs that a new operation really gets.
         self.control_flow_context: Any = None
         self.container = ""
+        # With eager execution, the tapes that are on.
+        self.recordings: tuple[Any, ...] = ()
         self.variable_scope: Any = None
         # How often each variable scope was entered, for unique default names.
         self.variable_scope_counts: dict[str, int] = {}
@@ -40,6 +42,8 @@ class _ThreadState(threading.local):
 
 class Graph(Collections):
     """A set of operations, which can only grow. `seed` is its random seed."""
+
+    _is_eager = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,6 +59,8 @@ class Graph(Collections):
         self._python_functions: dict[str, Callable[[list[Any]], list[_native.Value]]] = {}
         # By reference or handle.
         self._variables: dict[Tensor, Any] = {}
+        # Dataset iterators, by the value of their string handle.
+        self._iterators: dict[bytes, Any] = {}
         self.seed: int | None = None
         # The seed of the next random op that has none of its own.
         self._next_op_seed = 0
@@ -100,6 +106,18 @@ class Graph(Collections):
         if element.graph is not self:
             raise ValueError(f"{element!r} is not an element of this graph.")
 
+    def _adopt(self, tensor: Any) -> Tensor:
+        """An input as a tensor of this graph. An eager tensor becomes a constant."""
+        if tensor.graph._is_eager and tensor.dtype.name != "resource":
+            attrs = {"dtype": tensor._value.dtype, "value": tensor._value}
+            return self._add_operation("Const", (), attrs, self.unique_name("Const")).outputs[0]
+        self._check_owns(tensor)
+        return tensor
+
+    def _next_op_seed(self) -> int:
+        """The seed of a random operation that has none of its own."""
+        return self.version
+
     def _add_operation(
         self, op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str
     ) -> Operation:
@@ -109,7 +127,8 @@ class Graph(Collections):
         control_inputs: Sequence[Operation] = state.control_inputs
         for tensor in inputs:
             if tensor.graph is not self:
-                self._check_owns(tensor)
+                inputs = [self._adopt(tensor) for tensor in inputs]
+                break
         context = state.control_flow_context
         if context is not None:
             inputs, control_inputs = context.admit(op_type, inputs, control_inputs)

@@ -20,4 +20,7 @@ def disable_v2_tensorshape() -> None:
 
 def disable_v2_behavior() -> None:
     """Select graphs, legacy variables and `Dimension` objects, which is how tinytf starts."""
+    from tinytf._framework.scopes import disable_eager_execution
+
+    disable_eager_execution()
     disable_v2_tensorshape()

@@ -52,7 +52,7 @@ class _OpCall:
             self.check_types(attrs)
             operation = get_default_graph()._add_operation(self.op_type, inputs, attrs, scope[:-1])
         if not operation.outputs and self.record is None:
-            return operation
+            return None if get_default_graph()._is_eager else operation
         return self.group(operation.outputs, attrs)
 
     def given_attrs(self, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -28,7 +28,30 @@ def reset_default_graph() -> None:
             "reset_default_graph() cannot be called inside `with graph.as_default()` or "
             "`with Session()`: leave the block first"
         )
-    _global_graph = Graph()
+    if not _global_graph._is_eager:
+        _global_graph = Graph()
+
+
+def enable_eager_execution() -> None:
+    """Run operations at once from now on, except inside `with Graph().as_default()`."""
+    global _global_graph
+    from tinytf.eager._graph import GRAPH
+
+    if _global_graph.version:
+        raise ValueError("enable_eager_execution must be called before the default graph is used")
+    _global_graph = GRAPH
+
+
+def disable_eager_execution() -> None:
+    """Build graphs from now on, which is how tinytf starts."""
+    global _global_graph
+    if _global_graph._is_eager:
+        _global_graph = Graph()
+
+
+def executing_eagerly() -> bool:
+    """Whether this thread's operations run at once."""
+    return get_default_graph()._is_eager
 
 
 def graph_of(values: Iterable[Any]) -> Graph:
@@ -36,7 +59,7 @@ def graph_of(values: Iterable[Any]) -> Graph:
     for value in values:
         for item in value if type(value) in (list, tuple) else (value,):
             graph = getattr(item, "graph", None)
-            if isinstance(graph, Graph):
+            if isinstance(graph, Graph) and not graph._is_eager:
                 return graph
     return get_default_graph()
 

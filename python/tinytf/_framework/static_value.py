@@ -35,6 +35,8 @@ def _stack(values: list[Any]) -> np.ndarray:
 
 def _value_of(tensor: Tensor, partial: bool) -> Any:
     op, inputs = tensor.op, tensor.op.inputs
+    if tensor.graph._is_eager:
+        return tensor_util._to_numpy(tensor._value)  # type: ignore[attr-defined]
     if op.type in ("Const", "Shape", "Size", "Rank"):
         value = tensor.graph._native.value(tensor._endpoint)
         if value is None:

@@ -57,6 +57,10 @@ class Tensor(Operand):
         """The elements of a short integer tensor, as far as they are known before a run."""
         return self.graph._native.partial_ints(self._endpoint)
 
+    def _content_sizes(self) -> list[int | None] | None:
+        """The sizes of what a variable's handle holds."""
+        return self.graph._native.content_shape(self._endpoint)
+
     def get_shape(self) -> TensorShape:
         """The same as `shape`."""
         return self.shape

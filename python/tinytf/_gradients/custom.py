@@ -9,13 +9,15 @@ from typing import Any
 
 from tinytf import nest, raw_ops
 from tinytf._framework.conversion import convert_to_tensor
+from tinytf._framework.scopes import graph_of
 from tinytf._framework.tensor import Tensor
 from tinytf._gradients.registry import with_zeros
+from tinytf._gradients.tape import new_recording
 from tinytf._gradients.values import is_differentiable
 from tinytf._ops.variables import Variable
 
 
-def _variables_between(arguments: Sequence[Tensor], results: Sequence[Tensor]) -> list[Variable]:
+def _variables_between(arguments: Sequence[Tensor], results: Sequence[Tensor], recording: Any) -> list[Variable]:
     """The trainable variables that `results` depend on, other than through `arguments`."""
     found, seen, pending = [], set(arguments), list(results)
     while pending:
@@ -25,7 +27,7 @@ def _variables_between(arguments: Sequence[Tensor], results: Sequence[Tensor]) -
             variable = tensor.graph._variables.get(tensor)
             if variable is not None and variable.trainable:
                 found.append(variable)
-            pending += filter(is_differentiable, tensor.op.inputs)
+            pending += filter(is_differentiable, (recording.producer(tensor) or tensor.op).inputs)
     return sorted(found, key=lambda variable: variable.name)
 
 
@@ -38,9 +40,14 @@ def _call(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> An
     if kwargs:
         raise ValueError("A function with a custom gradient takes positional arguments only")
     arguments = [convert_to_tensor(leaf) for leaf in nest.flatten(args)]
-    result, grad_fn = function(*nest.pack_sequence_as(args, arguments))
-    results = [convert_to_tensor(leaf) for leaf in nest.flatten(result)]
-    variables = _variables_between(arguments, results)
+    recording = new_recording()
+    recording.start()
+    try:
+        result, grad_fn = function(*nest.pack_sequence_as(args, arguments))
+        results = [convert_to_tensor(leaf) for leaf in nest.flatten(result)]
+    finally:
+        recording.stop()
+    variables = _variables_between(arguments, results, recording)
     if variables and not _takes_variables(grad_fn):
         raise TypeError(
             f"The function uses the variables {[variable.name for variable in variables]}, "
@@ -57,8 +64,9 @@ def _call(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> An
             input_grads = grad_fn(*grads[: len(results)])
         return [*[None] * len(results), *nest.flatten(input_grads), *variable_grads]
 
-    outputs = raw_ops.IdentityN(input=[*results, *arguments, *(v.value() for v in variables)])
-    outputs[0].op._gradient_type = with_zeros(gradient)
+    inputs = [*results, *arguments, *(variable.value() for variable in variables)]
+    with graph_of(inputs)._scoped(gradient_overrides={"IdentityN": with_zeros(gradient)}):
+        outputs = raw_ops.IdentityN(input=inputs)
     return nest.pack_sequence_as(result, outputs[: len(results)])
 
 

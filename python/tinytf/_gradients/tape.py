@@ -26,7 +26,7 @@ from tinytf._ops.variables import Variable
 class _GraphRecording:
     """The operations that a graph gained while a tape was on.
 
-    A tape needs only these methods, so operations that run at once can have a recording too.
+    Eager execution has a recording with the same methods.
     """
 
     def __init__(self, graph: Graph) -> None:
@@ -62,6 +62,12 @@ class _GraphRecording:
         return [variable for variable in found if variable is not None]
 
 
+def new_recording() -> Any:
+    """A recording of the default graph's operations, or of eager ones."""
+    graph: Any = get_default_graph()
+    return graph._new_recording() if graph._is_eager else _GraphRecording(graph)
+
+
 class GradientTape:
     """Records operations on watched tensors, to differentiate them once, or often if `persistent`.
 
@@ -79,7 +85,7 @@ class GradientTape:
         if self._is_on:
             raise ValueError("The tape is already recording")
         if self._recording is None:
-            self._recording = _GraphRecording(get_default_graph())
+            self._recording = new_recording()
         self._recording.start()
         self._is_on = True
         return self

@@ -32,7 +32,7 @@ def value_shape(tensor: Tensor) -> Tensor:
     """The shape of a tensor's gradient: for a handle, that of its variable."""
     if tensor.dtype != dtypes.resource:
         return array_ops.shape(tensor)
-    sizes = tensor.graph._native.content_shape(tensor._endpoint)
+    sizes = tensor._content_sizes()
     if sizes is None or None in sizes:
         return raw_ops.VariableShape(input=tensor)
     return constant(sizes, dtypes.int32)

@@ -9,7 +9,7 @@ from typing import Any
 from tinytf import dtypes, nest, raw_ops
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.operation import Operation
-from tinytf._framework.scopes import control_dependencies, name_scope
+from tinytf._framework.scopes import control_dependencies, executing_eagerly, name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.control_flow import Assert, with_dependencies
 from tinytf._ops.flow_contexts import BranchContext, wire
@@ -60,6 +60,9 @@ def cond(
     true_fn, false_fn = true_fn or fn1, false_fn or fn2
     if not callable(true_fn) or not callable(false_fn):
         raise TypeError("true_fn and false_fn must be functions")
+    if executing_eagerly():
+        result = true_fn() if pred else false_fn()
+        return result if strict else _unwrapped(result)
     if isinstance(pred, bool):
         raise TypeError("pred must be a tensor, not a Python bool: use `if`")
     with name_scope(name, "cond", [pred]):

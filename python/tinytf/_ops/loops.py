@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from tinytf import dtypes, errors, nest, raw_ops
 from tinytf._framework.composite import IndexedSlices, SparseTensor
 from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.scopes import get_default_graph, name_scope
+from tinytf._framework.scopes import executing_eagerly, get_default_graph, name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.flow_contexts import LoopContext, LoopVariable
 from tinytf._ops.flow_values import as_carried, kind_of, components, rebuild
@@ -79,6 +80,9 @@ def while_loop(
         raise ValueError("loop_vars must not be empty")
     with name_scope(name, "while", nest.flatten(loop_vars)):
         leaves = [as_carried(leaf) for leaf in nest.flatten(loop_vars)]
+        if executing_eagerly():
+            final = _loop_eagerly(cond, body, loop_vars, leaves, maximum_iterations)
+            return final[0] if len(leaves) == 1 == len(final) and not return_same_structure else final
         invariants = [None] * len(leaves)
         if shape_invariants is not None:
             invariants = nest.flatten_up_to(loop_vars, shape_invariants, check_types=False)
@@ -124,6 +128,15 @@ def while_loop(
         final = structured(exits, results, result)
         count = sum(len(components(leaf)) for leaf in leaves)
         return final[0] if count == 1 == len(final) and not return_same_structure else final
+
+
+def _loop_eagerly(cond: Callable[..., Any], body: Callable[..., Any], loop_vars: Any, leaves: list[Any], limit: Any) -> Any:
+    for _ in itertools.count() if limit is None else range(int(limit)):
+        current = nest.pack_sequence_as(loop_vars, leaves)
+        if not cond(*current):
+            break
+        leaves = _results(body(*current), loop_vars, leaves)
+    return nest.pack_sequence_as(loop_vars, leaves)
 
 
 def _results(result: Any, loop_vars: Any, leaves: list[Any]) -> list[Any]:

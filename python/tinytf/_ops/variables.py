@@ -109,6 +109,10 @@ class Variable(Operand):
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         if cls is not Variable:
             return super().__new__(cls)
+        if executing_eagerly():
+            from tinytf.eager._variable import EagerVariable
+
+            return super().__new__(EagerVariable)
         given = dict(zip(_PARAMETERS, args, strict=False), **kwargs)
         if given.get("variable_def") is not None:
             is_resource = given["variable_def"].is_resource
@@ -165,7 +169,10 @@ class Variable(Operand):
             self._create(initial, None if shape is None else as_shape(shape), validate_shape, scope)
         self.graph._variables[self._handle] = self
         trainables = [GraphKeys.TRAINABLE_VARIABLES] if trainable else []
-        self.graph.add_to_collections([*collections, *trainables], self)
+        self._join_collections([*collections, *trainables])
+
+    def _join_collections(self, collections: list[Any]) -> None:
+        self.graph.add_to_collections(collections, self)
 
     def _initial_tensor(self, initial_value: Any, dtype: Any) -> Tensor:
         with name_scope("Initializer"):
@@ -378,6 +385,7 @@ class Variable(Operand):
         shape = self._snapshot._shape_text()
         return f"<tf.Variable '{self.name}' shape={shape} dtype={self.dtype.name}>"
 
+from tinytf._framework.scopes import executing_eagerly
 
 _PARAMETERS = Variable.__init__.__code__.co_varnames[1 : Variable.__init__.__code__.co_argcount]
 

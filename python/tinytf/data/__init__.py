@@ -2,7 +2,14 @@
 
 from tinytf.data import experimental, nest
 from tinytf.data._dataset import AUTOTUNE, Dataset
-from tinytf.data._iterator import (Iterator, get_output_classes, get_output_shapes, get_output_types, make_initializable_iterator, make_one_shot_iterator)
+from tinytf.data._iterator import (
+    Iterator,
+    get_output_classes,
+    get_output_shapes,
+    get_output_types,
+    make_initializable_iterator,
+    make_one_shot_iterator,
+)
 from tinytf.data._readers import TextLineDataset, TFRecordDataset
 
 __all__ = ["AUTOTUNE", "Dataset", "Iterator", "TFRecordDataset", "TextLineDataset", "experimental", "get_output_classes", "get_output_shapes", "get_output_types", "make_initializable_iterator", "make_one_shot_iterator", "nest"]

@@ -7,6 +7,7 @@ pub mod foreign;
 pub mod model_file;
 pub mod saved_model;
 pub mod staged;
+pub mod records;
 pub mod tensor_proto;
 mod text_format;
 

@@ -1,6 +1,7 @@
 //! From a graph and a request to results: lowering, passes, plans, the executor and sessions.
 
 pub mod device;
+pub mod eager;
 mod executor;
 mod ir;
 mod lower;

@@ -6,6 +6,8 @@ mod sampling;
 mod source;
 mod tensors;
 
+pub use philox::Philox;
+
 use crate::Op;
 
 pub(crate) const FAMILIES: &[&[Op]] = &[tensors::OPS, sampling::OPS, source::OPS];

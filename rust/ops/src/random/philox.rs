@@ -6,7 +6,7 @@ const ROUNDS: usize = 10;
 
 /// Each value of the counter gives one block of four words.
 #[derive(Clone, Copy)]
-pub(super) struct Philox {
+pub struct Philox {
     pub key: u64,
     pub counter: u128,
 }
@@ -14,12 +14,12 @@ pub(super) struct Philox {
 impl Philox {
     /// This generator, `blocks` further on.
     #[inline]
-    pub(super) fn skipped(self, blocks: u64) -> Self {
+    pub fn skipped(self, blocks: u64) -> Self {
         Self { counter: self.counter.wrapping_add(blocks.into()), ..self }
     }
 
     #[inline]
-    pub(super) fn block(self) -> [u32; 4] {
+    pub fn block(self) -> [u32; 4] {
         let mut words = [0, 32, 64, 96].map(|shift| (self.counter >> shift) as u32);
         let mut key = [self.key as u32, (self.key >> 32) as u32];
         for _ in 0..ROUNDS {

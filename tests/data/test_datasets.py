@@ -1,0 +1,109 @@
+import codecs
+
+import numpy as np
+import pytest
+
+import tinytf
+from oracle import sample
+
+
+def drain(tf, session, fetches, feeds=None):
+    values = []
+    while True:
+        try:
+            values.append(session.run(fetches, feeds))
+        except tf.errors.OutOfRangeError:
+            return values
+
+
+def contents(tf, dataset, feeds=None):
+    """The static shapes, and the elements of two passes."""
+    iterator = tf.data.make_initializable_iterator(dataset)
+    element, passes = iterator.get_next(), []
+    with tf.Session() as session:
+        session.run([tf.tables_initializer(), tf.global_variables_initializer()])
+        for _ in range(2):
+            session.run(iterator.initializer, feeds)
+            passes.append(drain(tf, session, element))
+    return [str(leaf.shape.rank is not None and leaf.shape.as_list()) for leaf in tf.nest.flatten(element)], passes
+
+
+def pairs():
+    yield 1, [2.0]
+    yield 3, [4.0, 5.0]
+
+
+PIPELINES = {
+    "slices": lambda tf, D: D.from_tensor_slices({"x": sample(3, 2), "name": ["a\0", "b", "c"]}).batch(2),
+    "whole": lambda tf, D: D.from_tensors((tf.range(2), [1.5])).repeat(2).batch(2, drop_remainder=True),
+    "take_skip": lambda tf, D: D.range(2, 30, 3).skip(2).take(5).shard(2, 1).prefetch(1),
+    "map_filter": lambda tf, D: D.range(6).map(lambda i: [i, i * i]).filter(lambda i, j: j > 4),
+    "zip": lambda tf, D: D.zip((D.range(5), {"k": D.range(3).map(tf.as_string)})).enumerate(7),
+    "concatenate": lambda tf, D: D.range(3).batch(2).concatenate(D.range(1).batch(1, True)).unbatch(),
+    "generator": lambda tf, D: D.from_generator(pairs, (tf.int32, tf.float32), ([], [None])).padded_batch(2),
+    "generator_arguments": lambda tf, D: D.from_generator(range, tf.int64, args=[tf.constant(2)]).repeat(2),
+    "padding": lambda tf, D: D.range(1, 4).map(lambda n: tf.fill([n], n)).padded_batch(2, [4], np.int64(-1)),
+    "flat_map": lambda tf, D: D.range(4).flat_map(lambda n: D.range(n).map(lambda i: i + 10 * n)),
+    "interleave": lambda tf, D: D.range(1, 5).interleave(lambda n: D.from_tensors(n).repeat(n), 2, 2).batch(99),
+    "shuffle": lambda tf, D: D.range(12).shuffle(5, seed=3).batch(12).repeat(2),
+    "shuffle_once": lambda tf, D: D.range(9).shuffle(20, 4, reshuffle_each_iteration=False).repeat(2).batch(9),
+    "cache": lambda tf, D: D.range(5).shuffle(5, seed=1).cache().repeat(2).batch(5),
+    "empty_forever": lambda tf, D: D.range(0).repeat(),
+    "experimental": lambda tf, D: D.range(5).apply(tf.data.experimental.map_and_batch(tf.negative, 2)),
+    "ragged_batch": lambda tf, D: D.range(3).map(tf.range).batch(2),
+    "uneven_slices": lambda tf, D: D.from_tensor_slices(([1, 2], [1, 2, 3])),
+    "zero_batch": lambda tf, D: D.range(3).batch(0),
+}
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_pipeline(like_tensorflow, name):
+    like_tensorflow(lambda tf: contents(tf, PIPELINES[name](tf, tf.data.Dataset)))
+
+
+def test_functions_use_fed_values_and_tables(like_tensorflow):
+    def compute(tf):
+        words, scale = tf.placeholder(tf.string, [None]), tf.placeholder(tf.int32, [])
+        table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a", "b"], [1, 2]), -1)
+        dataset = tf.data.Dataset.from_tensor_slices(words).map(lambda word: table.lookup(word) * scale)
+        return contents(tf, dataset, {words: ["b", "z"], scale: 10})
+
+    like_tensorflow(compute)
+
+
+def test_iterators_switch_by_initializer_and_by_handle(like_tensorflow):
+    def compute(tf):
+        small, large = tf.data.Dataset.range(2), tf.data.Dataset.range(10, 13)
+        shared = tf.data.Iterator.from_structure(tf.data.get_output_types(small), tf.data.get_output_shapes(small))
+        handle = tf.placeholder(tf.string, [])
+        element, session = tf.data.Iterator.from_string_handle(handle, tf.int64).get_next(), tf.Session()
+        sources = session.run([shared.string_handle(), large.make_one_shot_iterator().string_handle()])
+        session.run(shared.make_initializer(small))
+        return [drain(tf, session, element, {handle: source}) for source in sources]
+
+    like_tensorflow(compute)
+    like_tensorflow(lambda tf: tf.Session().run(tf.data.Dataset.range(1).make_initializable_iterator().get_next()))
+
+
+@pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB"])
+def test_records_of_examples(like_tensorflow, tmp_path, compression):
+    def compute(tf):
+        path = str(tmp_path / "données 1.tfrecord")
+        with tf.python_io.TFRecordWriter(path, compression) as writer:
+            for count in (1, 3, 0):
+                ids = tf.train.Feature(int64_list=tf.train.Int64List(value=range(count)))
+                size = tf.train.Feature(float_list=tf.train.FloatList(value=[count]))
+                features = tf.train.Features(feature={"ids": ids, "size": size})
+                writer.write(tf.train.Example(features=features).SerializeToString())
+        spec = {"ids": tf.VarLenFeature(tf.int64), "size": tf.FixedLenFeature([], tf.float32)}
+        records = tf.data.TFRecordDataset([path], compression)
+        return contents(tf, records.map(lambda record: tf.parse_single_example(record, spec)).batch(2))[1]
+
+    like_tensorflow(compute)
+
+
+def test_text_lines_are_the_same_however_they_were_saved(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"one\ntwo")
+    (tmp_path / "b.txt").write_bytes(codecs.BOM_UTF8 + b"one\r\ntwo\r\n")
+    files = tinytf.data.Dataset.list_files(tmp_path / "*.txt", shuffle=False)
+    assert contents(tinytf, tinytf.data.TextLineDataset(files))[1][0] == [b"one", b"two"] * 2

@@ -1,0 +1,94 @@
+"""TensorFlow 1 scripts run as they are."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import tinytf as tf
+from oracle import run, sample
+from tinytf._contrib import layers
+from tinytf._contrib.training import HParams
+
+SCRIPT = """
+import sys
+import tensorflow as tf
+import tensorflow.compat.v1 as v1
+import tensorflow.contrib.layers as layers
+from tensorflow.compat.v1.train import AdamOptimizer
+from tensorflow.contrib.training import HParams
+import neighbour
+
+tf.flags.DEFINE_string("word", "none", "")
+tf.flags.DEFINE_integer("count", 1, "")
+tf.flags.DEFINE_float("rate", 0.5, "")
+tf.flags.DEFINE_boolean("loud", False, "")
+tf.app.flags.DEFINE_integer("more", 2, "")
+tf.app.flags.DEFINE_float("share", 0.1, "")
+tf.app.flags.DEFINE_boolean("fast", True, "")
+
+def main(arguments):
+    tf.logging.set_verbosity(tf.logging.INFO)
+    tf.logging.info("starting %s", tf.flags.FLAGS.word)
+    tf.logging.set_verbosity(tf.logging.ERROR)
+    tf.logging.warning("hidden")
+    assert v1 is tf and layers is tf.contrib.layers and AdamOptimizer is tf.train.AdamOptimizer
+    flags = tf.app.flags.FLAGS
+    print(tf.Session().run(tf.constant(flags.count) * neighbour.FACTOR), flags.rate, flags.loud, flags.fast, arguments[1:])
+    return 3
+
+if __name__ == "__main__":
+    tf.app.run()
+"""
+
+
+def test_exec_runs_a_script_with_its_flags(tmp_path):
+    (tmp_path / "my script.py").write_text(SCRIPT)
+    (tmp_path / "neighbour.py").write_text("FACTOR = 7")
+    arguments = ["--word=hi", "--count", "6", "--loud", "--nofast", "rest"]
+    done = subprocess.run([sys.executable, "-m", "tinytf", "exec", tmp_path / "my script.py", *arguments], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (3, "42 0.5 True False ['rest']\n"), done.stderr
+    assert "starting hi" in done.stderr and "hidden" not in done.stderr
+
+
+def test_compat_v1_is_tinytf():
+    import tinytf.compat.v1 as v1
+
+    assert v1 is tf is tf.compat.v1
+    assert tf.compat.as_text(tf.compat.as_bytes("é")) == "é"
+
+
+@pytest.mark.parametrize(
+    ("touch", "advice"),
+    [
+        (lambda: tf.keras, "SavedModel"),
+        (lambda: tf.estimator, "Estimator is left out"),
+        (lambda: tf.distribute, "worker"),
+        (lambda: tf.train.start_queue_runners, "tf.data"),
+    ],
+)
+def test_what_is_left_out_says_what_to_do(touch, advice):
+    with pytest.raises(AttributeError, match=advice):
+        touch()
+
+
+def test_hparams():
+    params = HParams(rate=0.1, sizes=[1], name="a", tied=False).parse("sizes=[3, 4],tied=true,name=b")
+    assert params.override_from_dict({"rate": 1}).values() == {"rate": 1.0, "sizes": [3, 4], "name": "b", "tied": True}
+    for mistake in ("rat=1", "sizes=[0.5]", "tied"):
+        with pytest.raises(ValueError, match=mistake[:3]):
+            params.parse(mistake)
+
+
+def test_contrib_layers():
+    x = sample(2, 3, 4)
+    kernel = tf.get_variable("kernel", [12, 3], initializer=layers.xavier_initializer())
+    normal = layers.flatten(layers.layer_norm(x, begin_norm_axis=-1))
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        expected = (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)
+        np.testing.assert_allclose(session.run(normal), expected.reshape(2, 12), atol=1e-5)
+        assert 0.3 < abs(session.run(kernel)).max() <= (6 / 15) ** 0.5
+    assert [v.op.name for v in tf.trainable_variables()[1:]] == ["LayerNorm/beta", "LayerNorm/gamma"]
+    assert run(tf, [make(0.5)([3.0, -1.0]) for make in (layers.l2_regularizer, layers.l1_regularizer)]) == [2.5, 2]
