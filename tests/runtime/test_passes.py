@@ -47,7 +47,7 @@ def test_a_folded_shape_still_waits_for_effects():
     counter = tf.Variable([0, 0])
     with tf.Session() as session:
         session.run(counter.initializer)
-        assert session.run(tf.size(counter.assign_add([1, 1]) * 2, optimize=False)) == 2
+        assert session.run(tf.raw_ops.Size(input=counter.assign_add([1, 1]) * 2)) == 2
         assert session.run(counter).tolist() == [1, 1]
 
 

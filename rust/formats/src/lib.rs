@@ -5,9 +5,9 @@ pub mod checksum;
 pub mod files;
 pub mod foreign;
 pub mod model_file;
+pub mod records;
 pub mod saved_model;
 pub mod staged;
-pub mod records;
 pub mod tensor_proto;
 mod text_format;
 

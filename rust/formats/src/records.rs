@@ -10,7 +10,8 @@ const HEADER: usize = LENGTH + CHECKSUM;
 
 pub fn frame(data: &[u8]) -> Vec<u8> {
     let length = (data.len() as u64).to_le_bytes();
-    [&length[..], &masked_crc(&length).to_le_bytes(), data, &masked_crc(data).to_le_bytes()].concat()
+    [&length[..], &masked_crc(&length).to_le_bytes(), data, &masked_crc(data).to_le_bytes()]
+        .concat()
 }
 
 /// Splits a checksum off the end of `bytes`, and checks it.

@@ -27,7 +27,11 @@ fn context(py: Python<'_>) -> PyResult<&'static EagerContext> {
     Ok(CONTEXT.get_or_init(|| EagerContext::new(Some(Arc::new(host)))))
 }
 
-fn execute(py: Python<'_>, operation: eager::EagerOperation, threads: usize) -> PyResult<Vec<Tensor>> {
+fn execute(
+    py: Python<'_>,
+    operation: eager::EagerOperation,
+    threads: usize,
+) -> PyResult<Vec<Tensor>> {
     let context = context(py)?;
     py.detach(|| operation.execute(context, Pool::new(threads))).or_raise()
 }
@@ -38,7 +42,11 @@ pub struct TensorHandle(Option<Tensor>);
 
 impl TensorHandle {
     fn tensor(&self) -> PyResult<&Tensor> {
-        self.0.as_ref().ok_or_else(|| PyValueError::new_err("This TensorHandle was consumed by an operation: use add_input to share it"))
+        self.0.as_ref().ok_or_else(|| {
+            PyValueError::new_err(
+                "This TensorHandle was consumed by an operation: use add_input to share it",
+            )
+        })
     }
 }
 
@@ -65,7 +73,8 @@ impl TensorHandle {
     /// The `TensorShape`.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        py.import("tinytf.tensor_shape")?.call_method1("TensorShape", (self.tensor()?.shape().to_vec(),))
+        py.import("tinytf.tensor_shape")?
+            .call_method1("TensorShape", (self.tensor()?.shape().to_vec(),))
     }
 
     /// The full name of the device that holds the value.
@@ -76,7 +85,9 @@ impl TensorHandle {
     }
 
     fn __repr__(&self) -> String {
-        self.0.as_ref().map_or("<TensorHandle, consumed>".to_owned(), |tensor| format!("<TensorHandle {tensor:?}>"))
+        self.0.as_ref().map_or("<TensorHandle, consumed>".to_owned(), |tensor| {
+            format!("<TensorHandle {tensor:?}>")
+        })
     }
 }
 
@@ -100,7 +111,9 @@ impl EagerOperation {
     /// The device's attributes, or None.
     #[getter]
     fn device<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let describe = |device| py.import(SUPPORT)?.call_method1("_DeviceAttributes", devices::attributes(device));
+        let describe = |device| {
+            py.import(SUPPORT)?.call_method1("_DeviceAttributes", devices::attributes(device))
+        };
         self.0.device.as_ref().map(describe).transpose()
     }
 
@@ -131,11 +144,17 @@ impl EagerOperation {
     /// Set an attribute, as `raw_ops` takes it.
     fn set_attr(&mut self, name: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let (op, specs) = (self.0.op.name, &self.0.op.signature().attrs);
-        let spec = specs.iter().find(|spec| spec.name == name || spec.keyword == name).ok_or_else(|| {
-            let names: Vec<_> = specs.iter().map(|spec| spec.name).collect();
-            PyTypeError::new_err(format!("{op} has no attribute '{name}', only: {}", names.join(", ")))
-        })?;
-        let value = value.py().import(SUPPORT)?.call_method1("native_attr", (op, spec.name, value))?;
+        let spec = specs.iter().find(|spec| spec.name == name || spec.keyword == name).ok_or_else(
+            || {
+                let names: Vec<_> = specs.iter().map(|spec| spec.name).collect();
+                PyTypeError::new_err(format!(
+                    "{op} has no attribute '{name}', only: {}",
+                    names.join(", ")
+                ))
+            },
+        )?;
+        let value =
+            value.py().import(SUPPORT)?.call_method1("native_attr", (op, spec.name, value))?;
         self.0.attrs.set(spec.name, attr_from(spec, &value)?);
         Ok(())
     }
@@ -156,7 +175,13 @@ impl EagerOperation {
 
 /// One operation in one call, for the ordinary API.
 #[pyfunction]
-fn execute_op(op: &str, device: &str, inputs: Vec<Bound<'_, Value>>, attrs: &Bound<'_, PyDict>, threads: usize) -> PyResult<Vec<Value>> {
+fn execute_op(
+    op: &str,
+    device: &str,
+    inputs: Vec<Bound<'_, Value>>,
+    attrs: &Bound<'_, PyDict>,
+    threads: usize,
+) -> PyResult<Vec<Value>> {
     let py = attrs.py();
     let mut operation = eager::EagerOperation::new(op).or_raise()?;
     operation.set_device(&context(py)?.devices, device).or_raise()?;

@@ -13,7 +13,11 @@ fn frame_record<'py>(py: Python<'py>, data: &[u8]) -> Bound<'py, PyBytes> {
 
 /// The record at `start` and where the next begins; `None` if it is not all there.
 #[pyfunction]
-fn read_record<'py>(py: Python<'py>, bytes: &[u8], start: usize) -> PyResult<Option<(Bound<'py, PyBytes>, usize)>> {
+fn read_record<'py>(
+    py: Python<'py>,
+    bytes: &[u8],
+    start: usize,
+) -> PyResult<Option<(Bound<'py, PyBytes>, usize)>> {
     let found = records::split_first(bytes.get(start..).unwrap_or_default()).or_raise()?;
     Ok(found.map(|(record, rest)| (PyBytes::new(py, record), bytes.len() - rest.len())))
 }

@@ -41,20 +41,41 @@ impl EagerContext {
         self.kernels().clear();
     }
 
-    fn kernel(&self, op: &'static Entry, attrs: Attrs, inputs: &[&Fact], outputs: &[Fact]) -> Result<Arc<dyn Kernel>> {
-        let fits = |cached: &&CachedKernel| cached.attrs == attrs && cached.input_count == inputs.len();
+    fn kernel(
+        &self,
+        op: &'static Entry,
+        attrs: Attrs,
+        inputs: &[&Fact],
+        outputs: &[Fact],
+    ) -> Result<Arc<dyn Kernel>> {
+        let fits =
+            |cached: &&CachedKernel| cached.attrs == attrs && cached.input_count == inputs.len();
         if let Some(cached) = self.kernels().get(op.name).and_then(|all| all.iter().find(fits)) {
             return Ok(cached.kernel.clone());
         }
         // With resources of its own, a variable or table lives just as long as its handle.
-        let environment = &Environment { permissions: Permissions::all(), host: self.host.clone(), ..Environment::default() };
+        let environment = &Environment {
+            permissions: Permissions::all(),
+            host: self.host.clone(),
+            ..Environment::default()
+        };
         let name = attrs.text("shared_name").unwrap_or(op.name);
-        let kernel = Arc::from(op.build(&Setup { name, attrs: &attrs, inputs, outputs, environment, pool: Pool::INLINE })?);
+        let kernel = Arc::from(op.build(&Setup {
+            name,
+            attrs: &attrs,
+            inputs,
+            outputs,
+            environment,
+            pool: Pool::INLINE,
+        })?);
         if !inputs.is_empty() && outputs.iter().all(|output| output.dtype != DType::Resource) {
             let mut kernels = self.kernels();
             let all = kernels.entry(op.name).or_default();
             all.truncate(KERNELS_PER_OP - 1);
-            all.insert(0, CachedKernel { attrs, input_count: inputs.len(), kernel: Arc::clone(&kernel) });
+            all.insert(
+                0,
+                CachedKernel { attrs, input_count: inputs.len(), kernel: Arc::clone(&kernel) },
+            );
         }
         Ok(kernel)
     }

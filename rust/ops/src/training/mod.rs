@@ -7,4 +7,5 @@ mod summaries;
 
 use crate::Op;
 
-pub(crate) const FAMILIES: &[&[Op]] = &[rules::OPS, scatter::ROW_OPS, scatter::COORDINATE_OPS, summaries::OPS];
+pub(crate) const FAMILIES: &[&[Op]] =
+    &[rules::OPS, scatter::ROW_OPS, scatter::COORDINATE_OPS, summaries::OPS];

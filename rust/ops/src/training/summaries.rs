@@ -11,7 +11,11 @@ use tinytf_formats::proto::{HistogramProto, Summary};
 use crate::prelude::*;
 
 pub(super) const OPS: &[Op] = &[
-    Op::new("ScalarSummary(tags: string, values: T) -> summary: string; T: real", shapes::scalar, |_| kernel(scalars)),
+    Op::new(
+        "ScalarSummary(tags: string, values: T) -> summary: string; T: real",
+        shapes::scalar,
+        |_| kernel(scalars),
+    ),
     Op::new(
         "HistogramSummary(tag: string, values: T) -> summary: string; T: real = float32",
         shapes::scalar,
@@ -23,7 +27,9 @@ pub(super) const OPS: &[Op] = &[
         shapes::scalar,
         images,
     ),
-    Op::new("MergeSummary(inputs: N * string) -> summary: string", shapes::scalar, |_| kernel(merge)),
+    Op::new("MergeSummary(inputs: N * string) -> summary: string", shapes::scalar, |_| {
+        kernel(merge)
+    }),
 ];
 
 /// The histogram's bucket limits, which grow by a tenth on both sides of zero.
@@ -52,15 +58,22 @@ fn scalars(call: &mut Call) -> Result<Tensor> {
     let shapes = (tags.shape(), values.shape());
     ensure!(shapes.0 == shapes.1, "tags and values must have one shape, not {shapes:?}");
     let pairs = tags.values::<Bytes>().iter().zip(numbers(values)?);
-    serialise(pairs.map(|(tag, number)| tagged(tag, value::Value::SimpleValue(number as f32))).collect())
+    serialise(
+        pairs.map(|(tag, number)| tagged(tag, value::Value::SimpleValue(number as f32))).collect(),
+    )
 }
 
 fn histogram(call: &mut Call) -> Result<Tensor> {
     let tag = call.inputs[0].item::<Bytes>()?;
     let mut counts = vec![0.0; LIMITS.len()];
-    let mut histogram = HistogramProto { min: f64::MAX, max: -f64::MAX, ..HistogramProto::default() };
+    let mut histogram =
+        HistogramProto { min: f64::MAX, max: -f64::MAX, ..HistogramProto::default() };
     for number in numbers(&call.inputs[1])? {
-        ensure!(number.is_finite(), "{number} in summary histogram for: {}", String::from_utf8_lossy(&tag));
+        ensure!(
+            number.is_finite(),
+            "{number} in summary histogram for: {}",
+            String::from_utf8_lossy(&tag)
+        );
         counts[LIMITS.partition_point(|&limit| limit <= number).min(LIMITS.len() - 1)] += 1.0;
         (histogram.min, histogram.max) = (histogram.min.min(number), histogram.max.max(number));
         histogram.num += 1.0;
@@ -86,7 +99,8 @@ fn to_bytes(image: &Tensor, channels: usize) -> Result<Tensor> {
     let samples = numbers(image)?;
     let is_finite = |pixel: &&[f64]| pixel.iter().all(|sample| sample.is_finite());
     let finite = || samples.chunks(channels).filter(is_finite).flatten();
-    let (span, zero) = if finite().any(|&sample| sample < 0.0) { (127.0, 128.0) } else { (255.0, 0.0) };
+    let (span, zero) =
+        if finite().any(|&sample| sample < 0.0) { (127.0, 128.0) } else { (255.0, 0.0) };
     let largest = finite().fold(0.0, |largest, sample| sample.abs().max(largest)) as f32;
     let scale = if largest < 1e-6 { 0.0 } else { span / largest };
     Tensor::from_fn(image.shape(), |position| {
@@ -101,16 +115,21 @@ fn to_bytes(image: &Tensor, channels: usize) -> Result<Tensor> {
 fn images(setup: &Setup) -> KernelResult {
     let most = setup.attrs.size("max_images")?;
     let colour = setup.attrs.tensor("bad_color")?;
-    let is_red = colour == Tensor::default() || colour.to_ints().is_ok_and(|rgba| rgba == [255, 0, 0, 255]);
+    let is_red =
+        colour == Tensor::default() || colour.to_ints().is_ok_and(|rgba| rgba == [255, 0, 0, 255]);
     ensure!(is_red, "bad_color must be left at its default, red");
     let (image, file) = (Fact::of_dtype(DType::U8), Fact::of_dtype(DType::String));
     let attrs = &Attrs::default().with("compression", -1i64).with("T", DType::U8);
-    let encoder = crate::lookup("EncodePng").ok_or_else(|| status!(Internal, "there is no EncodePng"))?;
+    let encoder =
+        crate::lookup("EncodePng").ok_or_else(|| status!(Internal, "there is no EncodePng"))?;
     let encoder = encoder.build(&Setup { attrs, inputs: &[&image], outputs: &[file], ..*setup })?;
     kernel(move |call| {
         let (tag, batch) = (call.inputs[0].item::<Bytes>()?, &call.inputs[1]);
         let [count, height, width, channels] = batch.dims("tensor")?;
-        ensure!(matches!(channels, 1 | 3 | 4), "images must have 1, 3 or 4 channels, not {channels}");
+        ensure!(
+            matches!(channels, 1 | 3 | 4),
+            "images must have 1, 3 or 4 channels, not {channels}"
+        );
         let summarise = |index: usize| {
             let (inputs, mut files) = (&mut [to_bytes(&batch.row(index)?, channels)?], Vec::new());
             encoder.run(&mut Call { inputs, pool: call.pool }, &mut files)?;
@@ -126,9 +145,14 @@ fn images(setup: &Setup) -> KernelResult {
 fn merge(call: &mut Call) -> Result<Tensor> {
     let (mut values, mut tags) = (Vec::new(), FxHashSet::default());
     for wire in call.inputs.iter().flat_map(Tensor::values::<Bytes>) {
-        let summary = Summary::decode(wire.clone()).map_err(|error| invalid!("an input is no Summary: {error}"))?;
+        let summary = Summary::decode(wire.clone())
+            .map_err(|error| invalid!("an input is no Summary: {error}"))?;
         for value in summary.value {
-            ensure!(value.tag.is_empty() || tags.insert(value.tag.clone()), "the tag '{}' is used twice", value.tag);
+            ensure!(
+                value.tag.is_empty() || tags.insert(value.tag.clone()),
+                "the tag '{}' is used twice",
+                value.tag
+            );
             values.push(value);
         }
     }
