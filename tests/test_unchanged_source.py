@@ -47,7 +47,11 @@ def test_exec_runs_a_script_with_its_flags(tmp_path):
     (tmp_path / "my script.py").write_text(SCRIPT)
     (tmp_path / "neighbour.py").write_text("FACTOR = 7")
     arguments = ["--word=hi", "--count", "6", "--loud", "--nofast", "rest"]
-    done = subprocess.run([sys.executable, "-m", "tinytf", "exec", tmp_path / "my script.py", *arguments], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "tinytf", "exec", tmp_path / "my script.py", *arguments],
+        capture_output=True,
+        text=True,
+    )
     assert (done.returncode, done.stdout) == (3, "42 0.5 True False ['rest']\n"), done.stderr
     assert "starting hi" in done.stderr and "hidden" not in done.stderr
 
@@ -74,8 +78,15 @@ def test_what_is_left_out_says_what_to_do(touch, advice):
 
 
 def test_hparams():
-    params = HParams(rate=0.1, sizes=[1], name="a", tied=False).parse("sizes=[3, 4],tied=true,name=b")
-    assert params.override_from_dict({"rate": 1}).values() == {"rate": 1.0, "sizes": [3, 4], "name": "b", "tied": True}
+    params = HParams(rate=0.1, sizes=[1], name="a", tied=False).parse(
+        "sizes=[3, 4],tied=true,name=b"
+    )
+    assert params.override_from_dict({"rate": 1}).values() == {
+        "rate": 1.0,
+        "sizes": [3, 4],
+        "name": "b",
+        "tied": True,
+    }
     for mistake in ("rat=1", "sizes=[0.5]", "tied"):
         with pytest.raises(ValueError, match=mistake[:3]):
             params.parse(mistake)
@@ -90,5 +101,10 @@ def test_contrib_layers():
         expected = (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)
         np.testing.assert_allclose(session.run(normal), expected.reshape(2, 12), atol=1e-5)
         assert 0.3 < abs(session.run(kernel)).max() <= (6 / 15) ** 0.5
-    assert [v.op.name for v in tf.trainable_variables()[1:]] == ["LayerNorm/beta", "LayerNorm/gamma"]
-    assert run(tf, [make(0.5)([3.0, -1.0]) for make in (layers.l2_regularizer, layers.l1_regularizer)]) == [2.5, 2]
+    assert [v.op.name for v in tf.trainable_variables()[1:]] == [
+        "LayerNorm/beta",
+        "LayerNorm/gamma",
+    ]
+    assert run(
+        tf, [make(0.5)([3.0, -1.0]) for make in (layers.l2_regularizer, layers.l1_regularizer)]
+    ) == [2.5, 2]

@@ -26,13 +26,17 @@ def _target(name: str) -> Any:
 class _AliasFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """Resolves each module under the alias to tinytf's own, so that none is loaded twice."""
 
-    def find_spec(self, fullname: str, path: Any = None, target: Any = None) -> importlib.machinery.ModuleSpec | None:
+    def find_spec(
+        self, fullname: str, path: Any = None, target: Any = None
+    ) -> importlib.machinery.ModuleSpec | None:
         if not re.match(rf"{_ALIAS}(\.|$)", fullname):
             return None
         try:
             _target(fullname)
         except AttributeError as error:
-            raise ModuleNotFoundError(f"No module named {fullname!r}: {error}", name=fullname) from None
+            raise ModuleNotFoundError(
+                f"No module named {fullname!r}: {error}", name=fullname
+            ) from None
         return importlib.machinery.ModuleSpec(fullname, self)
 
     def exec_module(self, module: ModuleType) -> None:

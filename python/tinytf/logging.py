@@ -5,7 +5,23 @@ from __future__ import annotations
 import logging as _logging
 from logging import DEBUG, ERROR, FATAL, INFO, WARN
 
-__all__ = ["DEBUG", "ERROR", "FATAL", "INFO", "WARN", "debug", "error", "fatal", "get_logger", "get_verbosity", "info", "log", "set_verbosity", "warn", "warning"]
+__all__ = [
+    "DEBUG",
+    "ERROR",
+    "FATAL",
+    "INFO",
+    "WARN",
+    "debug",
+    "error",
+    "fatal",
+    "get_logger",
+    "get_verbosity",
+    "info",
+    "log",
+    "set_verbosity",
+    "warn",
+    "warning",
+]
 
 _logger = _logging.getLogger("tensorflow")
 if not _logger.hasHandlers():

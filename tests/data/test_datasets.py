@@ -25,7 +25,10 @@ def contents(tf, dataset, feeds=None):
         for _ in range(2):
             session.run(iterator.initializer, feeds)
             passes.append(drain(tf, session, element))
-    return [str(leaf.shape.rank is not None and leaf.shape.as_list()) for leaf in tf.nest.flatten(element)], passes
+    return [
+        str(leaf.shape.rank is not None and leaf.shape.as_list())
+        for leaf in tf.nest.flatten(element)
+    ], passes
 
 
 def pairs():
@@ -34,22 +37,40 @@ def pairs():
 
 
 PIPELINES = {
-    "slices": lambda tf, D: D.from_tensor_slices({"x": sample(3, 2), "name": ["a\0", "b", "c"]}).batch(2),
-    "whole": lambda tf, D: D.from_tensors((tf.range(2), [1.5])).repeat(2).batch(2, drop_remainder=True),
+    "slices": lambda tf, D: D.from_tensor_slices(
+        {"x": sample(3, 2), "name": ["a\0", "b", "c"]}
+    ).batch(2),
+    "whole": lambda tf, D: (
+        D.from_tensors((tf.range(2), [1.5])).repeat(2).batch(2, drop_remainder=True)
+    ),
     "take_skip": lambda tf, D: D.range(2, 30, 3).skip(2).take(5).shard(2, 1).prefetch(1),
     "map_filter": lambda tf, D: D.range(6).map(lambda i: [i, i * i]).filter(lambda i, j: j > 4),
     "zip": lambda tf, D: D.zip((D.range(5), {"k": D.range(3).map(tf.as_string)})).enumerate(7),
-    "concatenate": lambda tf, D: D.range(3).batch(2).concatenate(D.range(1).batch(1, True)).unbatch(),
-    "generator": lambda tf, D: D.from_generator(pairs, (tf.int32, tf.float32), ([], [None])).padded_batch(2),
-    "generator_arguments": lambda tf, D: D.from_generator(range, tf.int64, args=[tf.constant(2)]).repeat(2),
-    "padding": lambda tf, D: D.range(1, 4).map(lambda n: tf.fill([n], n)).padded_batch(2, [4], np.int64(-1)),
+    "concatenate": lambda tf, D: (
+        D.range(3).batch(2).concatenate(D.range(1).batch(1, True)).unbatch()
+    ),
+    "generator": lambda tf, D: D.from_generator(
+        pairs, (tf.int32, tf.float32), ([], [None])
+    ).padded_batch(2),
+    "generator_arguments": lambda tf, D: D.from_generator(
+        range, tf.int64, args=[tf.constant(2)]
+    ).repeat(2),
+    "padding": lambda tf, D: (
+        D.range(1, 4).map(lambda n: tf.fill([n], n)).padded_batch(2, [4], np.int64(-1))
+    ),
     "flat_map": lambda tf, D: D.range(4).flat_map(lambda n: D.range(n).map(lambda i: i + 10 * n)),
-    "interleave": lambda tf, D: D.range(1, 5).interleave(lambda n: D.from_tensors(n).repeat(n), 2, 2).batch(99),
+    "interleave": lambda tf, D: (
+        D.range(1, 5).interleave(lambda n: D.from_tensors(n).repeat(n), 2, 2).batch(99)
+    ),
     "shuffle": lambda tf, D: D.range(12).shuffle(5, seed=3).batch(12).repeat(2),
-    "shuffle_once": lambda tf, D: D.range(9).shuffle(20, 4, reshuffle_each_iteration=False).repeat(2).batch(9),
+    "shuffle_once": lambda tf, D: (
+        D.range(9).shuffle(20, 4, reshuffle_each_iteration=False).repeat(2).batch(9)
+    ),
     "cache": lambda tf, D: D.range(5).shuffle(5, seed=1).cache().repeat(2).batch(5),
     "empty_forever": lambda tf, D: D.range(0).repeat(),
-    "experimental": lambda tf, D: D.range(5).apply(tf.data.experimental.map_and_batch(tf.negative, 2)),
+    "experimental": lambda tf, D: D.range(5).apply(
+        tf.data.experimental.map_and_batch(tf.negative, 2)
+    ),
     "ragged_batch": lambda tf, D: D.range(3).map(tf.range).batch(2),
     "uneven_slices": lambda tf, D: D.from_tensor_slices(([1, 2], [1, 2, 3])),
     "zero_batch": lambda tf, D: D.range(3).batch(0),
@@ -64,8 +85,12 @@ def test_pipeline(like_tensorflow, name):
 def test_functions_use_fed_values_and_tables(like_tensorflow):
     def compute(tf):
         words, scale = tf.placeholder(tf.string, [None]), tf.placeholder(tf.int32, [])
-        table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a", "b"], [1, 2]), -1)
-        dataset = tf.data.Dataset.from_tensor_slices(words).map(lambda word: table.lookup(word) * scale)
+        table = tf.lookup.StaticHashTable(
+            tf.lookup.KeyValueTensorInitializer(["a", "b"], [1, 2]), -1
+        )
+        dataset = tf.data.Dataset.from_tensor_slices(words).map(
+            lambda word: table.lookup(word) * scale
+        )
         return contents(tf, dataset, {words: ["b", "z"], scale: 10})
 
     like_tensorflow(compute)
@@ -74,15 +99,26 @@ def test_functions_use_fed_values_and_tables(like_tensorflow):
 def test_iterators_switch_by_initializer_and_by_handle(like_tensorflow):
     def compute(tf):
         small, large = tf.data.Dataset.range(2), tf.data.Dataset.range(10, 13)
-        shared = tf.data.Iterator.from_structure(tf.data.get_output_types(small), tf.data.get_output_shapes(small))
+        shared = tf.data.Iterator.from_structure(
+            tf.data.get_output_types(small), tf.data.get_output_shapes(small)
+        )
         handle = tf.placeholder(tf.string, [])
-        element, session = tf.data.Iterator.from_string_handle(handle, tf.int64).get_next(), tf.Session()
-        sources = session.run([shared.string_handle(), large.make_one_shot_iterator().string_handle()])
+        element, session = (
+            tf.data.Iterator.from_string_handle(handle, tf.int64).get_next(),
+            tf.Session(),
+        )
+        sources = session.run(
+            [shared.string_handle(), large.make_one_shot_iterator().string_handle()]
+        )
         session.run(shared.make_initializer(small))
         return [drain(tf, session, element, {handle: source}) for source in sources]
 
     like_tensorflow(compute)
-    like_tensorflow(lambda tf: tf.Session().run(tf.data.Dataset.range(1).make_initializable_iterator().get_next()))
+    like_tensorflow(
+        lambda tf: tf.Session().run(
+            tf.data.Dataset.range(1).make_initializable_iterator().get_next()
+        )
+    )
 
 
 @pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB"])
@@ -97,7 +133,9 @@ def test_records_of_examples(like_tensorflow, tmp_path, compression):
                 writer.write(tf.train.Example(features=features).SerializeToString())
         spec = {"ids": tf.VarLenFeature(tf.int64), "size": tf.FixedLenFeature([], tf.float32)}
         records = tf.data.TFRecordDataset([path], compression)
-        return contents(tf, records.map(lambda record: tf.parse_single_example(record, spec)).batch(2))[1]
+        return contents(
+            tf, records.map(lambda record: tf.parse_single_example(record, spec)).batch(2)
+        )[1]
 
     like_tensorflow(compute)
 

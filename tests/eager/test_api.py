@@ -13,7 +13,12 @@ def test_tensors_have_values():
     assert tf.executing_eagerly() and isinstance(x, tf.Tensor)
     assert (float(x), len(x), bool(x > 11), f"{x[0, 0]:.1f}") == (12, 1, True, "12.0")
     assert str(x[0]) == "tf.Tensor([12.], shape=(1,), dtype=float32)"
-    for array in (np.asarray(x), np.from_dlpack(x), pickle.loads(pickle.dumps(x)).numpy(), tf.constant(x).numpy()):
+    for array in (
+        np.asarray(x),
+        np.from_dlpack(x),
+        pickle.loads(pickle.dumps(x)).numpy(),
+        tf.constant(x).numpy(),
+    ):
         assert array.tolist() == [[12]]
     assert "abc"[tf.constant(1)] == "b" and tf.strings.join(["a", "b"]).numpy() == b"ab"
 
@@ -45,7 +50,10 @@ def test_control_flow_and_python_functions():
     assert tf.while_loop(lambda x: x < 100, lambda x: x * 2, [1], maximum_iterations=3).numpy() == 8
     assert tf.scan(tf.add, tf.range(4)).numpy().tolist() == [0, 1, 3, 6]
     assert tf.map_fn(tf.square, tf.range(3)).numpy().tolist() == [0, 1, 4]
-    assert tf.switch_case(tf.constant(1), [lambda: tf.constant(5), lambda: tf.constant(6)]).numpy() == 6
+    assert (
+        tf.switch_case(tf.constant(1), [lambda: tf.constant(5), lambda: tf.constant(6)]).numpy()
+        == 6
+    )
     assert tf.py_func(np.negative, [tf.constant(2)], tf.int32).numpy() == -2
 
 

@@ -46,7 +46,12 @@ def test_lists_and_attributes():
     cast = EagerOperation("Cast")
     cast.set_attr("DstT", tf.int8)
     cast.add_input(TensorHandle(2.5))
-    assert cast.debug_string().splitlines() == ["Name: Cast", "Device: []", "Input: float32[] [2.5]", "Attrs: DstT=Type(I8)"]
+    assert cast.debug_string().splitlines() == [
+        "Name: Cast",
+        "Device: []",
+        "Input: float32[] [2.5]",
+        "Attrs: DstT=Type(I8)",
+    ]
     assert repr(cast.execute()[0].numpy()) == repr(np.int8(2))
 
 

@@ -43,12 +43,17 @@ def test_records_pass_both_ways_with_tensorflow(tmp_path, compression):
     real = pytest.importorskip("tensorflow.compat.v1")
     for writing, reading in ((tf, real), (real, tf)):
         write_records(writing, tmp_path / "r", compression)
-        assert list(reading.python_io.tf_record_iterator(str(tmp_path / "r"), compression)) == RECORDS
+        assert (
+            list(reading.python_io.tf_record_iterator(str(tmp_path / "r"), compression)) == RECORDS
+        )
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
-    [(lambda data: data[:-1], "cut off in record 2"), (lambda data: data.replace(b"short", b"shirt"), "record 1 is corrupt")],
+    [
+        (lambda data: data[:-1], "cut off in record 2"),
+        (lambda data: data.replace(b"short", b"shirt"), "record 1 is corrupt"),
+    ],
 )
 def test_damaged_records_are_named(tmp_path, damage, message):
     write_records(tf, tmp_path / "r")

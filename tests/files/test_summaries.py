@@ -16,9 +16,15 @@ def merged(tf):
 def test_summaries_hold_what_tensorflow_s_do(like_tensorflow):
     def compute(tf):
         scalar, histogram, *images = values = tf.Summary.FromString(run(tf, merged(tf))).value
-        pixels = run(tf, [tf.image.decode_png(value.image.encoded_image_string) for value in images])
+        pixels = run(
+            tf, [tf.image.decode_png(value.image.encoded_image_string) for value in images]
+        )
         counts = histogram.histo
-        numbers = np.array(counts.bucket_limit[:-1]), np.array(counts.bucket), np.array([counts.min, counts.max, counts.sum_squares])
+        numbers = (
+            np.array(counts.bucket_limit[:-1]),
+            np.array(counts.bucket),
+            np.array([counts.min, counts.max, counts.sum_squares]),
+        )
         return [value.tag for value in values], scalar.simple_value, numbers, pixels
 
     like_tensorflow(compute)
@@ -29,7 +35,9 @@ def test_summaries_hold_what_tensorflow_s_do(like_tensorflow):
 def write_events(tf, folder):
     with tf.Graph().as_default() as graph, tf.summary.FileWriter(str(folder)) as writer:
         writer.add_summary(run(tf, merged(tf)), 7)
-        writer.add_summary(tf.Summary(value=[tf.Summary.Value(tag="by hand", simple_value=2)]), np.int64(8))
+        writer.add_summary(
+            tf.Summary(value=[tf.Summary.Value(tag="by hand", simple_value=2)]), np.int64(8)
+        )
         writer.add_graph(graph)
 
 
@@ -38,7 +46,10 @@ def test_events_are_read_back(tmp_path, writer):
     write_events(pytest.importorskip(writer), tmp_path)
     (path,) = tmp_path.iterdir()
     events = [event for event in tinytf.train.summary_iterator(path) if event.HasField("summary")]
-    assert [(event.step, event.summary.value[0].simple_value) for event in events] == [(7, 0.25), (8, 2)]
+    assert [(event.step, event.summary.value[0].simple_value) for event in events] == [
+        (7, 0.25),
+        (8, 2),
+    ]
 
 
 def test_tensorboard_reads_the_events(tmp_path):

@@ -15,7 +15,7 @@ from typing import NoReturn
 from tinytf import _native
 from tinytf._cli.reporting import UsageError, printable
 
-_COMMANDS = ("show", "run", "profile")
+_COMMANDS = ("show", "run", "profile", "exec")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping, ValuesView
 from typing import Any
 
 from tinytf._client.conversions import conversion_for
-from tinytf.errors import InaccessibleTensorError
 from tinytf._framework.graph import Graph
 from tinytf._framework.operation import Operation
 from tinytf._framework.tensor import Tensor
+from tinytf.errors import InaccessibleTensorError
 
 
 class NotNative(Exception):

@@ -29,9 +29,24 @@ def layer_norm(
             raise ValueError(f"layer_norm needs the rank and last sizes of {inputs!r}")
 
         def parameter(name: str, initializer: Any) -> Any:
-            extra = variables_collections.get(name) if isinstance(variables_collections, dict) else variables_collections
-            collections = [tf.GraphKeys.GLOBAL_VARIABLES, tf.GraphKeys.MODEL_VARIABLES, *(extra or ())]
-            return tf.get_variable(name, inputs.shape[begin_params_axis:], dtype, initializer, trainable=trainable, collections=collections)
+            extra = (
+                variables_collections.get(name)
+                if isinstance(variables_collections, dict)
+                else variables_collections
+            )
+            collections = [
+                tf.GraphKeys.GLOBAL_VARIABLES,
+                tf.GraphKeys.MODEL_VARIABLES,
+                *(extra or ()),
+            ]
+            return tf.get_variable(
+                name,
+                inputs.shape[begin_params_axis:],
+                dtype,
+                initializer,
+                trainable=trainable,
+                collections=collections,
+            )
 
         beta = parameter("beta", tf.zeros_initializer()) if center else None
         gamma = parameter("gamma", tf.ones_initializer()) if scale else None
@@ -43,7 +58,9 @@ def layer_norm(
         return outputs
 
 
-def xavier_initializer(uniform: bool = True, seed: int | None = None, dtype: Any = tf.float32) -> Any:
+def xavier_initializer(
+    uniform: bool = True, seed: int | None = None, dtype: Any = tf.float32
+) -> Any:
     """Glorot's initializer, uniform or truncated normal."""
     return (tf.glorot_uniform_initializer if uniform else tf.glorot_normal_initializer)(seed, dtype)
 
@@ -59,7 +76,9 @@ def flatten(inputs: Any, outputs_collections: Any = None, scope: str | None = No
         return outputs
 
 
-def _regularizer(name: str, scale: Any, scope: str | None, size: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def _regularizer(
+    name: str, scale: Any, scope: str | None, size: Callable[[Any], Any]
+) -> Callable[[Any], Any]:
     if isinstance(scale, int) or (isinstance(scale, float) and scale < 0):
         raise ValueError(f"scale must be a float of at least 0, not {scale!r}")
 
@@ -79,4 +98,6 @@ def l2_regularizer(scale: Any, scope: str | None = None) -> Callable[[Any], Any]
 
 def l1_regularizer(scale: Any, scope: str | None = None) -> Callable[[Any], Any]:
     """A function that gives `scale` times the sum of the weights' magnitudes."""
-    return _regularizer("l1_regularizer", scale, scope, lambda weights: tf.reduce_sum(tf.abs(weights)))
+    return _regularizer(
+        "l1_regularizer", scale, scope, lambda weights: tf.reduce_sum(tf.abs(weights))
+    )

@@ -13,7 +13,11 @@ _TRUTH = {"true": True, "false": False, "1": True, "0": False}
 
 def _parse_like(model: Any, text: str) -> Any:
     if isinstance(model, (list, tuple)):
-        return [_parse_like(model[0], item.strip()) for item in text.strip("[]").split(",") if item.strip()]
+        return [
+            _parse_like(model[0], item.strip())
+            for item in text.strip("[]").split(",")
+            if item.strip()
+        ]
     if isinstance(model, bool):
         return _TRUTH[text.lower()]
     return text if model is None else type(model)(text)
@@ -74,7 +78,9 @@ class HParams:
             try:
                 setattr(self, name, _parse_like(model, text))
             except (KeyError, ValueError):
-                raise ValueError(f"Cannot read {text!r} as a value of {name}, such as {model!r}") from None
+                raise ValueError(
+                    f"Cannot read {text!r} as a value of {name}, such as {model!r}"
+                ) from None
         return self
 
     def parse_json(self, values_json: str) -> HParams:

@@ -33,12 +33,16 @@ def accessing(path: Path) -> Iterator[str]:
     """Yields the path as a string, and turns an `OSError` into the matching `OpError`."""
     name = os.fsdecode(path).removeprefix("file://")
     if re.match(r"[a-z][a-z0-9]+://", name):
-        raise errors.UnimplementedError(None, None, f"{name}: only local files work, so download it first")
+        raise errors.UnimplementedError(
+            None, None, f"{name}: only local files work, so download it first"
+        )
     try:
         yield name
     except OSError as error:
         kind = _ERROR_CLASSES.get(error.errno or 0, errors.UnknownError)
-        raise kind(None, None, f"{os.fsdecode(error.filename or name)}: {error.strerror or error}") from error
+        raise kind(
+            None, None, f"{os.fsdecode(error.filename or name)}: {error.strerror or error}"
+        ) from error
 
 
 class GFile:
@@ -46,7 +50,9 @@ class GFile:
 
     def __init__(self, name: Path, mode: str = "r", encoding: str = "utf-8") -> None:
         if mode.replace("b", "") not in ("r", "w", "a", "r+", "w+", "a+"):
-            raise errors.InvalidArgumentError(None, None, f"{mode!r} is not a mode such as 'r', 'wb' or 'a'")
+            raise errors.InvalidArgumentError(
+                None, None, f"{mode!r} is not a mode such as 'r', 'wb' or 'a'"
+            )
         self.name = name
         self.mode = mode
         self._encoding = encoding

@@ -54,7 +54,9 @@ def open_compressed(path: Path, options: Any) -> Iterator[IO[bytes]]:
                 with opener(name, "rb") as file:
                     yield file
         except (zlib.error, gzip.BadGzipFile, EOFError) as error:
-            raise errors.DataLossError(None, None, f"{name} is no whole {kind.name} file: {error}") from error
+            raise errors.DataLossError(
+                None, None, f"{name} is no whole {kind.name} file: {error}"
+            ) from error
 
 
 def tf_record_iterator(path: Path, options: Any = None) -> Iterator[bytes]:
@@ -90,7 +92,9 @@ class TFRecordWriter:
     def write(self, record: bytes | str) -> None:
         """Append a record."""
         if self._file.closed:
-            raise errors.FailedPreconditionError(None, None, f"The writer of {self._path!s} is closed")
+            raise errors.FailedPreconditionError(
+                None, None, f"The writer of {self._path!s} is closed"
+            )
         data = _native.frame_record(record.encode() if isinstance(record, str) else record)
         with accessing(self._path):
             self._file.write(self._compressor.compress(data) if self._compressor else data)

@@ -114,9 +114,10 @@ class Graph(Collections):
         self._check_owns(tensor)
         return tensor
 
-    def _next_op_seed(self) -> int:
+    def _draw_op_seed(self) -> int:
         """The seed of a random operation that has none of its own."""
-        return self.version
+        self._next_op_seed += 1
+        return self._next_op_seed - 1
 
     def _add_operation(
         self, op_type: str, inputs: Sequence[Tensor], attrs: dict[str, Any], name: str

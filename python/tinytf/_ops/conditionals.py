@@ -13,7 +13,7 @@ from tinytf._framework.scopes import control_dependencies, executing_eagerly, na
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.control_flow import Assert, with_dependencies
 from tinytf._ops.flow_contexts import BranchContext, wire
-from tinytf._ops.flow_values import as_carried, kind_of, components, rebuild
+from tinytf._ops.flow_values import as_carried, components, kind_of, rebuild
 
 Branch = Callable[[], Any]
 

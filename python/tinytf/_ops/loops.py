@@ -12,7 +12,7 @@ from tinytf._framework.conversion import constant, convert_to_tensor
 from tinytf._framework.scopes import executing_eagerly, get_default_graph, name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.flow_contexts import LoopContext, LoopVariable
-from tinytf._ops.flow_values import as_carried, kind_of, components, rebuild
+from tinytf._ops.flow_values import as_carried, components, kind_of, rebuild
 from tinytf._ops.tensor_array import TensorArray
 from tinytf.tensor_shape import TensorShape, as_shape
 

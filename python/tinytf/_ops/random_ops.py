@@ -30,8 +30,7 @@ def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
     if op_seed is None:
         if graph.seed is None:
             return None, None
-        op_seed = graph._next_op_seed
-        graph._next_op_seed += 1
+        op_seed = graph._draw_op_seed()
     first = (_DEFAULT_GRAPH_SEED if graph.seed is None else graph.seed) % _SEED_LIMIT
     second = op_seed % _SEED_LIMIT
     # Kernels take two zeros for no seed.

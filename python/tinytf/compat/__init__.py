@@ -17,7 +17,9 @@ def as_bytes(bytes_or_text: bytes | bytearray | str, encoding: str = "utf-8") ->
     """Bytes as they are, or text encoded."""
     if not isinstance(bytes_or_text, (bytes, bytearray, str)):
         raise TypeError(f"Expected bytes or str, not {bytes_or_text!r}")
-    return bytes_or_text.encode(encoding) if isinstance(bytes_or_text, str) else bytes(bytes_or_text)
+    return (
+        bytes_or_text.encode(encoding) if isinstance(bytes_or_text, str) else bytes(bytes_or_text)
+    )
 
 
 def as_text(bytes_or_text: bytes | str, encoding: str = "utf-8") -> str:

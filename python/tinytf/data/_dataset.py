@@ -58,7 +58,9 @@ class Dataset(_iterator.Structured):
     def from_tensors(tensors: Any, name: str | None = None) -> Dataset:
         """One element."""
         parameters, specs = _parameters(tensors)
-        return Dataset(specs, lambda run: [[parameter(run) for parameter in parameters]], *parameters)
+        return Dataset(
+            specs, lambda run: [[parameter(run) for parameter in parameters]], *parameters
+        )
 
     @staticmethod
     def from_tensor_slices(tensors: Any, name: str | None = None) -> Dataset:
@@ -76,7 +78,9 @@ class Dataset(_iterator.Structured):
             values = [int(bound(run)) for bound in bounds]
             if values[2:] == [0]:
                 raise errors.InvalidArgumentError(None, None, "The step of a range must not be 0")
-            return ([np.array(value, spec.dtype.as_numpy_dtype)] for value in builtins.range(*values))
+            return (
+                [np.array(value, spec.dtype.as_numpy_dtype)] for value in builtins.range(*values)
+            )
 
         return Dataset(spec, iterate, *bounds)
 
@@ -91,8 +95,14 @@ class Dataset(_iterator.Structured):
     ) -> Dataset:
         """What `generator(*args)` yields, called anew for each epoch."""
         if not callable(generator) or (output_types is None) == (output_signature is None):
-            raise TypeError("from_generator needs a function, and either output_types or output_signature")
-        specs = output_signature if output_types is None else _elements.specs_from(output_types, output_shapes)
+            raise TypeError(
+                "from_generator needs a function, and either output_types or output_signature"
+            )
+        specs = (
+            output_signature
+            if output_types is None
+            else _elements.specs_from(output_types, output_shapes)
+        )
         arguments = [Parameter(value) for value in args or ()]
 
         def iterate(run: Pass) -> Iterator[Element]:
@@ -102,7 +112,12 @@ class Dataset(_iterator.Structured):
         return Dataset(specs, iterate, *arguments)
 
     @staticmethod
-    def list_files(file_pattern: Any, shuffle: bool | None = None, seed: int | None = None, name: str | None = None) -> Dataset:
+    def list_files(
+        file_pattern: Any,
+        shuffle: bool | None = None,
+        seed: int | None = None,
+        name: str | None = None,
+    ) -> Dataset:
         """The names of the files that match the patterns; shuffled, unless `shuffle` is False."""
         patterns = file_names(file_pattern)
 
@@ -128,7 +143,9 @@ class Dataset(_iterator.Structured):
             rows = builtins.zip(*(part._iterate(run) for part in parts), strict=False)
             return ([leaf for element in row for leaf in element] for row in rows)
 
-        return Dataset(nest.map_structure(lambda part: part.element_spec, structure), iterate, *parts)
+        return Dataset(
+            nest.map_structure(lambda part: part.element_spec, structure), iterate, *parts
+        )
 
     def concatenate(self, dataset: Dataset, name: str | None = None) -> Dataset:
         """This dataset's elements, then those of another with the same dtypes."""
@@ -139,21 +156,38 @@ class Dataset(_iterator.Structured):
             return type(ours)(ours.shape.most_specific_compatible_shape(theirs.shape), ours.dtype)
 
         specs = nest.map_structure(common, self.element_spec, dataset.element_spec)
-        return self._derive(lambda run: (e for part in (self, dataset) for e in part._iterate(run)), dataset, specs=specs)
+        return self._derive(
+            lambda run: (e for part in (self, dataset) for e in part._iterate(run)),
+            dataset,
+            specs=specs,
+        )
 
     def map(
-        self, map_func: Callable[..., Any], num_parallel_calls: Any = None, deterministic: bool | None = None, name: str | None = None
+        self,
+        map_func: Callable[..., Any],
+        num_parallel_calls: Any = None,
+        deterministic: bool | None = None,
+        name: str | None = None,
     ) -> Dataset:
         """`map_func` of each element. A tuple is spread over its arguments."""
         function = _functions.element_function(map_func, self)
-        return self._derive(lambda run: builtins.map(function, itertools.repeat(run), self._iterate(run)), function, specs=function.specs)
+        return self._derive(
+            lambda run: builtins.map(function, itertools.repeat(run), self._iterate(run)),
+            function,
+            specs=function.specs,
+        )
 
     def filter(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
         """The elements for which `predicate` gives true."""
         keeps = _functions.element_function(predicate, self)
-        if not (isinstance(keeps.specs, TensorSpec) and keeps.specs.is_compatible_with(TensorSpec([], tf.bool))):
+        if not (
+            isinstance(keeps.specs, TensorSpec)
+            and keeps.specs.is_compatible_with(TensorSpec([], tf.bool))
+        ):
             raise ValueError(f"predicate must return a bool scalar, not {keeps.specs}")
-        return self._derive(lambda run: builtins.filter(lambda e: keeps(run, e)[0], self._iterate(run)), keeps)
+        return self._derive(
+            lambda run: builtins.filter(lambda e: keeps(run, e)[0], self._iterate(run)), keeps
+        )
 
     def interleave(
         self,
@@ -166,13 +200,19 @@ class Dataset(_iterator.Structured):
     ) -> Dataset:
         """Takes `block_length` elements in turn from `cycle_length` datasets that `map_func` gives."""
         function = _functions.element_function(map_func, self)
-        is_automatic = cycle_length is None or (isinstance(cycle_length, int) and cycle_length == AUTOTUNE)
+        is_automatic = cycle_length is None or (
+            isinstance(cycle_length, int) and cycle_length == AUTOTUNE
+        )
         cycle = _count(os.cpu_count() if is_automatic else cycle_length)
         block = _count(1 if block_length is None else block_length)
 
         def iterate(run: Pass) -> Iterable[Element]:
             streams = (function.elements(run, element) for element in self._iterate(run))
-            return _streams.interleaved(streams, _positive(cycle, run, "cycle_length"), _positive(block, run, "block_length"))
+            return _streams.interleaved(
+                streams,
+                _positive(cycle, run, "cycle_length"),
+                _positive(block, run, "block_length"),
+            )
 
         return self._derive(iterate, function, cycle, block, specs=function.specs)
 
@@ -181,7 +221,11 @@ class Dataset(_iterator.Structured):
         return self.interleave(map_func, 1)
 
     def shuffle(
-        self, buffer_size: Any, seed: int | None = None, reshuffle_each_iteration: bool | None = None, name: str | None = None
+        self,
+        buffer_size: Any,
+        seed: int | None = None,
+        reshuffle_each_iteration: bool | None = None,
+        name: str | None = None,
     ) -> Dataset:
         """Draws at random from a buffer of the next `buffer_size` elements."""
         size, key = _count(buffer_size), object()
@@ -196,7 +240,9 @@ class Dataset(_iterator.Structured):
                 epoch_seeds = next(source), next(source)
             else:
                 fresh = _streams.random_words(seeds)
-                epoch_seeds = memory.setdefault(key, seeds if any(seeds) else (next(fresh), next(fresh)))
+                epoch_seeds = memory.setdefault(
+                    key, seeds if any(seeds) else (next(fresh), next(fresh))
+                )
             limit = None if size(run) == AUTOTUNE else _positive(size, run, "buffer_size")
             return _streams.shuffled(self._iterate(run), limit, _streams.random_words(epoch_seeds))
 
@@ -205,17 +251,31 @@ class Dataset(_iterator.Structured):
     def repeat(self, count: Any = None, name: str | None = None) -> Dataset:
         """`count` epochs, or endless ones."""
         epochs = _count(count)
-        return self._derive(lambda run: _streams.repeated(lambda: self._iterate(run), int(epochs(run))), epochs)
+        return self._derive(
+            lambda run: _streams.repeated(lambda: self._iterate(run), int(epochs(run))), epochs
+        )
 
     def take(self, count: Any, name: str | None = None) -> Dataset:
         """The first `count` elements; all, if that is negative."""
         most = _count(count)
-        return self._derive(lambda run: itertools.islice(self._iterate(run), None if most(run) < 0 else int(most(run))), most)
+        return self._derive(
+            lambda run: itertools.islice(
+                self._iterate(run), None if most(run) < 0 else int(most(run))
+            ),
+            most,
+        )
 
     def skip(self, count: Any, name: str | None = None) -> Dataset:
         """All but the first `count` elements; none, if that is negative."""
         first = _count(count)
-        return self._derive(lambda run: () if first(run) < 0 else itertools.islice(self._iterate(run), int(first(run)), None), first)
+        return self._derive(
+            lambda run: (
+                ()
+                if first(run) < 0
+                else itertools.islice(self._iterate(run), int(first(run)), None)
+            ),
+            first,
+        )
 
     def shard(self, num_shards: Any, index: Any, name: str | None = None) -> Dataset:
         """Every `num_shards`th element, from `index` on."""
@@ -223,7 +283,9 @@ class Dataset(_iterator.Structured):
 
         def iterate(run: Pass) -> Iterable[Element]:
             if not 0 <= first(run) < step(run):
-                raise errors.InvalidArgumentError(None, None, f"There is no shard {first(run)} of {step(run)}")
+                raise errors.InvalidArgumentError(
+                    None, None, f"There is no shard {first(run)} of {step(run)}"
+                )
             return itertools.islice(self._iterate(run), int(first(run)), None, int(step(run)))
 
         return self._derive(iterate, step, first)
@@ -232,42 +294,84 @@ class Dataset(_iterator.Structured):
         """(index, element) pairs."""
         return Dataset.zip(Dataset.range(start, np.iinfo(np.int64).max), self)
 
-    def _batched(self, batch_size: Any, drop_remainder: Any, specs: Any, stack: Any, *sources: Any) -> Dataset:
+    def _batched(
+        self, batch_size: Any, drop_remainder: Any, specs: Any, stack: Any, *sources: Any
+    ) -> Dataset:
         size, drops = _count(batch_size), Parameter(drop_remainder, tf.bool)
         rows = int(size.known) if drops.known and size.known is not None else None
 
         def iterate(run: Pass) -> Iterable[Element]:
-            chunks = _streams.chunked(self._iterate(run), _positive(size, run, "batch_size"), drops(run))
+            chunks = _streams.chunked(
+                self._iterate(run), _positive(size, run, "batch_size"), drops(run)
+            )
             return (stack(run, builtins.zip(*chunk, strict=True)) for chunk in chunks)
 
         specs = _elements.with_shapes(specs, tf.TensorShape([rows]).concatenate)
         return self._derive(iterate, size, drops, *sources, specs=specs)
 
     def batch(
-        self, batch_size: Any, drop_remainder: Any = False, num_parallel_calls: Any = None, deterministic: bool | None = None, name: str | None = None
+        self,
+        batch_size: Any,
+        drop_remainder: Any = False,
+        num_parallel_calls: Any = None,
+        deterministic: bool | None = None,
+        name: str | None = None,
     ) -> Dataset:
         """Consecutive elements stacked along a new first axis."""
-        return self._batched(batch_size, drop_remainder, self.element_spec, lambda _, leaves: [_elements.stack(leaf) for leaf in leaves])
+        return self._batched(
+            batch_size,
+            drop_remainder,
+            self.element_spec,
+            lambda _, leaves: [_elements.stack(leaf) for leaf in leaves],
+        )
 
     def padded_batch(
-        self, batch_size: Any, padded_shapes: Any = None, padding_values: Any = None, drop_remainder: Any = False, name: str | None = None
+        self,
+        batch_size: Any,
+        padded_shapes: Any = None,
+        padding_values: Any = None,
+        drop_remainder: Any = False,
+        name: str | None = None,
     ) -> Dataset:
         """Like `batch`, padding to `padded_shapes`, where an unknown size is the batch's longest."""
         structure, specs = self.element_spec, nest.flatten(self.element_spec)
-        given = nest.flatten_up_to(structure, self.output_shapes if padded_shapes is None else padded_shapes)
-        shapes = [s if isinstance(s, tf.TensorShape) else tf.TensorShape([None if n == -1 else n for n in np.ravel(s)]) for s in given]
-        sizes = [None if s.rank is None else [-1 if n is None else n for n in s.as_list()] for s in shapes]
-        values = nest.flatten_up_to(structure, padding_values) if nest.is_nested(padding_values) else [padding_values] * len(specs)
+        given = nest.flatten_up_to(
+            structure, self.output_shapes if padded_shapes is None else padded_shapes
+        )
+        shapes = [
+            s
+            if isinstance(s, tf.TensorShape)
+            else tf.TensorShape([None if n == -1 else n for n in np.ravel(s)])
+            for s in given
+        ]
+        sizes = [
+            None if s.rank is None else [-1 if n is None else n for n in s.as_list()]
+            for s in shapes
+        ]
+        values = (
+            nest.flatten_up_to(structure, padding_values)
+            if nest.is_nested(padding_values)
+            else [padding_values] * len(specs)
+        )
         paddings = [
             Parameter(tf.zeros([], spec.dtype) if value is None else value, spec.dtype)
             for value, spec in builtins.zip(values, specs, strict=True)
         ]
-        padded = [TensorSpec(shape, spec.dtype) for shape, spec in builtins.zip(shapes, specs, strict=True)]
+        padded = [
+            TensorSpec(shape, spec.dtype)
+            for shape, spec in builtins.zip(shapes, specs, strict=True)
+        ]
 
         def stack(run: Pass, leaves: Any) -> Element:
-            return list(builtins.map(_elements.stack_padded, leaves, sizes, [padding(run) for padding in paddings]))
+            return list(
+                builtins.map(
+                    _elements.stack_padded, leaves, sizes, [padding(run) for padding in paddings]
+                )
+            )
 
-        return self._batched(batch_size, drop_remainder, nest.pack_sequence_as(structure, padded), stack, *paddings)
+        return self._batched(
+            batch_size, drop_remainder, nest.pack_sequence_as(structure, padded), stack, *paddings
+        )
 
     def unbatch(self, name: str | None = None) -> Dataset:
         """The slices of each element along its first axis."""
@@ -275,7 +379,12 @@ class Dataset(_iterator.Structured):
         for spec in nest.flatten(self.element_spec):
             rows = rows.merge_with((spec.shape.with_rank_at_least(1).dims or [None])[0])
         specs = _elements.with_shapes(self.element_spec, lambda shape: shape[1:])
-        return self._derive(lambda run: itertools.chain.from_iterable(builtins.map(_elements.unstack, self._iterate(run))), specs=specs)
+        return self._derive(
+            lambda run: itertools.chain.from_iterable(
+                builtins.map(_elements.unstack, self._iterate(run))
+            ),
+            specs=specs,
+        )
 
     def cache(self, filename: str = "", name: str | None = None) -> Dataset:
         """Keeps the first whole epoch in memory, for the later ones."""
@@ -312,7 +421,9 @@ class Dataset(_iterator.Structured):
 
     def __iter__(self) -> Any:
         if not tf.executing_eagerly():
-            raise RuntimeError("Looping over a dataset needs eager execution: use make_one_shot_iterator")
+            raise RuntimeError(
+                "Looping over a dataset needs eager execution: use make_one_shot_iterator"
+            )
         return _iterator.EagerIterator(self)
 
     def as_numpy_iterator(self) -> Iterator[Any]:
@@ -325,4 +436,9 @@ class Dataset(_iterator.Structured):
 
 def file_names(names: Any) -> Parameter:
     """A parameter from a path, a list of them, or a string tensor."""
-    return Parameter(tf.nest.map_structure(lambda name: os.fsencode(name) if isinstance(name, (str, os.PathLike)) else name, names), tf.string)
+    return Parameter(
+        tf.nest.map_structure(
+            lambda name: os.fsencode(name) if isinstance(name, (str, os.PathLike)) else name, names
+        ),
+        tf.string,
+    )

@@ -19,7 +19,9 @@ Element = Sequence[Any]
 
 def spec_of(leaf: Any) -> Any:
     """The spec of a tensor or sparse tensor."""
-    return (SparseTensorSpec if isinstance(leaf, SparseTensor) else TensorSpec)(leaf.shape, leaf.dtype)
+    return (SparseTensorSpec if isinstance(leaf, SparseTensor) else TensorSpec)(
+        leaf.shape, leaf.dtype
+    )
 
 
 def with_shapes(specs: Any, reshape: Any) -> Any:
@@ -30,7 +32,10 @@ def with_shapes(specs: Any, reshape: Any) -> Any:
 def specs_from(dtypes: Any, shapes: Any = None, classes: Any = None) -> Any:
     """Specs from structures of dtypes, shapes and classes."""
     count = len(nest.flatten(dtypes))
-    flat = [[None] * count if given is None else nest.flatten_up_to(dtypes, given) for given in (shapes, classes)]
+    flat = [
+        [None] * count if given is None else nest.flatten_up_to(dtypes, given)
+        for given in (shapes, classes)
+    ]
     specs = [
         (SparseTensorSpec if kind is SparseTensor else TensorSpec)(shape, dtype)
         for dtype, shape, kind in zip(nest.flatten(dtypes), *flat, strict=True)
@@ -50,13 +55,19 @@ def dense_dtypes(specs: Any) -> list[Any]:
     return [
         dtype
         for spec in nest.flatten(specs)
-        for dtype in ([tf.int64, spec.dtype, tf.int64] if isinstance(spec, SparseTensorSpec) else [spec.dtype])
+        for dtype in (
+            [tf.int64, spec.dtype, tf.int64] if isinstance(spec, SparseTensorSpec) else [spec.dtype]
+        )
     ]
 
 
 def dense_values(element: Element) -> list[Any]:
     """The values in the order of `dense_dtypes`."""
-    return [part for leaf in element for part in (leaf if isinstance(leaf, SparseTensorValue) else [leaf])]
+    return [
+        part
+        for leaf in element
+        for part in (leaf if isinstance(leaf, SparseTensorValue) else [leaf])
+    ]
 
 
 def assemble(specs: Any, tensors: Iterable[Any]) -> Any:
@@ -91,17 +102,26 @@ def stack(values: Sequence[Any]) -> Any:
         return SparseTensorValue(np.concatenate(rows), stacked, np.insert(sizes, 0, len(values)))
     if any(value.shape != values[0].shape for value in values):
         shapes = sorted({value.shape for value in values})
-        raise errors.InvalidArgumentError(None, None, f"Cannot batch the shapes {shapes}: use padded_batch")
+        raise errors.InvalidArgumentError(
+            None, None, f"Cannot batch the shapes {shapes}: use padded_batch"
+        )
     return np.stack(values)
 
 
-def stack_padded(values: Sequence[np.ndarray], sizes: Sequence[int] | None, padding: Any) -> np.ndarray:
+def stack_padded(
+    values: Sequence[np.ndarray], sizes: Sequence[int] | None, padding: Any
+) -> np.ndarray:
     """One leaf of a padded batch. A size of -1 is the longest in the batch."""
     ranks = {value.ndim for value in values} | (set() if sizes is None else {len(sizes)})
     longest = [max(lengths) for lengths in zip(*(value.shape for value in values), strict=False)]
-    shape = [most if size < 0 else size for size, most in zip(longest if sizes is None else sizes, longest, strict=False)]
+    shape = [
+        most if size < 0 else size
+        for size, most in zip(longest if sizes is None else sizes, longest, strict=False)
+    ]
     if len(ranks) > 1 or any(size < most for size, most in zip(shape, longest, strict=True)):
-        raise errors.DataLossError(None, None, f"Cannot pad elements as large as {longest} to {sizes}")
+        raise errors.DataLossError(
+            None, None, f"Cannot pad elements as large as {longest} to {sizes}"
+        )
     batch = np.full((len(values), *shape), padding, values[0].dtype)
     for row, value in enumerate(values):
         batch[(row, *map(slice, value.shape), ...)] = value
@@ -115,5 +135,7 @@ def unstack(element: Element) -> Iterable[Element]:
     lengths = {leaf.shape[:1] for leaf in element}
     if len(lengths) > 1 or () in lengths:
         shapes = [leaf.shape for leaf in element]
-        raise errors.InvalidArgumentError(None, None, f"The shapes {shapes} must have the same first size")
+        raise errors.InvalidArgumentError(
+            None, None, f"The shapes {shapes} must have the same first size"
+        )
     return ([leaf[row, ...] for leaf in element] for row in range(len(element[0])))

@@ -36,7 +36,9 @@ class Parameter:
     def __init__(self, value: Any, dtype: Any = None) -> None:
         self._tensors: list[Any] = []
         self.known: Any = None
-        is_symbolic = any(isinstance(leaf, (Operand, SparseTensor, SparseTensorValue)) for leaf in _leaves(value))
+        is_symbolic = any(
+            isinstance(leaf, (Operand, SparseTensor, SparseTensorValue)) for leaf in _leaves(value)
+        )
         if not is_symbolic:
             packed = pack(value, dtype)
             self.known, self.spec = packed.numpy(), TensorSpec(packed.shape, packed.dtype)
@@ -77,12 +79,16 @@ def _call(function: Callable[..., Any], element: Any) -> Any:
     result = function(*element) if type(element) is tuple else function(element)
     if hasattr(result, "element_spec"):
         return result
-    return nest.map_structure(_elements.as_leaf, tuple(result) if isinstance(result, list) else result)
+    return nest.map_structure(
+        _elements.as_leaf, tuple(result) if isinstance(result, list) else result
+    )
 
 
 def _placeholder(spec: Any) -> Any:
     if isinstance(spec, SparseTensorSpec):
-        return tf.sparse_placeholder(spec.dtype, None if spec.shape.rank is None else spec.shape.as_list())
+        return tf.sparse_placeholder(
+            spec.dtype, None if spec.shape.rank is None else spec.shape.as_list()
+        )
     return tf.placeholder(spec.dtype, spec.shape)
 
 
@@ -98,7 +104,11 @@ class TracedFunction:
         self._arguments = nest.flatten(arguments)
         self._dataset = result if hasattr(result, "element_spec") else None
         self._fetches = nest.flatten(result) if self._dataset is None else result._tensors
-        self.specs = nest.map_structure(_elements.spec_of, result) if self._dataset is None else result.element_spec
+        self.specs = (
+            nest.map_structure(_elements.spec_of, result)
+            if self._dataset is None
+            else result.element_spec
+        )
         used = [t for id in range(start, graph.version) for t in graph._operation(id).inputs]
         self._tensors = [
             tensor
@@ -121,7 +131,9 @@ class TracedFunction:
 def _is_captured(tensor: Any) -> bool:
     """Variables, tables and constants are used as they are; the rest is fixed for a pass."""
     op = tensor.op
-    is_state = tensor.dtype == tf.resource or any(t.dtype._is_ref_dtype for t in (tensor, *op.inputs))
+    is_state = tensor.dtype == tf.resource or any(
+        t.dtype._is_ref_dtype for t in (tensor, *op.inputs)
+    )
     return not is_state and op.type != "Const"
 
 
@@ -144,8 +156,14 @@ class EagerFunction:
             if first is None:
                 raise
         result = self._apply(first)
-        specs = result.element_spec if hasattr(result, "element_spec") else nest.map_structure(_elements.spec_of, result)
-        return _elements.with_shapes(specs, lambda shape: None if shape.rank is None else [None] * shape.rank)
+        specs = (
+            result.element_spec
+            if hasattr(result, "element_spec")
+            else nest.map_structure(_elements.spec_of, result)
+        )
+        return _elements.with_shapes(
+            specs, lambda shape: None if shape.rank is None else [None] * shape.rank
+        )
 
     def _apply(self, element: Element) -> Any:
         return _call(self._function, eager_element(self._argument_specs, element))
@@ -169,7 +187,10 @@ def checked_element(specs: Any, value: Any) -> list[np.ndarray]:
     """What a generator yielded, as an element of `specs`."""
     try:
         leaves = zip(nest.flatten_up_to(specs, value), nest.flatten(specs), strict=True)
-        element = [pack(np.asarray(leaf, spec.dtype.as_numpy_dtype), spec.dtype).numpy() for leaf, spec in leaves]
+        element = [
+            pack(np.asarray(leaf, spec.dtype.as_numpy_dtype), spec.dtype).numpy()
+            for leaf, spec in leaves
+        ]
         for array, spec in zip(element, nest.flatten(specs), strict=True):
             spec.shape.assert_is_compatible_with(array.shape)
     except (TypeError, ValueError) as error:

@@ -31,7 +31,10 @@ class Structured:
     @property
     def output_classes(self) -> Any:
         """`Tensor` or `SparseTensor` for each leaf."""
-        return nest.map_structure(lambda spec: tf.SparseTensor if isinstance(spec, SparseTensorSpec) else tf.Tensor, self.element_spec)
+        return nest.map_structure(
+            lambda spec: tf.SparseTensor if isinstance(spec, SparseTensorSpec) else tf.Tensor,
+            self.element_spec,
+        )
 
 
 def _end_of_sequence() -> errors.OpError:
@@ -47,7 +50,9 @@ class _Position:
         self.lock = threading.Lock()
 
 
-def _callback(function: Callable[[list[Any]], list[Any]], inputs: list[Any], dtypes: list[Any], name: str) -> Any:
+def _callback(
+    function: Callable[[list[Any]], list[Any]], inputs: list[Any], dtypes: list[Any], name: str
+) -> Any:
     """An operation that calls `function`. Unlike `py_func`, it lets any exception through."""
     graph = tf.get_default_graph()
     with tf.name_scope(name) as scope:
@@ -69,12 +74,19 @@ class Iterator(Structured):
         graph._iterators[self._key] = self
 
     @staticmethod
-    def from_structure(output_types: Any, output_shapes: Any = None, shared_name: str | None = None, output_classes: Any = None) -> Iterator:
+    def from_structure(
+        output_types: Any,
+        output_shapes: Any = None,
+        shared_name: str | None = None,
+        output_classes: Any = None,
+    ) -> Iterator:
         """An iterator for any dataset of this structure: see `make_initializer`."""
         return Iterator(_elements.specs_from(output_types, output_shapes, output_classes))
 
     @staticmethod
-    def from_string_handle(string_handle: Any, output_types: Any, output_shapes: Any = None, output_classes: Any = None) -> Iterator:
+    def from_string_handle(
+        string_handle: Any, output_types: Any, output_shapes: Any = None, output_classes: Any = None
+    ) -> Iterator:
         """An iterator that stands for whichever one's `string_handle()` is fed."""
         specs = _elements.specs_from(output_types, output_shapes, output_classes)
         return Iterator(specs, tf.convert_to_tensor(string_handle, tf.string))
@@ -112,8 +124,14 @@ class Iterator(Structured):
         positions = session._iterator_positions
         if key not in positions:
             if source is None or source._one_shot is None:
-                raise errors.FailedPreconditionError(None, None, f"The iterator {key.decode(errors='replace')!r} has not been initialized: run its initializer first")
-            positions.setdefault(key, _Position(source._one_shot, session.run(source._one_shot._tensors)))
+                raise errors.FailedPreconditionError(
+                    None,
+                    None,
+                    f"The iterator {key.decode(errors='replace')!r} has not been initialized: run its initializer first",
+                )
+            positions.setdefault(
+                key, _Position(source._one_shot, session.run(source._one_shot._tensors))
+            )
         return positions[key]
 
     def get_next(self, name: str | None = None) -> Any:
@@ -127,7 +145,9 @@ class Iterator(Structured):
             if element is None:
                 raise _end_of_sequence()
             values = _elements.dense_values(element)
-            return [_native.Value(value, tf.as_dtype(value.dtype).as_datatype_enum) for value in values]
+            return [
+                _native.Value(value, tf.as_dtype(value.dtype).as_datatype_enum) for value in values
+            ]
 
         with self._graph.as_default():
             tensors = _callback(advance, [self._handle], dtypes, name or "IteratorGetNext")

@@ -17,7 +17,9 @@ from tinytf.data._streams import interleaved
 
 
 class _FileDataset(Dataset):
-    def __init__(self, filenames: Any, read: Callable[[str], Iterable[bytes]], parallel_reads: Any) -> None:
+    def __init__(
+        self, filenames: Any, read: Callable[[str], Iterable[bytes]], parallel_reads: Any
+    ) -> None:
         if isinstance(filenames, Dataset):
             files = filenames
         else:
@@ -40,16 +42,28 @@ class TFRecordDataset(_FileDataset):
     """The records of TFRecord files; of `num_parallel_reads` files in turn, if that is given."""
 
     def __init__(
-        self, filenames: Any, compression_type: str | None = None, buffer_size: int | None = None, num_parallel_reads: int | None = None, name: str | None = None
+        self,
+        filenames: Any,
+        compression_type: str | None = None,
+        buffer_size: int | None = None,
+        num_parallel_reads: int | None = None,
+        name: str | None = None,
     ) -> None:
-        super().__init__(filenames, lambda path: tf_record_iterator(path, compression_type), num_parallel_reads)
+        super().__init__(
+            filenames, lambda path: tf_record_iterator(path, compression_type), num_parallel_reads
+        )
 
 
 class TextLineDataset(_FileDataset):
     """The lines of text files, without their endings or a byte order mark."""
 
     def __init__(
-        self, filenames: Any, compression_type: str | None = None, buffer_size: int | None = None, num_parallel_reads: int | None = None, name: str | None = None
+        self,
+        filenames: Any,
+        compression_type: str | None = None,
+        buffer_size: int | None = None,
+        num_parallel_reads: int | None = None,
+        name: str | None = None,
     ) -> None:
         def lines(path: str) -> Iterator[bytes]:
             with open_compressed(path, compression_type) as file:

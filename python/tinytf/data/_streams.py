@@ -58,7 +58,9 @@ def chunked(elements: Iterable[T], size: int, drop_remainder: bool) -> Iterator[
     return (chunk for chunk in chunks if len(chunk) == size or not drop_remainder)
 
 
-def interleaved(streams: Iterable[Iterable[T]], cycle_length: int, block_length: int) -> Iterator[T]:
+def interleaved(
+    streams: Iterable[Iterable[T]], cycle_length: int, block_length: int
+) -> Iterator[T]:
     """Blocks from `cycle_length` streams in turn. An ended stream's place goes to the next one."""
     waiting = map(iter, streams)
     cycle = collections.deque(itertools.islice(waiting, cycle_length))

@@ -13,18 +13,26 @@ _Transformation = Callable[[Dataset], Dataset]
 
 
 def map_and_batch(
-    map_func: Callable[..., Any], batch_size: Any, num_parallel_batches: Any = None, drop_remainder: Any = False, num_parallel_calls: Any = None
+    map_func: Callable[..., Any],
+    batch_size: Any,
+    num_parallel_batches: Any = None,
+    drop_remainder: Any = False,
+    num_parallel_calls: Any = None,
 ) -> _Transformation:
     """`map`, then `batch`."""
     return lambda dataset: dataset.map(map_func).batch(batch_size, drop_remainder)
 
 
-def parallel_interleave(map_func: Callable[..., Dataset], cycle_length: Any, block_length: Any = 1, sloppy: bool = False) -> _Transformation:
+def parallel_interleave(
+    map_func: Callable[..., Dataset], cycle_length: Any, block_length: Any = 1, sloppy: bool = False
+) -> _Transformation:
     """`interleave`, whose fixed order is one of those that `sloppy` allows."""
     return lambda dataset: dataset.interleave(map_func, cycle_length, block_length)
 
 
-def shuffle_and_repeat(buffer_size: Any, count: Any = None, seed: int | None = None) -> _Transformation:
+def shuffle_and_repeat(
+    buffer_size: Any, count: Any = None, seed: int | None = None
+) -> _Transformation:
     """`shuffle`, then `repeat`."""
     return lambda dataset: dataset.shuffle(buffer_size, seed).repeat(count)
 

@@ -25,7 +25,14 @@ class ExecutedOperation:
 
     _control_flow_context = None
 
-    def __init__(self, type: str, inputs: Sequence[Any], outputs: list[Any], attrs: dict[str, Any], gradient_type: Any) -> None:
+    def __init__(
+        self,
+        type: str,
+        inputs: Sequence[Any],
+        outputs: list[Any],
+        attrs: dict[str, Any],
+        gradient_type: Any,
+    ) -> None:
         self.name = self.type = type
         self.inputs = tuple(inputs)
         self.outputs = outputs
@@ -41,7 +48,11 @@ class ExecutedOperation:
         if name not in self._attrs:
             return attr_value(spec.default)  # type: ignore[arg-type]
         convert = _ATTR_READERS.get(spec.kind, lambda value: value)
-        return [convert(item) for item in self._attrs[name]] if spec.is_list else convert(self._attrs[name])
+        return (
+            [convert(item) for item in self._attrs[name]]
+            if spec.is_list
+            else convert(self._attrs[name])
+        )
 
 
 def _shape_message(sizes: Any) -> Any:
@@ -107,7 +118,7 @@ class EagerGraph(Graph):
         self._seed, self._op_seeds = value, random.Random(value)
         _native.forget_eager_kernels()
 
-    def _next_op_seed(self) -> int:
+    def _draw_op_seed(self) -> int:
         return self._op_seeds.randint(0, 2**31 - 1)
 
     def unique_name(self, name: str, mark_as_used: bool = True) -> str:
@@ -130,17 +141,24 @@ class EagerGraph(Graph):
             name = "" if device is None else device_spec.merge_names(name, device)
         return "" if placement.defaults.allow_soft_placement else name
 
-    def _add_operation(self, op_type: str, inputs: Sequence[Any], attrs: dict[str, Any], name: str) -> Any:
+    def _add_operation(
+        self, op_type: str, inputs: Sequence[Any], attrs: dict[str, Any], name: str
+    ) -> Any:
         state = self._state
         if op_type == "Const":
-            values = [attrs["value"]]
+            value = attrs["value"]
+            values = [value.expand() if isinstance(value, _native.Padded) else value]
         elif op_type.startswith("Placeholder") and not inputs:
             raise RuntimeError("A placeholder needs a graph, but eager execution is enabled")
         else:
             device = self._device() if state.devices else ""
-            values = _native.execute_op(op_type, device, [tensor._value for tensor in inputs], attrs, _support.threads())
+            values = _native.execute_op(
+                op_type, device, [tensor._value for tensor in inputs], attrs, _support.threads()
+            )
         outputs = [EagerTensor(value) for value in values]
-        operation = ExecutedOperation(op_type, inputs, outputs, attrs, state.gradient_overrides.get(op_type))
+        operation = ExecutedOperation(
+            op_type, inputs, outputs, attrs, state.gradient_overrides.get(op_type)
+        )
         for recording in state.recordings if inputs else ():
             recording.add(operation)
         return operation

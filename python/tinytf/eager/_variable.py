@@ -14,11 +14,15 @@ from tinytf.tensor_shape import TensorShape
 class EagerVariable(HasValue, ResourceVariable):
     """What `Variable` makes with eager execution. It lives as long as it is referred to."""
 
-    def _create(self, initial: Any, shape: TensorShape | None, validate_shape: bool, scope: str) -> None:
+    def _create(
+        self, initial: Any, shape: TensorShape | None, validate_shape: bool, scope: str
+    ) -> None:
         self._shape = initial.shape if shape is None else shape
         self._shape.assert_is_compatible_with(initial.shape)
         self._name, self._dtype = scope[:-1], initial.dtype
-        self._handle = raw_ops.VarHandleOp(shape=self._shape, dtype=self._dtype, shared_name=self._name)
+        self._handle = raw_ops.VarHandleOp(
+            shape=self._shape, dtype=self._dtype, shared_name=self._name
+        )
         raw_ops.AssignVariableOp(resource=self._handle, value=initial)
         self._initial_value = self._initializer = None  # type: ignore[assignment]
 
@@ -54,7 +58,9 @@ class EagerVariable(HasValue, ResourceVariable):
     def _updated_by(self, update: Any) -> EagerVariable:
         return self
 
-    def _update(self, kind: str, value: Any, use_locking: bool, name: str | None, read_value: bool) -> Any:
+    def _update(
+        self, kind: str, value: Any, use_locking: bool, name: str | None, read_value: bool
+    ) -> Any:
         value = convert_to_tensor(value, self._dtype)
         self._shape.assert_is_compatible_with(value.shape)
         return super()._update(kind, value, use_locking, name, read_value)

@@ -14,12 +14,24 @@ from tinytf._framework.tensor import Tensor
 Keys = Iterable[str] | None
 
 
-def _summary(op: Any, keywords: tuple[str, str], name: str, value: Any, collections: Keys, family: str | None, **attrs: Any) -> Tensor:
+def _summary(
+    op: Any,
+    keywords: tuple[str, str],
+    name: str,
+    value: Any,
+    collections: Keys,
+    family: str | None,
+    **attrs: Any,
+) -> Tensor:
     """The tag is the operation's name; a family goes in front, to group it in TensorBoard."""
-    name, family = (re.sub(r"[^-/\w.]", "_", text or "", flags=re.ASCII).lstrip("/") for text in (name, family))
+    name, family = (
+        re.sub(r"[^-/\w.]", "_", text or "", flags=re.ASCII).lstrip("/") for text in (name, family)
+    )
     prefix = f"{family}/" if family else ""
     with name_scope(prefix + name, None, [value]) as scope:
-        summary: Tensor = op(**dict(zip(keywords, (prefix + scope[:-1], value), strict=True)), **attrs, name=scope)
+        summary: Tensor = op(
+            **dict(zip(keywords, (prefix + scope[:-1], value), strict=True)), **attrs, name=scope
+        )
         add_to_collections([GraphKeys.SUMMARIES] if collections is None else collections, summary)
     return summary
 
@@ -29,14 +41,30 @@ def scalar(name: str, tensor: Any, collections: Keys = None, family: str | None 
     return _summary(raw_ops.ScalarSummary, ("tags", "values"), name, tensor, collections, family)
 
 
-def histogram(name: str, values: Any, collections: Keys = None, family: str | None = None) -> Tensor:
+def histogram(
+    name: str, values: Any, collections: Keys = None, family: str | None = None
+) -> Tensor:
     """A summary of the distribution of finite numbers."""
     return _summary(raw_ops.HistogramSummary, ("tag", "values"), name, values, collections, family)
 
 
-def image(name: str, tensor: Any, max_outputs: int = 3, collections: Keys = None, family: str | None = None) -> Tensor:
+def image(
+    name: str,
+    tensor: Any,
+    max_outputs: int = 3,
+    collections: Keys = None,
+    family: str | None = None,
+) -> Tensor:
     """A summary of the first images of a batch. Floats are stretched to the range of bytes."""
-    return _summary(raw_ops.ImageSummary, ("tag", "tensor"), name, tensor, collections, family, max_images=max_outputs)
+    return _summary(
+        raw_ops.ImageSummary,
+        ("tag", "tensor"),
+        name,
+        tensor,
+        collections,
+        family,
+        max_images=max_outputs,
+    )
 
 
 def merge(inputs: Iterable[Any], collections: Keys = None, name: str | None = None) -> Tensor:
@@ -48,7 +76,9 @@ def merge(inputs: Iterable[Any], collections: Keys = None, name: str | None = No
     return merged
 
 
-def merge_all(key: str = GraphKeys.SUMMARIES, scope: str | None = None, name: str | None = None) -> Tensor | None:
+def merge_all(
+    key: str = GraphKeys.SUMMARIES, scope: str | None = None, name: str | None = None
+) -> Tensor | None:
     """The merged summaries of a collection, or None if it is empty."""
     summaries = get_collection(key, scope)
     return merge(summaries, name=name) if summaries else None

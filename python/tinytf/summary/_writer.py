@@ -81,7 +81,10 @@ class FileWriter:
 
     def add_run_metadata(self, run_metadata: Any, tag: str, global_step: Any = None) -> None:
         """Append the timings of a traced run."""
-        self._add(global_step, tagged_run_metadata={"tag": tag, "run_metadata": run_metadata.SerializeToString()})
+        self._add(
+            global_step,
+            tagged_run_metadata={"tag": tag, "run_metadata": run_metadata.SerializeToString()},
+        )
 
     def flush(self) -> None:
         """Nothing is ever waiting."""

@@ -3,6 +3,7 @@
 import typing as _typing
 
 from tinytf import protos as _protos
+from tinytf._left_out import missing_attribute as _missing_attribute
 from tinytf._saving.checkpoint_reader import (
     NewCheckpointReader,
     list_variables,
@@ -22,6 +23,7 @@ from tinytf._saving.meta_graph import export_meta_graph
 from tinytf._saving.object_checkpoint import Checkpoint
 from tinytf._saving.saver import Saver, import_meta_graph
 from tinytf._saving.warm_start import init_from_checkpoint
+from tinytf.summary._writer import summary_iterator
 from tinytf.train._global_step import (
     assert_global_step,
     create_global_step,
@@ -52,40 +54,62 @@ from tinytf.train._schedules import (
 
 __all__ = [
     "AdadeltaOptimizer",
+    "AdadeltaOptimizer",
     "AdagradOptimizer",
+    "AdagradOptimizer",
+    "AdamOptimizer",
     "AdamOptimizer",
     "Checkpoint",
     "ExponentialMovingAverage",
+    "ExponentialMovingAverage",
+    "FtrlOptimizer",
     "FtrlOptimizer",
     "GradientDescentOptimizer",
+    "GradientDescentOptimizer",
+    "MomentumOptimizer",
     "MomentumOptimizer",
     "NewCheckpointReader",
     "Optimizer",
+    "Optimizer",
+    "RMSPropOptimizer",
     "RMSPropOptimizer",
     "Saver",
     "assert_global_step",
+    "assert_global_step",
     "checkpoint_exists",
     "cosine_decay",
+    "cosine_decay",
+    "cosine_decay_restarts",
     "cosine_decay_restarts",
     "create_global_step",
+    "create_global_step",
+    "exponential_decay",
     "exponential_decay",
     "export_meta_graph",
     "generate_checkpoint_state_proto",
     "get_checkpoint_state",
     "get_global_step",
+    "get_global_step",
     "get_or_create_global_step",
+    "get_or_create_global_step",
+    "global_step",
     "global_step",
     "import_meta_graph",
     "init_from_checkpoint",
+    "inverse_time_decay",
     "inverse_time_decay",
     "latest_checkpoint",
     "list_variables",
     "load_checkpoint",
     "load_variable",
     "natural_exp_decay",
+    "natural_exp_decay",
+    "piecewise_constant",
     "piecewise_constant",
     "polynomial_decay",
+    "polynomial_decay",
     "remove_checkpoint",
+    "summary_iterator",
     "update_checkpoint_state",
     "write_graph",
 ]
@@ -100,4 +124,4 @@ _MESSAGES = (
 def __getattr__(name: str) -> _typing.Any:
     if name in _MESSAGES:
         return getattr(_protos, name)
-    raise AttributeError(f"module 'tinytf.train' has no attribute {name!r}")
+    raise _missing_attribute(__name__, name)

@@ -2,18 +2,18 @@
 
 mod arrays;
 mod attrs;
-mod devices;
 mod checkpoint;
-mod errors;
-mod fetch_cache;
-mod graph;
-mod model;
-mod model_file;
+mod devices;
 mod eager;
 mod errors;
+mod errors;
+mod fetch_cache;
 mod fetch_cache;
 mod graph;
+mod graph;
 mod input;
+mod model;
+mod model_file;
 mod nest;
 mod op_table;
 mod packing;
