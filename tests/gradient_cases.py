@@ -292,7 +292,8 @@ MEDIA = [
         images=single(1, 3, 4, 2),
         size=ints([5, 3]),
     ),
-    *each("CropAndResize", dict(crop_size=[3, 2]), dict(crop_size=[1, 2], method="nearest"), **CROPS),
+    *each("CropAndResize", dict(crop_size=[3, 2]), dict(crop_size=[1, 2]), **CROPS),
+    *each("CropAndResize", dict(CROPS, boxes=BOXES.tolist()), crop_size=[3, 2], method="nearest"),
     *each("RGBToHSV", images=x(12, 3, low=0.1, high=1.0)),
     *each("FFT FFT2D FFT3D IFFT IFFT2D IFFT3D", input=z(2, 3, 4)),
 ]
@@ -300,4 +301,18 @@ for suffix, lengths in [("", [5]), ("", [8]), ("2D", [3, 4]), ("3D", [2, 3, 6])]
     MEDIA += each(f"RFFT{suffix}", input=x(2, 3, 8), fft_length=lengths, Tcomplex="complex128")
     MEDIA += each(f"IRFFT{suffix}", input=z(2, 3, 5), fft_length=lengths, Treal="float64")
 
-OP_CASES = ELEMENT_WISE + REDUCTIONS + PRODUCTS + LAYOUT + INDEXING + WINDOWS + LAYERS + MEDIA
+LSTM = dict(cs_prev=single(2, 2), h_prev=single(2, 2, seed=1), w=single(5, 8) / 2, b=single(8))
+LSTM |= dict(wci=single(2), wcf=single(2, seed=1), wco=single(2, seed=2), use_peephole=True)
+RECURRENT = [
+    *each("LSTMBlockCell", LSTM, x=single(2, 3), cell_clip=0.9),
+    *each("BlockLSTM BlockLSTMV2", LSTM, x=single(4, 2, 3), seq_len_max=3),
+    *each(
+        "GRUBlockCell",
+        dict(w_ru=single(5, 4) / 2, w_c=single(5, 2) / 2, b_ru=single(4), b_c=single(2)),
+        x=single(2, 3),
+        h_prev=single(2, 2),
+    ),
+]
+
+OP_CASES = ELEMENT_WISE + REDUCTIONS + PRODUCTS + LAYOUT + INDEXING
+OP_CASES += WINDOWS + LAYERS + MEDIA + RECURRENT

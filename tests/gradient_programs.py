@@ -216,3 +216,44 @@ def gradient_of_batch_norm(tf, m, v):
         x=images, scale=scale, offset=scale, mean=[], variance=[], epsilon=0.1
     )[0]
     return tf.gradients(tf.sin(normalized) * [[[1.0]], [[2.0]], [[-1.0]]], [images, scale])
+
+
+def add_function(graph_def, name, arguments, nodes, results):
+    """`nodes` maps a name to its op and inputs, all float64; `results` maps references to dtypes."""
+    function = graph_def.library.function.add()
+    function.signature.name = name
+    for argument, dtype in arguments.items():
+        function.signature.input_arg.add(name=argument, type=dtype)
+    for node, (op, *inputs) in nodes.items():
+        function.node_def.add(name=node, op=op, input=inputs).attr["T"].type = DOUBLE
+    for index, (reference, dtype) in enumerate(results.items()):
+        function.signature.output_arg.add(name=f"result{index}", type=dtype)
+        function.ret[f"result{index}"] = reference
+
+
+DOUBLE, BOOL = 2, 10
+
+
+@program("PartitionedCall StatefulPartitionedCall If StatelessIf Case StatelessCase While StatelessWhile")
+def functions(tf, m, v):
+    library, three = tf.GraphDef(), dict.fromkeys("mvt", DOUBLE)
+    wave = {"product": ("Mul", "m", "v"), "wave": ("Sin", "product:z:0"), "t2": ("Square", "t")}
+    add_function(library, "wave", three, wave, dict.fromkeys(["wave:y:0", "v", "t2:y:0"], DOUBLE))
+    add_function(library, "same", three, {}, three)
+    small = {"log": ("Log", "t"), "one": ("Sign", "t"), "less": ("Less", "log:y:0", "one:y:0")}
+    add_function(library, "small", three, small, {"less:z:0": BOOL})
+    tf.import_graph_def(library)
+    ops, inputs = tf.raw_ops, [m, v, tf.constant(1.2, "float64")]
+    typed = dict(input=inputs, Tout=["float64"] * 3)
+    branches = dict(typed, then_branch="wave", else_branch="same")
+    results = [
+        ops.PartitionedCall(args=inputs, Tout=typed["Tout"], f="wave"),
+        ops.StatefulPartitionedCall(args=inputs, Tout=typed["Tout"], f="same"),
+        ops.If(cond=runtime(tf, 1), **branches),
+        ops.StatelessIf(cond=runtime(tf, False), **branches),
+        ops.Case(branch_index=runtime(tf, 5), branches=["same", "wave"], **typed),
+        ops.StatelessCase(branch_index=runtime(tf, 0), branches=["same", "wave"], **typed),
+        ops.While(input=inputs, cond="small", body="wave"),
+        ops.StatelessWhile(input=inputs, cond="small", body="wave"),
+    ]
+    return [outputs[:2] for outputs in results]

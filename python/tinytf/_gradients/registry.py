@@ -94,9 +94,17 @@ def NoGradient(op_type: str) -> None:
     _register_new(op_type, None)
 
 
+def _stored_override(op: Any) -> str | None:
+    """The gradient that an imported node asks for. A call's names a function that is not stored."""
+    try:
+        return None if op.type.endswith("PartitionedCall") else op.get_attr("_gradient_op_type").decode()
+    except ValueError:
+        return None
+
+
 def function_for(op: Any) -> GradientFunction | None:
     """The function for an operation, or None if no gradient passes through it."""
-    chosen = op._gradient_type or op.type
+    chosen = op._gradient_type or _stored_override(op) or op.type
     if callable(chosen):
         return chosen
     if chosen not in functions():

@@ -37,9 +37,9 @@ class _Tap(NamedTuple):
 
 
 def _crop_axis(
-    start: Tensor, end: Tensor, size: Tensor, count: Tensor, is_nearest: bool
-) -> tuple[list[_Tap], Tensor]:
-    """The taps along one axis, and each sample's fraction of the way from `start` to `end`."""
+    start: Tensor, end: Tensor, size: Tensor, count: Tensor
+) -> tuple[list[_Tap], _Tap, Tensor]:
+    """The linear taps, the nearest one, and each sample's fraction of the way along the box."""
     last, steps = math_ops.to_float(size - 1), math_ops.to_float(math_ops.maximum(count - 1, 1))
     numbers = math_ops.to_float(math_ops.range(count))
     spread = start * last + numbers * ((end - start) * last / steps)
@@ -47,12 +47,11 @@ def _crop_axis(
     is_inside = (position >= 0) & (position <= last)
     position, inside = where(is_inside, position), math_ops.to_float(is_inside)
     fractions = where(count > 1, numbers / steps, 0.5)
-    if is_nearest:
-        return [_Tap(int32(math_ops.floor(position + 0.5)), inside, inside * 0)], fractions
+    nearest = _Tap(int32(math_ops.floor(position + 0.5)), inside, inside * 0)
     low = math_ops.floor(position)
     below = _Tap(int32(low), inside * (1 - position + low), -inside * last)
     above = _Tap(int32(math_ops.ceil(position)), inside * (position - low), inside * last)
-    return [below, above], fractions
+    return [below, above], nearest, fractions
 
 
 @gradient("CropAndResize")
@@ -60,8 +59,8 @@ def _crop_and_resize(op: Op, grad: Tensor) -> Any:
     images, boxes, box_images, size = op.inputs
     shape, is_nearest = array_ops.shape(images), op.get_attr("method") == b"nearest"
     top, left, bottom, right = array_ops.split(boxes, 4, 1)
-    rows, down = _crop_axis(top, bottom, shape[1], size[0], is_nearest)
-    columns, across = _crop_axis(left, right, shape[2], size[1], is_nearest)
+    rows, nearest_row, down = _crop_axis(top, bottom, shape[1], size[0])
+    columns, nearest_column, across = _crop_axis(left, right, shape[2], size[1])
     pixel_count = shape[0] * shape[1] * shape[2]
 
     def outer(for_rows: Tensor, for_columns: Tensor) -> Tensor:
@@ -74,19 +73,21 @@ def _crop_and_resize(op: Op, grad: Tensor) -> Any:
     corners = [(row, column, pixels(row, column)) for row in rows for column in columns]
 
     def for_images() -> Tensor:
+        nearest = (nearest_row, nearest_column, pixels(nearest_row, nearest_column))
         sums = [
             raw_ops.UnsortedSegmentSum(
                 data=grad * outer(row.weight, column.weight)[..., None],
                 segment_ids=numbers,
                 num_segments=pixel_count,
             )
-            for row, column, numbers in corners
+            for row, column, numbers in ([nearest] if is_nearest else corners)
         ]
         return math_ops.cast(
             array_ops.reshape(math_ops.add_n(sums), shape), images.dtype.base_dtype
         )
 
     def for_boxes() -> Tensor:
+        # Nearest sampling has no slope, so it borrows the bilinear one, as in TensorFlow.
         flat = array_ops.reshape(math_ops.to_float(images), [pixel_count, shape[3]])
         vertical: Any = 0.0
         horizontal: Any = 0.0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import raw_ops
+from tinytf import dtypes, raw_ops
 from tinytf._framework.tensor import Tensor
 from tinytf._gradients.ops.common import Op, attrs, conj, int32, known_ints, reshape_like, sum_to
 from tinytf._gradients.registry import gradient, no_gradient
@@ -24,7 +24,10 @@ def _identity(op: Op, grad: Any) -> Any:
 
 @gradient("IdentityN", sparse=True)
 def _identity_n(op: Op, *grads: Any) -> Any:
-    return grads
+    def zeros(x: Tensor) -> Any:
+        return None if x.dtype == dtypes.resource else lambda: array_ops.zeros_like(x)
+
+    return [zeros(x) if grad is None else grad for x, grad in zip(op.inputs, grads, strict=True)]
 
 
 @gradient("PreventGradient")

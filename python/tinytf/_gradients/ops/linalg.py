@@ -89,7 +89,7 @@ def _determinant(op: Op, grad: Tensor) -> Tensor:
 
 @gradient("LogMatrixDeterminant")
 def _log_determinant(op: Op, _: Any, grad: Any) -> Any:
-    return None if grad is None else _scaled_inverse_adjoint(op, grad)
+    return array_ops.zeros_like(op.inputs[0]) if grad is None else _scaled_inverse_adjoint(op, grad)
 
 
 @gradient("Cholesky")
