@@ -78,7 +78,9 @@ REDUCTIONS = [
     *each("Sum Mean Prod", input=x(), axis=ints([])),
     *each("Prod", input=WITH_ZEROS, axis=ints(1)),
     *each("Cumsum Cumprod", *flags("exclusive", "reverse"), x=WITH_ZEROS, axis=ints(1)),
-    *each("SegmentSum SegmentMean SegmentMax SegmentMin", data=x(4, 2), segment_ids=ints([0, 0, 1, 3])),
+    *each(
+        "SegmentSum SegmentMean SegmentMax SegmentMin", data=x(4, 2), segment_ids=ints([0, 0, 1, 3])
+    ),
     *each("SegmentProd", data=WITH_ZEROS.T, segment_ids=ints([0, 0, 0, 2])),
     *each(
         "UnsortedSegmentSum UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd",
@@ -212,8 +214,16 @@ INDEXING = [
         validate_indices=False,
     ),
     *each("SparseTensorDenseAdd", SPARSE, a_values=x(3), b=y(3, 3)),
-    *each("SparseTensorDenseMatMul", *flags("adjoint_a", "adjoint_b"), **SPARSE, a_values=z(3), b=z(3, 3)),
-    *each("SparseFillEmptyRows", indices=POINTS, values=x(3), dense_shape=[5, 2], default_value=y()),
+    *each(
+        "SparseTensorDenseMatMul",
+        *flags("adjoint_a", "adjoint_b"),
+        **SPARSE,
+        a_values=z(3),
+        b=z(3, 3),
+    ),
+    *each(
+        "SparseFillEmptyRows", indices=POINTS, values=x(3), dense_shape=[5, 2], default_value=y()
+    ),
     *each("SparseReorder", PARTS),
     *each("SparseReduceSum", PARTS, reduction_axes=ints([0])),
     *each(
@@ -258,8 +268,12 @@ for name, version, window, images, weights, backprop in [
     ("Conv3D", "V2", STRIDED_3D, VOLUMES, single(2, 2, 2, 2, 3), single(1, 3, 2, 3, 3)),
 ]:
     shared = dict(window, out_backprop=backprop)
-    WINDOWS += each(f"{name}BackpropInput{version}", shared, input_sizes=images.shape, filter=weights)
-    WINDOWS += each(f"{name}BackpropFilter{version}", shared, input=images, filter_sizes=weights.shape)
+    WINDOWS += each(
+        f"{name}BackpropInput{version}", shared, input_sizes=images.shape, filter=weights
+    )
+    WINDOWS += each(
+        f"{name}BackpropFilter{version}", shared, input=images, filter_sizes=weights.shape
+    )
 
 NORMALIZED = dict(x=single(2, 2, 3, 2), scale=single(2), epsilon=0.01)
 MODES = [dict(is_training=False, mean=[0.1, 0.2], variance=[0.5, 2.0]), dict(mean=[], variance=[])]

@@ -66,7 +66,9 @@ def loop_that_grows(tf, m, v):
     def body(rows):
         return tf.concat([rows, tf.sin(rows[-1:]) * v], 0)
 
-    return tf.while_loop(lambda rows: tf.shape(rows)[0] < 6, body, [m], [tf.TensorShape([None, None])])
+    return tf.while_loop(
+        lambda rows: tf.shape(rows)[0] < 6, body, [m], [tf.TensorShape([None, None])]
+    )
 
 
 @program()
@@ -97,7 +99,9 @@ def branches_in_loop(tf, m, v):
 def loops_in_branches_in_loop(tf, m, v):
     def step(i, h):
         def inner():
-            return repeat(tf, i, lambda j, g: tf.cond(j > 0, lambda: tf.sin(g) * v, lambda: g * h), h)
+            return repeat(
+                tf, i, lambda j, g: tf.cond(j > 0, lambda: tf.sin(g) * v, lambda: g * h), h
+            )
 
         return tf.cond(tf.not_equal(i, 2), inner, lambda: h + m)
 
@@ -141,7 +145,12 @@ def accumulated(tf, m, v):
     def step(total, row):
         return tf.sin(total) * row
 
-    return tf.scan(step, m, v), tf.scan(step, m, reverse=True), tf.foldl(step, m), tf.foldr(step, m, v)
+    return (
+        tf.scan(step, m, v),
+        tf.scan(step, m, reverse=True),
+        tf.foldl(step, m),
+        tf.foldr(step, m, v),
+    )
 
 
 @program("TensorArraySplitV3 TensorArrayConcatV3")
@@ -193,7 +202,9 @@ def legacy_variable(tf, m, v):
     def read(w):
         alias = tf.raw_ops.RefIdentity(input=w)
         chosen = tf.cond(runtime(tf, True), lambda: alias, lambda: alias)
-        return repeat(tf, 1, lambda i, h: h + 0 * tf.gradients(tf.sin(alias), alias)[0], tf.sin(chosen))
+        return repeat(
+            tf, 1, lambda i, h: h + 0 * tf.gradients(tf.sin(alias), alias)[0], tf.sin(chosen)
+        )
 
     return variable_gradient(tf, m, v, False, read)
 
@@ -219,7 +230,7 @@ def gradient_of_batch_norm(tf, m, v):
 
 
 def add_function(graph_def, name, arguments, nodes, results):
-    """`nodes` maps a name to its op and inputs, all float64; `results` maps references to dtypes."""
+    """`nodes` maps a name to its float64 op and inputs; `results` maps references to dtypes."""
     function = graph_def.library.function.add()
     function.signature.name = name
     for argument, dtype in arguments.items():
@@ -234,7 +245,9 @@ def add_function(graph_def, name, arguments, nodes, results):
 DOUBLE, BOOL = 2, 10
 
 
-@program("PartitionedCall StatefulPartitionedCall If StatelessIf Case StatelessCase While StatelessWhile")
+@program(
+    "PartitionedCall StatefulPartitionedCall If StatelessIf Case StatelessCase While StatelessWhile"
+)
 def functions(tf, m, v):
     library, three = tf.GraphDef(), dict.fromkeys("mvt", DOUBLE)
     wave = {"product": ("Mul", "m", "v"), "wave": ("Sin", "product:z:0"), "t2": ("Square", "t")}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tinytf as tf
-from oracle import run, sample, tensorflow
+from oracle import run, sample
 
 Pair = collections.namedtuple("Pair", "left right")
 
@@ -47,7 +47,9 @@ BRANCHES = {
     "guards_errors": lambda tf, p: tf.cond(p, lambda: tf.gather([1], given(tf, 5)), lambda: 0),
     "case": lambda tf, p: tf.case([(p, lambda: 1), (p, lambda: 2)], lambda: 3),
     "case_exclusive": lambda tf, p: tf.case([(p, lambda: 1), (p, lambda: 2)], lambda: 3, True),
-    "case_no_default": lambda tf, p: tf.case([(p, lambda: tf.constant(1)), (p, lambda: tf.constant(2))]),
+    "case_no_default": lambda tf, p: tf.case(
+        [(p, lambda: tf.constant(1)), (p, lambda: tf.constant(2))]
+    ),
     "case_dict": lambda tf, p: tf.case({p: lambda: 1, ~p: lambda: 2}, exclusive=True),
 }
 
@@ -90,7 +92,9 @@ def slices_loop(tf):
 LOOPS = {
     "single": lambda tf: tf.while_loop(below(5), lambda i: i + 2, [0]),
     "single_list": lambda tf: tf.while_loop(below(5), lambda i: [i + 2], (0,)),
-    "same_structure": lambda tf: tf.while_loop(below(5), lambda i: i + 2, [0], return_same_structure=True),
+    "same_structure": lambda tf: tf.while_loop(
+        below(5), lambda i: i + 2, [0], return_same_structure=True
+    ),
     "tuple": lambda tf: tf.while_loop(below(3), lambda i, x: [i + 1, x * 2], (0, 1.0)),
     "namedtuple": lambda tf: tf.while_loop(below(3), lambda i, x: Pair(i + 1, x * 2), Pair(0, 1.0)),
     "nested": lambda tf: tf.while_loop(
@@ -98,7 +102,9 @@ LOOPS = {
     ),
     "never": lambda tf: tf.while_loop(below(0), lambda i, x: (i + 1, 7), [0, 1]),
     "constant_result": lambda tf: tf.while_loop(below(2), lambda i, x: (i + 1, 7), [0, 1]),
-    "outer_result": lambda tf: (lambda c: tf.while_loop(below(2), lambda i, x: (i + 1, c), [0, 1]))(given(tf, 7)),
+    "outer_result": lambda tf: (lambda c: tf.while_loop(below(2), lambda i, x: (i + 1, c), [0, 1]))(
+        given(tf, 7)
+    ),
     "limit": lambda tf: tf.while_loop(lambda i: True, lambda i: i + 2, [0], maximum_iterations=3),
     "limit_pair": lambda tf: tf.while_loop(
         below(9), lambda i, x: (i + 1, x * 2), (0, 1), maximum_iterations=given(tf, 3)
@@ -107,15 +113,19 @@ LOOPS = {
     "grows_unasked": lambda tf: grow(tf, None),
     "wrong_invariant": lambda tf: grow(tf, (tf.TensorShape([]), tf.TensorShape([5, 2]))),
     "inner": lambda tf: tf.while_loop(
-        below(4), lambda i, s: (i + 1, tf.while_loop(below(i), lambda j, t: (j + 1, t + i), (0, s))[1]), (0, 0)
+        below(4),
+        lambda i, s: (i + 1, tf.while_loop(below(i), lambda j, t: (j + 1, t + i), (0, s))[1]),
+        (0, 0),
     ),
     "in_branch": lambda tf: [
         tf.cond(given(tf, flag), lambda: tf.while_loop(below(3), lambda i: i + 2, [0]), lambda: -1)
         for flag in (True, False)
     ],
-    "sparse": lambda tf: tf.while_loop(
-        below(3), lambda i, s: (i + 1, s.with_values(s.values * 2)), (0, sparse(tf, 1))
-    )[1].values,
+    "sparse": lambda tf: (
+        tf.while_loop(
+            below(3), lambda i, s: (i + 1, s.with_values(s.values * 2)), (0, sparse(tf, 1))
+        )[1].values
+    ),
     "slices": slices_loop,
     "other_dtype": lambda tf: tf.while_loop(below(3), lambda i: tf.cast(i, "float32"), [0]),
     "other_structure": lambda tf: tf.while_loop(below(3), lambda i: (i, i), [0]),
@@ -124,12 +134,16 @@ LOOPS = {
     "map_empty": lambda tf: tf.map_fn(lambda row: row * 2, sample(0, 2)),
     "map_pair": lambda tf: tf.map_fn(lambda p: p[0] > p[1], (sample(3), sample(3, seed=1)), "bool"),
     "map_to_pair": lambda tf: tf.map_fn(
-        lambda x: (x, tf.as_string(x)), tf.range(given(tf, 3)), fn_output_signature=(tf.int32, tf.string)
+        lambda x: (x, tf.as_string(x)),
+        tf.range(given(tf, 3)),
+        fn_output_signature=(tf.int32, tf.string),
     ),
     "map_scalar": lambda tf: tf.map_fn(lambda x: x, tf.constant(1)),
     "map_other_dtype": lambda tf: tf.map_fn(lambda x: x > 0, sample(3)),
     "scan": lambda tf: tf.scan(lambda a, x: a * 2 + x, np.arange(4)),
-    "scan_reverse": lambda tf: tf.scan(lambda a, x: a * 2 + x, sample(3, 2), tf.ones([2]), reverse=True),
+    "scan_reverse": lambda tf: tf.scan(
+        lambda a, x: a * 2 + x, sample(3, 2), tf.ones([2]), reverse=True
+    ),
     "scan_pair": lambda tf: tf.scan(lambda a, _: (a[1], a[0] + a[1]), np.zeros(5), (0, 1)),
     "foldl": lambda tf: tf.foldl(lambda a, x: a * 2 + x, tf.range(4)),
     "foldr": lambda tf: tf.foldr(lambda a, x: a * 2 + x, tf.range(4), 10),
@@ -224,7 +238,9 @@ ARRAYS = {
     "size": lambda tf: filled(tf, 0, dynamic_size=True).identity().size(),
     "unstack": lambda tf: tf.TensorArray("float32", 3).unstack(sample(3, 2)).read(2),
     "scatter": lambda tf: tf.TensorArray("float32", 2).scatter([1, 0], sample(2, 2)).stack(),
-    "split": lambda tf: tf.TensorArray("float32", 2, infer_shape=False).split(sample(3), [1, 2]).read(1),
+    "split": lambda tf: (
+        tf.TensorArray("float32", 2, infer_shape=False).split(sample(3), [1, 2]).read(1)
+    ),
     "unwritten": lambda tf: filled(tf, 3).stack(),
     "too_small": lambda tf: filled(tf, 1).stack(),
     "written_twice": lambda tf: filled(tf).write(0, [0.0, 0.0]).stack(),
@@ -256,8 +272,12 @@ def raising(error):
 CALLS = {
     "array": lambda tf: tf.py_func(np.sinh, [sample(3)], "float32"),
     "several": lambda tf: tf.numpy_function(lambda a, b: (a + b, a > b), [1, 2], ["int32", "bool"]),
-    "types": lambda tf: tf.py_func(lambda *a: str([type(x).__name__ for x in a]), [1.0, "a", ["a"]], "string"),
-    "texts": lambda tf: tf.py_func(lambda: np.array([b"a", b"bc"], object), [], "string", stateful=False),
+    "types": lambda tf: tf.py_func(
+        lambda *a: str([type(x).__name__ for x in a]), [1.0, "a", ["a"]], "string"
+    ),
+    "texts": lambda tf: tf.py_func(
+        lambda: np.array([b"a", b"bc"], object), [], "string", stateful=False
+    ),
     "python_float": lambda tf: tf.py_func(lambda: 1.5, [], "float64"),
     "one_list": lambda tf: tf.py_func(lambda: [1, 2], [], "int64"),
     "nothing": lambda tf: tf.py_func(lambda: None, [], []),
@@ -266,7 +286,14 @@ CALLS = {
     "object": lambda tf: tf.py_func(lambda: {}, [], "int64"),
     **{
         error.__name__: raising(error)
-        for error in (ValueError, TypeError, StopIteration, MemoryError, NotImplementedError, KeyError)
+        for error in (
+            ValueError,
+            TypeError,
+            StopIteration,
+            MemoryError,
+            NotImplementedError,
+            KeyError,
+        )
     },
 }
 

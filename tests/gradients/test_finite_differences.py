@@ -44,7 +44,9 @@ def assert_matches_differences(results, feeds):
         for index, ((source, value), grad) in enumerate(zip(feeds.items(), grads, strict=True)):
             assert grad.shape == value.shape
             direction = random_like(value, f"direction{index}")
-            rise = loss({source: value + step * direction}) - loss({source: value - step * direction})
+            rise = loss({source: value + step * direction}) - loss(
+                {source: value - step * direction}
+            )
             expected = pytest.approx(rise / (2 * step), rel=tolerance, abs=tolerance / 10)
             assert np.vdot(grad, direction).real == expected
 
@@ -78,7 +80,9 @@ def test_program(program, knows_shapes, monkeypatch):
     used, function_for = set(), registry.function_for
     monkeypatch.setattr(registry, "function_for", lambda op: used.add(op.type) or function_for(op))
     values = [sample(3, 2, dtype="float64"), sample(2, dtype="float64")]
-    sources = [tf.placeholder("float64", v.shape if knows_shapes else [None] * v.ndim) for v in values]
+    sources = [
+        tf.placeholder("float64", v.shape if knows_shapes else [None] * v.ndim) for v in values
+    ]
     assert_matches_differences(program(tf, *sources), dict(zip(sources, values, strict=True)))
     assert used >= set(PROGRAMS[program])
 

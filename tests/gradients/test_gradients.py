@@ -11,7 +11,9 @@ def evaluated(tf, grads):
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
         return [
-            grad if grad is None else (isinstance(grad, tf.IndexedSlices), tf.convert_to_tensor(grad).eval())
+            grad
+            if grad is None
+            else (isinstance(grad, tf.IndexedSlices), tf.convert_to_tensor(grad).eval())
             for grad in grads
         ]
 
@@ -95,7 +97,9 @@ def quantized(tf, x, y):
     values, low, high = tf.constant(sample(9, 2)), tf.constant([-1.1, 0.2]), tf.constant([0.9, 1.5])
     results = [
         tf.raw_ops.FakeQuantWithMinMaxArgs(inputs=values, min=-0.7, max=1.0, num_bits=2),
-        tf.raw_ops.FakeQuantWithMinMaxVars(inputs=values, min=low[0], max=high[0], narrow_range=True),
+        tf.raw_ops.FakeQuantWithMinMaxVars(
+            inputs=values, min=low[0], max=high[0], narrow_range=True
+        ),
         tf.raw_ops.FakeQuantWithMinMaxVarsPerChannel(inputs=values, min=low, max=high, num_bits=3),
     ]
     return [grad for result in results for grad in tf.gradients(result * y, [values, low, high])]
@@ -104,7 +108,12 @@ def quantized(tf, x, y):
 def at_corners(tf, x, y):
     v = tf.constant([0.0, 1.0, 1.0, -2.0])
     results = [abs(v), tf.nn.relu(v), tf.maximum(v, 1), tf.minimum(1.0, v), tf.reduce_max(v), v**2]
-    results += [tf.clip_by_value(v, 0, 1), 0.0**tf.exp(v), tf.div_no_nan(1.0, v), tf.nn.top_k(v)[0]]
+    results += [
+        tf.clip_by_value(v, 0, 1),
+        0.0 ** tf.exp(v),
+        tf.div_no_nan(1.0, v),
+        tf.nn.top_k(v)[0],
+    ]
     return [tf.gradients(result, v)[0] for result in results]
 
 
@@ -119,7 +128,9 @@ CASES = {
     "bad_unconnected": lambda tf, x, y: tf.gradients(x, y, unconnected_gradients="one"),
     "stop_gradient": lambda tf, x, y: tf.gradients(tf.stop_gradient(x) * y, [x, y]),
     "stop_gradients": stopped,
-    "through_ints": lambda tf, x, y: tf.gradients(tf.to_float(tf.to_int32(x)) + tf.floor(y), [x, y]),
+    "through_ints": lambda tf, x, y: tf.gradients(
+        tf.to_float(tf.to_int32(x)) + tf.floor(y), [x, y]
+    ),
     "third_order": lambda tf, x, y: tf.gradients(tf.gradients(tf.gradients(tf.tanh(x), x), x), x),
     "hessians": lambda tf, x, y: tf.hessians(tf.reduce_sum(x * y) ** 3, [x, y]),
     "undefined": lambda tf, x, y: tf.gradients(tf.unique(x)[0], x),
@@ -139,7 +150,9 @@ CASES = {
 }
 for kind, is_resource in [("legacy", False), ("resource", True)]:
     CASES |= {
-        f"rows_{kind}": embedded(is_resource, lambda tf, t: tf.gather(t, [[1], [1]]) + tf.gather(t, 0)),
+        f"rows_{kind}": embedded(
+            is_resource, lambda tf, t: tf.gather(t, [[1], [1]]) + tf.gather(t, 0)
+        ),
         f"rows_and_all_{kind}": embedded(is_resource, lambda tf, t: tf.gather(t, 1) + t),
         f"rows_in_branch_{kind}": embedded(is_resource, in_branch),
         f"rows_in_loop_{kind}": embedded(is_resource, in_loop),
@@ -166,6 +179,30 @@ def test_registered_gradient():
     assert run(tf, tf.gradients(result, x))[0].tolist() == [0, -1]
     with pytest.raises(KeyError, match="already registered"):
         tf.RegisterGradient("Sin")(_)
+
+
+def test_overrides_survive_export(fresh_graph):
+    x = tf.constant([1.5], name="x")
+    with fresh_graph.gradient_override_map({"Round": "Identity"}):
+        tf.round(x, name="rounded")
+    tf.identity(tf.custom_gradient(lambda a: (a * 2, tf.negative))(x), name="custom")
+    names = ["x:0", "rounded:0", "custom:0"]
+    x, rounded, custom = tf.import_graph_def(fresh_graph.as_graph_def(), return_elements=names)
+    assert run(tf, tf.gradients(rounded, x)) == [1]
+    with pytest.raises(LookupError, match="CustomGradient"):
+        tf.gradients(custom, x)
+
+
+def test_function_with_random_op_is_refused():
+    library, double = tf.GraphDef(), gradient_programs.DOUBLE
+    gradient_programs.add_function(
+        library, "shuffled", {"x": double}, {"y": ("RandomShuffle", "x")}, {"y:output:0": double}
+    )
+    tf.import_graph_def(library)
+    x = tf.ones([2], "float64")
+    [y] = tf.raw_ops.StatefulPartitionedCall(args=[x], Tout=["float64"], f="shuffled")
+    with pytest.raises(LookupError, match="RandomShuffle"):
+        tf.gradients(y, x)
 
 
 def test_long_chain():

@@ -20,7 +20,10 @@ def test_nesting_and_reentering(like_tensorflow):
         seen = [where(tf)]
         with tf.name_scope("ops"), tf.variable_scope("a") as a:
             seen += [where(tf), tf.get_variable("v", [1]).name, tf.Variable(1).name]
-            with tf.variable_scope("b", reuse=tf.AUTO_REUSE) as b, tf.variable_scope("c", reuse=False):
+            with (
+                tf.variable_scope("b", reuse=tf.AUTO_REUSE) as b,
+                tf.variable_scope("c", reuse=False),
+            ):
                 seen.append(where(tf))
         with tf.variable_scope("other", reuse=True):
             for scope in (a, b, "", tf.get_variable_scope()):
@@ -109,7 +112,9 @@ def test_custom_getters(like_tensorflow):
 def test_inside_loop_and_branch(like_tensorflow, resource):
     def compute(tf):
         def weight(name):
-            return tf.get_variable(name, [], initializer=tf.constant_initializer(2), use_resource=resource)
+            return tf.get_variable(
+                name, [], initializer=tf.constant_initializer(2), use_resource=resource
+            )
 
         def body(x):
             return tf.cond(x > 3, lambda: x * weight("big"), lambda: x + weight("small"))
@@ -128,7 +133,9 @@ def test_template(like_tensorflow):
 
         first, second = (tf.make_template("scale", scale, start=start) for start in (2.0, 3.0))
         results = [first(1.0), second(1.0), first(5.0)]
-        return [v.name for v in tf.global_variables() + second.trainable_variables], values(tf, results)
+        return [v.name for v in tf.global_variables() + second.trainable_variables], values(
+            tf, results
+        )
 
     like_tensorflow(compute)
 

@@ -28,7 +28,11 @@ def test_names_and_attributes(like_tensorflow, resource):
             (repr(v), v.op.name, v.op.type, v.initializer.name, v.trainable, v.value().dtype.name)
             for v in made
         ]
-        collections = [tf.global_variables(), tf.trainable_variables("outer/w"), tf.get_collection("own")]
+        collections = [
+            tf.global_variables(),
+            tf.trainable_variables("outer/w"),
+            tf.get_collection("own"),
+        ]
         return described, [[v.name for v in listed] for listed in collections]
 
     like_tensorflow(compute)
@@ -40,7 +44,12 @@ def test_updates(like_tensorflow, resource):
         v = tf.Variable([1.0, 2.0], use_resource=resource)
         with tf.control_dependencies([v.assign_add([1, 1], read_value=False)]):
             after = v.read_value() * 2
-        updates = [v.assign([5, 6]), tf.assign_sub(v, [1, 2]), tf.assign_add(v, v), tf.assign(v, -v)]
+        updates = [
+            v.assign([5, 6]),
+            tf.assign_sub(v, [1, 2]),
+            tf.assign_add(v, v),
+            tf.assign(v, -v),
+        ]
         return in_turn(tf, v, *updates, after, v[1].assign(7.0), v + 1)
 
     like_tensorflow(compute)
@@ -77,7 +86,12 @@ def test_uninitialized(like_tensorflow, resource):
             session.run(tf.variables_initializer([a]))
             before = session.run(report)
             b.load(7, session)
-            return before, session.run(report), b.eval(), tf.report_uninitialized_variables([]).eval()
+            return (
+                before,
+                session.run(report),
+                b.eval(),
+                tf.report_uninitialized_variables([]).eval(),
+            )
 
     like_tensorflow(compute)
     like_tensorflow(lambda tf: tf.Session().run(tf.Variable(1, use_resource=resource) + 1))

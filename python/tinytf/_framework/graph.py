@@ -145,7 +145,7 @@ class Graph(Collections):
         if context is not None:
             operation._control_flow_context = context
         if op_type in state.gradient_overrides:
-            operation._gradient_type = state.gradient_overrides[op_type]
+            operation._override_gradient(state.gradient_overrides[op_type])
         if state.devices or state.colocated_with:
             self._apply_devices(operation)
         return operation

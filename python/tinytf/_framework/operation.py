@@ -98,6 +98,12 @@ class Operation:
                 f"Cannot use '{self.name}' outside its while loop: return it as a loop variable"
             )
 
+    def _override_gradient(self, gradient: Any) -> None:
+        """Use a function, or a registered gradient's name. An export keeps only the name."""
+        self._gradient_type = gradient
+        name = "CustomGradient" if callable(gradient) else gradient
+        self._set_attr("_gradient_op_type", protos.AttrValue(s=name.encode()))
+
     def _update_input(self, index: int, tensor: Tensor) -> None:
         self.graph._check_owns(tensor)
         self.graph._native.set_input(self._id, index, tensor._endpoint)

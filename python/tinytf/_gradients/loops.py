@@ -115,7 +115,11 @@ class Loop:
             op_type, arguments = "StackV2", {"max_size": -1, "elem_type": dtype}
         else:
             op_type = "EmptyTensorList"
-            arguments = {"element_shape": _ANY_SHAPE, "max_num_elements": -1, "element_dtype": dtype}
+            arguments = {
+                "element_shape": _ANY_SHAPE,
+                "max_num_elements": -1,
+                "element_dtype": dtype,
+            }
         return self._add_variable(
             op_type, arguments, lambda values: _guarded(inner, values, guards, push)
         )

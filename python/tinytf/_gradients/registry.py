@@ -97,7 +97,11 @@ def NoGradient(op_type: str) -> None:
 def _stored_override(op: Any) -> str | None:
     """The gradient that an imported node asks for. A call's names a function that is not stored."""
     try:
-        return None if op.type.endswith("PartitionedCall") else op.get_attr("_gradient_op_type").decode()
+        return (
+            None
+            if op.type.endswith("PartitionedCall")
+            else op.get_attr("_gradient_op_type").decode()
+        )
     except ValueError:
         return None
 

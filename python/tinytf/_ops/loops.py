@@ -93,7 +93,9 @@ def while_loop(
             for shape in _component_shapes(leaf, invariant)
         ]
 
-        def structured(tensors: Iterable[Tensor], like: list[Any], structure: Any = loop_vars) -> Any:
+        def structured(
+            tensors: Iterable[Tensor], like: list[Any], structure: Any = loop_vars
+        ) -> Any:
             remaining = iter(tensors)
             return nest.pack_sequence_as(structure, [rebuild(leaf, remaining) for leaf in like])
 

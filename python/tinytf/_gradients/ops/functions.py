@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import weakref
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 from tinytf import dtypes, protos, raw_ops
@@ -33,7 +34,9 @@ _libraries: weakref.WeakKeyDictionary[Graph, dict[str, Any]] = weakref.WeakKeyDi
 def _function(graph: Graph, name: str) -> Any:
     library = _libraries.setdefault(graph, {})
     if name not in library:
-        library.update({f.signature.name: f for f in graph.as_graph_def().library.function})
+        # Copies, which do not keep the whole GraphDef alive.
+        functions = graph.as_graph_def().library.function
+        library.update({function.signature.name: deepcopy(function) for function in functions})
     return library[name]
 
 

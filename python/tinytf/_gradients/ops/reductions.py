@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from tinytf import raw_ops
 from tinytf._framework.tensor import Tensor
 from tinytf._gradients.ops.common import Op, conj, int32, known_ints, where
 from tinytf._gradients.registry import gradient
