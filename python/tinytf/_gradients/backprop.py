@@ -45,7 +45,7 @@ class Backprop:
                 pending.append(tensor)
         # The tensors that depend on a source, and the operations that make them from one.
         self.varying = set(sources)
-        self._between = set()
+        self._between: set[Any] = set()
         pending = list(self.varying)
         while pending:
             for op in consumers.pop(pending.pop(), ()):
@@ -71,7 +71,8 @@ class Backprop:
 
     def order(self, results: Iterable[Tensor], in_loop: bool) -> tuple[list[Any], list[Tensor]]:
         """The steps that make `results`, last first, and the tensors where they start."""
-        steps, seen, starts = [], set(), {}
+        steps, seen = [], set()
+        starts: dict[Tensor, None] = {}
         pending: list[tuple[Any, bool]] = [(t, False) for t in results if t in self.varying]
         while pending:
             item, is_finished_step = pending.pop()

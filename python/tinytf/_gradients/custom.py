@@ -17,7 +17,9 @@ from tinytf._gradients.values import is_differentiable
 from tinytf._ops.variables import Variable
 
 
-def _variables_between(arguments: Sequence[Tensor], results: Sequence[Tensor], recording: Any) -> list[Variable]:
+def _variables_between(
+    arguments: Sequence[Tensor], results: Sequence[Tensor], recording: Any
+) -> list[Variable]:
     """The trainable variables that `results` depend on, other than through `arguments`."""
     found, seen, pending = [], set(arguments), list(results)
     while pending:
@@ -70,7 +72,7 @@ def _call(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> An
     return nest.pack_sequence_as(result, outputs[: len(results)])
 
 
-def custom_gradient(f: Callable[..., Any] | None = None) -> Any:
+def custom_gradient(f: Any = None) -> Any:
     """A decorator for a function that returns its result and a function for its gradient.
 
     That function takes the gradients of the results, and returns those of the arguments. If `f`

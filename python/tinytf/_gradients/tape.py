@@ -53,7 +53,8 @@ class _GraphRecording:
 
     def variables(self) -> list[Variable]:
         """The variables that the recorded operations use."""
-        graph, found = self._graph, {}
+        graph = self._graph
+        found: dict[Variable | None, None] = {}
         for span in self._spans:
             for id in range(span.start, min(span.stop, graph.version)):
                 for tensor in graph._operation(id).inputs:

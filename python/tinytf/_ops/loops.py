@@ -82,7 +82,9 @@ def while_loop(
         leaves = [as_carried(leaf) for leaf in nest.flatten(loop_vars)]
         if executing_eagerly():
             final = _loop_eagerly(cond, body, loop_vars, leaves, maximum_iterations)
-            return final[0] if len(leaves) == 1 == len(final) and not return_same_structure else final
+            return (
+                final[0] if len(leaves) == 1 == len(final) and not return_same_structure else final
+            )
         invariants = [None] * len(leaves)
         if shape_invariants is not None:
             invariants = nest.flatten_up_to(loop_vars, shape_invariants, check_types=False)
@@ -132,7 +134,13 @@ def while_loop(
         return final[0] if count == 1 == len(final) and not return_same_structure else final
 
 
-def _loop_eagerly(cond: Callable[..., Any], body: Callable[..., Any], loop_vars: Any, leaves: list[Any], limit: Any) -> Any:
+def _loop_eagerly(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    leaves: list[Any],
+    limit: Any,
+) -> Any:
     for _ in itertools.count() if limit is None else range(int(limit)):
         current = nest.pack_sequence_as(loop_vars, leaves)
         if not cond(*current):

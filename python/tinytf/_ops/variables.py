@@ -385,6 +385,7 @@ class Variable(Operand):
         shape = self._snapshot._shape_text()
         return f"<tf.Variable '{self.name}' shape={shape} dtype={self.dtype.name}>"
 
+
 from tinytf._framework.scopes import executing_eagerly
 
 _PARAMETERS = Variable.__init__.__code__.co_varnames[1 : Variable.__init__.__code__.co_argcount]

@@ -41,7 +41,7 @@ def _switch(op: Op, *grads: Any) -> Any:
     given = next(grad for grad in grads if grad is not None)
     if frames.is_loop_switch(op) or _is_being_built(op):
         return given, None
-    both = [zeros_for(data, given.dtype) if grad is None else grad for grad in grads]
+    both: list[Any] = [zeros_for(data, given.dtype) if grad is None else grad for grad in grads]
     is_sparse = any(isinstance(grad, IndexedSlices) for grad in both)
     if is_sparse:
         both = [as_slices(grad) for grad in both]

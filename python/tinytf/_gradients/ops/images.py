@@ -30,7 +30,7 @@ def _resize_nearest(op: Op, grad: Tensor) -> Any:
 class _Tap(NamedTuple):
     """One of the pixels along an axis that a sample mixes; each field is [boxes, samples]."""
 
-    index: Tensor
+    pixel: Tensor
     weight: Tensor
     # The weight's derivative by the sample's position.
     slope: Tensor
@@ -67,8 +67,8 @@ def _crop_and_resize(op: Op, grad: Tensor) -> Any:
         return for_rows[:, :, None] * for_columns[:, None, :]
 
     def pixels(row: _Tap, column: _Tap) -> Tensor:
-        lines = box_images[:, None] * shape[1] + row.index
-        return lines[:, :, None] * shape[2] + column.index[:, None, :]
+        lines = box_images[:, None] * shape[1] + row.pixel
+        return lines[:, :, None] * shape[2] + column.pixel[:, None, :]
 
     corners = [(row, column, pixels(row, column)) for row in rows for column in columns]
 

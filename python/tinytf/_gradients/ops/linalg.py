@@ -106,8 +106,8 @@ def _cholesky(op: Op, grad: Tensor) -> Tensor:
 
 
 def _for_matrix(op: Op, for_rhs: Tensor) -> Tensor:
-    pair = (op.outputs[0], for_rhs) if op.get_attr("adjoint") else (for_rhs, op.outputs[0])
-    return -_product(*pair, adj_y=True)
+    x, y = (op.outputs[0], for_rhs) if op.get_attr("adjoint") else (for_rhs, op.outputs[0])
+    return -_product(x, y, adj_y=True)
 
 
 @gradient("MatrixSolve")

@@ -48,7 +48,7 @@ def _sum(op: Op, grad: Tensor) -> Any:
 @gradient("Mean")
 def _mean(op: Op, grad: Tensor) -> Any:
     x, axes = op.inputs[0], _known_axes(op)
-    sizes = [None] if axes is None else [x._sizes()[axis] for axis in axes]
+    sizes: list[Any] = [None] if axes is None else [x._sizes()[axis] for axis in axes]
     if None in sizes:
         count = array_ops.size(x) // math_ops.maximum(array_ops.size(op.outputs[0]), 1)
         return _sum(op, grad / math_ops.cast(count, grad.dtype))
