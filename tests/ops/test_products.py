@@ -36,7 +36,7 @@ CASES = [
     matmul((0, 3), (3, 4)),
     matmul((2, 0), (4, 0), transpose_b=True),
     matmul((3, 4), (5, 4), "complex128", transpose_b=True),
-    *(matmul((3, 4), (4, 5), dtype) for dtype in ("float16", "float64", "int64", "uint8")),
+    *(matmul((3, 4), (4, 5), dtype) for dtype in ("float16", "float64", "int64", "int32")),
     matmul((2, 3), (2, 3)),
     matmul((2, 2, 3), (3, 2)),
     batched("BatchMatMul", (2, 3, 4, 5), (2, 3, 4, 6), adj_x=True),
@@ -116,3 +116,38 @@ def test_steps_past_the_length_are_zero():
         assert not got[2:].any()
 
 
+def test_narrow_integers_wrap():
+    a, b = np.uint8([[200, 100]]), np.uint8([[3], [2]])
+    np.testing.assert_array_equal(run_op(tf, "MatMul", a=a, b=b)["results"][0], a @ b)
+
+
+@pytest.mark.parametrize(
+    ("fused_ops", "finish"),
+    [
+        (["BiasAdd"], lambda x: x),
+        (["BiasAdd", "Relu6"], lambda x: x.clip(0, 6)),
+        (["BiasAdd", "LeakyRelu"], lambda x: np.maximum(x, 0.2 * x)),
+        (["BiasAdd", "Tanh"], np.tanh),
+    ],
+)
+def test_fused_matmul(fused_ops, finish):
+    a, b, bias = sample(5, 7), sample(19, 7), sample(19)
+    arguments = dict(a=a, b=b, args=[bias], transpose_b=True, fused_ops=fused_ops)
+    [got] = run_op(tf, "_FusedMatMul", **arguments)["results"]
+    np.testing.assert_allclose(got, finish(a @ b.T + bias), atol=1e-5)
+
+
+def test_an_unknown_fusion_is_refused():
+    arguments = dict(a=sample(2, 2), b=sample(2, 2), args=[sample(2)], fused_ops=["Softmax"])
+    with pytest.raises(tf.errors.UnimplementedError, match="Softmax"):
+        run_op(tf, "_FusedMatMul", **arguments)
+
+
+@pytest.mark.parametrize("residual_shape", [(2, 3, 1, 6), (1, 3, 1, 1), (2, 3, 4, 6)])
+@pytest.mark.parametrize("op", ["_FusedDense", "_FusedConv"])
+def test_a_residual_broadcasts_either_way(op, residual_shape):
+    x, w, bias, residual = sample(2, 3, 1, 5), sample(5, 6), sample(6), sample(*residual_shape)
+    convolution = dict(input=x, filter=w[None, None], strides=[1] * 4, padding="SAME")
+    operands = convolution if op == "_FusedConv" else dict(a=x, b=w)
+    [got] = run_op(tf, op, **operands, bias=bias, residual=[residual], activation="relu")["results"]
+    np.testing.assert_allclose(got, np.maximum(x @ w + bias + residual, 0), atol=1e-5)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import tinytf as tf
 from oracle import run, run_op, sample
 
 
@@ -10,7 +11,9 @@ def window(stride, padding, attrs, axes=2):
     strides = [1, 1, *spatial] if first else [1, *spatial, 1]
     if not isinstance(padding, str):
         attrs = attrs | dict(explicit_paddings=padding)
-    return dict(strides=strides, padding=padding if isinstance(padding, str) else "EXPLICIT") | attrs
+    return (
+        dict(strides=strides, padding=padding if isinstance(padding, str) else "EXPLICIT") | attrs
+    )
 
 
 def conv(image, taps, stride=1, padding="SAME", op="Conv2D", dtype="float32", **attrs):
@@ -39,13 +42,15 @@ def pool(op, image, size, stride, padding="SAME", dtype="float32", **attrs):
 
 
 def pool_gradient(op, image, output, size, stride, padding="SAME", dtype="float32", **attrs):
-    gradient = sample(*(image if "GradGrad" in op else output), dtype=dtype, seed=3)
+    gradient = sample(*output, dtype=dtype, seed=3)
     if op.startswith("Avg"):
         arguments = dict(orig_input_shape=np.int32(image))
     else:
         values = sample(*image, dtype=dtype)
         arguments = dict(orig_input=values, orig_output=np.zeros(output, dtype))
-    return op, arguments | dict(grad=gradient, ksize=size) | window(stride, padding, attrs, len(size) - 2)
+    return op, arguments | dict(grad=gradient, ksize=size) | window(
+        stride, padding, attrs, len(size) - 2
+    )
 
 
 def dilation(image, taps, stride, rate, padding, dtype="float32"):
@@ -64,7 +69,6 @@ CONVOLUTIONS = [
     conv((1, 12, 9, 2), (3, 2, 2, 3), padding="VALID", dilations=[1, 3, 2, 1]),
     conv((1, 5, 4, 2), (2, 2, 2, 3), 2, [0, 0, 4, 0, 1, 3, 0, 0]),
     conv((2, 3, 6, 5), (3, 3, 3, 4), 2, data_format="NCHW"),
-    conv((0, 5, 5, 2), (3, 3, 2, 7)),
     conv((1, 2, 5, 2), (3, 3, 2, 4), padding="VALID"),
     conv((1, 1, 5, 2), (3, 3, 2, 4), padding="VALID"),
     *(conv((1, 5, 6, 2), (3, 2, 2, 3), dtype=dtype) for dtype in ("float16", "float64", "int32")),
@@ -81,8 +85,6 @@ CONVOLUTIONS = [
     depthwise((1, 8, 9, 3), (2, 4, 3, 3), 1, "VALID"),
     depthwise((1, 6, 6, 1), (3, 3, 1, 4), 2, [0, 0, 2, 1, 0, 2, 0, 0]),
     depthwise((1, 6, 6, 3), (3, 3, 3, 2), dtype="float64"),
-    depthwise((0, 6, 6, 3), (3, 3, 3, 2)),
-    depthwise((1, 6, 6, 4), (3, 3, 2, 2)),
     dilation((2, 7, 8, 3), (3, 2, 3), 2, 1, "SAME"),
     dilation((1, 7, 8, 2), (2, 2, 2), 1, 3, "VALID", "int32"),
     dilation((1, 7, 8, 2), (2, 2, 3), 1, 1, "VALID"),
@@ -97,7 +99,6 @@ GRADIENTS = [
     *backprops("Conv2D", (1, 5, 5, 2), (3, 3, 2, 3), (1, 3, 3, 3), 2, dtype="float64"),
     *backprops("Conv2D", (1, 5, 5, 2), (3, 3, 2, 3), (1, 3, 3, 3), 2, dtype="float16"),
     *backprops("Conv2D", (0, 5, 5, 2), (3, 3, 2, 3), (0, 5, 5, 3)),
-    *backprops("Conv2D", (1, 5, 5, 2), (3, 3, 2, 3), (1, 4, 5, 3)),
     *backprops("DepthwiseConv2dNative", (2, 7, 6, 5), (3, 3, 5, 1), (2, 7, 6, 5)),
     *backprops("DepthwiseConv2dNative", (1, 7, 6, 3), (2, 3, 3, 2), (1, 3, 2, 6), 2, "VALID"),
     *backprops("Conv3D", (2, 4, 5, 3, 2), (2, 3, 2, 2, 3), (2, 2, 3, 2, 3), 2),
@@ -111,21 +112,28 @@ POOLS = [
     pool("MaxPool", (2, 4, 4, 1), [2, 1, 1, 1], 1),
     pool("MaxPool", (0, 4, 4, 3), [1, 2, 2, 1], 2),
     pool("MaxPool", (4, 4, 3), [1, 2, 2, 1], 2),
-    *(pool("MaxPool", (1, 5, 4, 2), [1, 2, 3, 1], 2, dtype=t) for t in ("float16", "float64", "int8")),
+    *(
+        pool("MaxPool", (1, 5, 4, 2), [1, 2, 3, 1], 2, dtype=t)
+        for t in ("float16", "float64", "int8")
+    ),
     pool("MaxPoolV2", (1, 5, 6, 4), np.int32([1, 3, 2, 1]), 2),
     pool("MaxPoolWithArgmax", (2, 5, 6, 3), [1, 2, 3, 1], 2),
-    pool("MaxPoolWithArgmax", (2, 5, 6, 3), [1, 3, 3, 1], 1, dtype="int32", include_batch_in_index=True),
+    pool(
+        "MaxPoolWithArgmax",
+        (2, 5, 6, 3),
+        [1, 3, 3, 1],
+        1,
+        dtype="int32",
+        include_batch_in_index=True,
+    ),
     pool("AvgPool", (2, 9, 8, 70), [1, 3, 4, 1], (1, 2)),
     pool("AvgPool", (1, 7, 7, 5), [1, 7, 7, 1], 1, "VALID"),
     pool("AvgPool", (1, 5, 4, 2), [1, 9, 3, 1], 2, dtype="float64"),
-    pool("AvgPool", (1, 4, 4, 2), [1, 1, 1, 2], 1, strides=[1, 1, 1, 2]),
     pool("MaxPool3D", (2, 5, 4, 6, 3), [1, 3, 2, 2, 1], 2),
     pool("AvgPool3D", (2, 5, 4, 6, 3), [1, 3, 2, 3, 1], (1, 2, 2)),
     pool_gradient("MaxPoolGrad", (2, 6, 7, 3), (2, 3, 4, 3), [1, 3, 3, 1], 2, dtype="float64"),
     pool_gradient("MaxPoolGrad", (2, 6, 7, 3), (2, 3, 3, 3), [1, 3, 3, 1], 2, dtype="float64"),
     pool_gradient("MaxPoolGradV2", (1, 6, 6, 2), (1, 3, 3, 2), np.int32([1, 2, 2, 1]), 2),
-    pool_gradient("MaxPoolGradGrad", (2, 6, 7, 3), (2, 3, 4, 3), [1, 3, 3, 1], 2),
-    pool_gradient("MaxPoolGradGradV2", (1, 6, 6, 2), (1, 3, 3, 2), np.int32([1, 2, 2, 1]), 2),
     pool_gradient("AvgPoolGrad", (2, 6, 7, 3), (2, 3, 4, 3), [1, 3, 3, 1], 2),
     pool_gradient("AvgPool3DGrad", (1, 3, 4, 5, 2), (1, 2, 2, 3, 2), [1, 2, 3, 2, 1], 2),
 ]
@@ -148,16 +156,18 @@ def test_constant_filter(like_tensorflow, op, arguments):
     like_tensorflow(compute)
 
 
-@pytest.mark.parametrize(("pooling", "axes"), [("MaxPool", 2), ("MaxPool3D", 3)])
+@pytest.mark.parametrize(
+    ("pooling", "axes"), [("MaxPool{}", 2), ("MaxPool{}V2", 2), ("MaxPool3D{}", 3)]
+)
 @pytest.mark.parametrize("order", ["Grad", "GradGrad"])
 def test_maximum_gradients(like_tensorflow, pooling, axes, order):
     def compute(tf):
         image = sample(2, *[5] * axes, 3)
         attrs = window(2, "SAME", dict(ksize=[1, *[3] * axes, 1]), axes)
-        pooled = getattr(tf.raw_ops, pooling)(input=image, **attrs)
+        pooled = getattr(tf.raw_ops, pooling.format(""))(input=image, **attrs)
         gradient = sample(*(pooled.shape if order == "Grad" else image.shape), seed=1)
         inputs = dict(orig_input=image, orig_output=pooled, grad=gradient)
-        return run(tf, getattr(tf.raw_ops, pooling + order)(**inputs, **attrs))
+        return run(tf, getattr(tf.raw_ops, pooling.format(order))(**inputs, **attrs))
 
     like_tensorflow(compute)
 
@@ -168,7 +178,9 @@ def test_gradient_from_argmax(like_tensorflow, includes_batch):
         image = sample(2, 5, 6, 3)
         attrs = window(2, "SAME", dict(ksize=[1, 3, 3, 1], include_batch_in_index=includes_batch))
         pooled, argmax = tf.raw_ops.MaxPoolWithArgmax(input=image, **attrs)
-        return run(tf, tf.raw_ops.MaxPoolGradWithArgmax(input=image, grad=pooled, argmax=argmax, **attrs))
+        return run(
+            tf, tf.raw_ops.MaxPoolGradWithArgmax(input=image, grad=pooled, argmax=argmax, **attrs)
+        )
 
     like_tensorflow(compute)
 
@@ -182,3 +194,28 @@ def test_maximum_of_special_values(like_tensorflow):
 def test_transposed_convolution_takes_height_and_width_alone(like_tensorflow):
     op, arguments = next(backprops("Conv2D", (2, 5, 6, 3), (3, 3, 3, 4), (2, 3, 3, 4), 2))
     like_tensorflow(lambda tf: run_op(tf, op, **arguments | dict(input_sizes=np.int32([5, 6]))))
+
+
+@pytest.mark.parametrize(
+    ("case", "channels"),
+    [(conv((0, 5, 5, 2), (3, 3, 2, 7)), 7), (depthwise((0, 5, 5, 3), (3, 3, 3, 2)), 6)],
+)
+def test_an_empty_batch_keeps_the_filters_channels(case, channels):
+    assert run_op(tf, case[0], **case[1])["results"][0].shape == (0, 5, 5, channels)
+
+
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        (depthwise((1, 6, 6, 4), (3, 3, 2, 2)), "depth 4, but the filter has 2"),
+        *(
+            (case, r"out_backprop has shape \[1, 4, 5, 3\]")
+            for case in backprops("Conv2D", (1, 5, 5, 2), (3, 3, 2, 3), (1, 4, 5, 3))
+        ),
+        (pool("AvgPool", (1, 4, 4, 2), [1, 1, 1, 2], 1, strides=[1, 1, 1, 2]), "only max pooling"),
+        (conv((1, 4, 4, 1), (3, 3, 1, 1), dilations=[1, 2**30, 2**30, 1]), "out of memory"),
+    ],
+)
+def test_errors_name_their_cause(case, message):
+    with pytest.raises(tf.errors.OpError, match=message):
+        run_op(tf, case[0], **case[1])

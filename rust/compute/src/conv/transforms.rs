@@ -3,13 +3,16 @@
 //! They evaluate polynomials at 0, at infinity, and at ±1 for tiles of 4 or ±`NEAR` and ±`FAR`
 //! for tiles of 6. Those points round several times less than the usual ±1 and ±2.
 
+// A transposed tile is indexed both ways.
+#![allow(clippy::needless_range_loop)]
+
 use std::ops::Range;
 
 use super::Convolution;
 use super::winograd::Tile;
 use crate::epilogue::Finish;
 use crate::gemm::GROUP;
-use crate::registers::{read_up_to, unroll, write_up_to};
+use crate::registers::{prefetch, read_up_to, unroll, write_up_to};
 use crate::simd::{Simd, SimdJob};
 
 const NEAR: f32 = 0.625;
@@ -136,19 +139,21 @@ impl<const SIDE: usize> SimdJob for InputTransform<'_, SIDE> {
     fn run<S: Simd>(self, s: S) {
         let Self { conv, input, zeros, tiles, target, point_step } = self;
         let (channels, [_, height, width]) = (conv.inputs, conv.window.slides);
+        let (line_len, next_tile) = (width.input * channels, (SIDE - 2) * channels);
         assert!(zeros.len() >= channels.next_multiple_of(GROUP));
         assert!(
             tiles.len() * zeros.len() <= point_step && SIDE * SIDE * point_step <= target.len()
         );
         for (index, tile) in tiles.iter().enumerate() {
+            let (top, left) = (height.source(tile.y, 0), width.source(tile.x, 0));
             let mut pixels = [[zeros.as_ptr(); SIDE]; SIDE];
             for (y, pixels) in pixels.iter_mut().enumerate() {
-                for (x, pixel) in pixels.iter_mut().enumerate() {
-                    let (y, x) = (height.source(tile.y, y), width.source(tile.x, x));
-                    if y < height.input && x < width.input {
-                        let start = ((tile.image * height.input + y) * width.input + x) * channels;
-                        *pixel = input[start..][..channels].as_ptr();
-                    }
+                let y = top.wrapping_add(y);
+                if y < height.input {
+                    let line = &input[(tile.image * height.input + y) * line_len..][..line_len];
+                    unroll!(x < SIDE => if left.wrapping_add(x) < width.input {
+                        pixels[x] = line.as_ptr().wrapping_add(left.wrapping_add(x) * channels)
+                    });
                 }
             }
             for channel in (0..channels).step_by(S::LANES) {
@@ -157,6 +162,7 @@ impl<const SIDE: usize> SimdJob for InputTransform<'_, SIDE> {
                     // SAFETY: each pixel holds all the channels.
                     unroll!(x < SIDE => line[x] = unsafe { read_up_to(s, pixels[x].wrapping_add(channel), count) });
                     *line = input_line::<S, SIDE>(s, *line);
+                    unroll!(x < SIDE - 2 => prefetch(pixels[x + 2].wrapping_add(next_tile + channel)));
                 }
                 let start = target.as_mut_ptr().wrapping_add(index * zeros.len() + channel);
                 for x in 0..SIDE {
@@ -222,6 +228,7 @@ impl<const SIDE: usize> SimdJob for OutputTransform<'_, SIDE> {
                                 sum = s.min(s.splat(high), s.max(s.splat(low), sum));
                             }
                             write_up_to(s, output.wrapping_add(offset), count, sum);
+                            prefetch(output.wrapping_add(offset + (SIDE - 2) * channels));
                         });
                     }
                 }

@@ -10,7 +10,7 @@ use super::Convolution;
 use super::transforms::{FilterTransform, InputTransform, OutputTransform};
 use crate::epilogue::{Epilogue, Finish};
 use crate::floats::{Floats, OutOfMemory, Scratch};
-use crate::gemm::tile::{Left, Row, Strip, Tiling};
+use crate::gemm::tile::{Row, Strip, Tiling};
 use crate::gemm::{Activate, GROUP};
 use crate::window::Slide;
 use crate::{Activation, Isa, Pool};
@@ -70,6 +70,7 @@ impl Weights {
         let (inputs, outputs) = (conv.inputs, conv.outputs);
         let width = Tiling::new(isa).strip_width(TASK_TILES, outputs);
         let chunk = if width == 3 * GROUP { width } else { 4 * GROUP };
+        let chunk = chunk.min(outputs.next_multiple_of(GROUP));
         let mut values = Floats::zeros(side * side * inputs * outputs.next_multiple_of(GROUP))?;
         let pool = pool.only_if(filter.len() >= 1 << 15);
         pool.for_chunks(&mut values, side * side * inputs * chunk, |index, target| {
@@ -158,22 +159,21 @@ impl Job<'_> {
 
         let row = |tile| Row { left: tile * padded, output: tile * chunk };
         let rows: Vec<_> = (0..tiles.len()).map(row).collect();
-        let pixels = self.pixels(tiles);
+        let (offsets, pixels) = (Vec::from_iter(0..inputs), self.pixels(tiles));
         let (tiling, group_step) = (Tiling::new(isa), inputs * GROUP);
         let width = tiling.strip_width(TASK_TILES, conv.outputs);
         for first in chunks.map(|index| index * chunk) {
             let columns = chunk.min(conv.outputs - first);
             let groups = columns.div_ceil(GROUP);
             for point in 0..points {
-                let start = transformed[point * left_step..].as_ptr();
-                let left =
-                    Left { start, segments: &[0], run: inputs, step: 1, skip: 0, depth: inputs };
+                let left = transformed[point * left_step..].as_ptr();
                 let matrix = &weights.values[(points * first + point * groups * GROUP) * inputs..];
                 for column in (0..columns).step_by(width) {
                     let right = matrix[column / GROUP * group_step + column % GROUP..].as_ptr();
                     let columns = width.min(columns - column);
                     let strip = Strip {
                         left,
+                        offsets: &offsets,
                         right,
                         row_step: GROUP,
                         group_step,

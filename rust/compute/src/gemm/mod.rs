@@ -11,12 +11,13 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 pub(crate) use pack::GROUP;
+use pack::MAX_BLOCK_DEPTH;
 pub use pack::{Packed, Strided};
 pub use plain::multiply_plain;
 pub use product::{Axis, Product};
 use product::{count, for_each_row, last_offsets, locate};
 use split::{Cut, MAX_ROWS, SHARED_WORK, Split};
-use tile::{Left, Row, Strip, Tiling};
+use tile::{Row, Strip, Tiling};
 
 use crate::epilogue::{Epilogue, Finish};
 use crate::floats::Scratch;
@@ -25,6 +26,16 @@ use crate::{Activation, Isa, Pool};
 
 /// Up to this many rows read the right operand too few times to repay packing it.
 const UNPACKED_ROWS: usize = 18;
+
+/// The offsets of a block of adjacent values.
+static ADJACENT: [usize; MAX_BLOCK_DEPTH] = {
+    let (mut offsets, mut index) = ([0; MAX_BLOCK_DEPTH], 0);
+    while index < MAX_BLOCK_DEPTH {
+        offsets[index] = index;
+        index += 1;
+    }
+    offsets
+};
 
 /// The right operand. A packed one serves the whole batch.
 #[derive(Clone, Copy)]
@@ -63,7 +74,7 @@ pub fn multiply(
     let threads = pool.threads();
     let batch_is_enough = batch.is_multiple_of(threads) || batch >= 4 * threads;
     let split = Split::new(
-        Cut::new(rows, tiling.tile_height(width.min(columns))),
+        Cut::new(rows, 1),
         Cut::new(columns, width),
         if batch_is_enough { 1 } else { threads },
         work,
@@ -126,85 +137,45 @@ struct Job<'a> {
     is_narrow: bool,
 }
 
+/// A list on the stack, which costs nothing until it is filled.
+struct Table<T, const CAPACITY: usize> {
+    items: [MaybeUninit<T>; CAPACITY],
+    len: usize,
+}
+
+impl<T: Copy, const CAPACITY: usize> Table<T, CAPACITY> {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { items: [const { MaybeUninit::uninit() }; CAPACITY], len: 0 }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, item: T) {
+        self.items[self.len].write(item);
+        self.len += 1;
+    }
+
+    fn as_slice(&self) -> &[T] {
+        // SAFETY: the first `len` items are written.
+        unsafe { std::slice::from_raw_parts(self.items.as_ptr().cast(), self.len) }
+    }
+}
+
 impl Job<'_> {
     fn run(&self, batch: usize, row_range: Range<usize>, columns: Range<usize>) {
-        let Product { segments, run, step, .. } = *self.product;
         let [left_start, right_start, output_start] = locate(self.product.batch, batch);
-        let (mut table, mut len) = ([MaybeUninit::<Row>::uninit(); MAX_ROWS], 0);
+        let mut rows = Table::<Row, MAX_ROWS>::new();
         for_each_row(self.product.rows, row_range, |left, output| {
-            table[len].write(Row { left: left_start + left, output: output_start + output });
-            len += 1;
+            rows.push(Row { left: left_start + left, output: output_start + output });
         });
-        // SAFETY: the first `len` rows were just written.
-        let rows = unsafe { std::slice::from_raw_parts(table.as_ptr().cast::<Row>(), len) };
-
-        let (total, mut scratch, mut first) = (self.product.depth(), None, 0);
+        let (rows, total, mut first) = (rows.as_slice(), self.product.depth(), 0);
         loop {
-            let depth = self.block_depth.min(total - first);
-            let is_last = first + depth == total;
-            let (segment, skip) = if first == 0 { (0, 0) } else { (first / run, first % run) };
-            let (start, segments) = (self.left.as_ptr(), &segments[segment..]);
-            let left = Left { start, segments, run, step, skip, depth };
-            let mut finish = self.finish;
-            if first > 0 {
-                finish = Finish { bias: std::ptr::null(), addend: finish.output, ..finish };
-            }
-            finish.bounds = finish.bounds.filter(|_| is_last);
-
-            let mut column = columns.start;
-            while column < columns.end {
-                let end = columns.end.min(column + self.width);
-                let mut strip = Strip {
-                    left,
-                    right: std::ptr::null(),
-                    row_step: GROUP,
-                    group_step: depth * GROUP,
-                    columns: end - column,
-                    finish: finish.at(0, column),
-                    upcoming: std::ptr::null(),
-                };
-                match self.right {
-                    Right::Packed(packed) => {
-                        strip.right = packed.address(first, column);
-                        strip.upcoming = match end < columns.end {
-                            true => packed.address(first, end),
-                            false if is_last && end == packed.columns => packed.address(0, 0),
-                            false if is_last => packed.address(0, end),
-                            false => packed.address(first + depth, columns.start),
-                        };
-                    }
-                    Right::Strided(_) if depth == 0 => {}
-                    Right::Strided(matrix) => {
-                        let matrix = Strided { values: &matrix.values[right_start..], ..matrix };
-                        let is_whole =
-                            matrix.column_step == 1 && strip.columns.is_multiple_of(GROUP);
-                        if is_whole
-                            && (rows.len() <= UNPACKED_ROWS || matrix.row_step <= self.width)
-                        {
-                            strip.right =
-                                matrix.values[first * matrix.row_step + column..].as_ptr();
-                            (strip.row_step, strip.group_step) = (matrix.row_step, GROUP);
-                        } else {
-                            let len = self.block_depth * self.width.next_multiple_of(GROUP);
-                            let packed = scratch.get_or_insert_with(|| Scratch::small(len));
-                            pack::pack(matrix, first..first + depth, column..end, packed);
-                            strip.right = packed.as_ptr();
-                        }
-                    }
-                }
-                // SAFETY: `check_bounds` covers every address, and tasks do not overlap.
-                unsafe {
-                    match self.is_narrow {
-                        true => narrow::multiply(self.isa, &strip, rows),
-                        false => self.tiling.multiply(&strip, rows),
-                    }
-                }
-                column = end;
-            }
-            first += depth;
-            if is_last {
+            let end = total.min(first + self.block_depth);
+            self.run_block(rows, first..end, columns.clone(), right_start);
+            if end == total {
                 break;
             }
+            first = end;
         }
         if self.activation != Activation::None {
             let output = self.finish.output.wrapping_add(columns.start);
@@ -214,6 +185,76 @@ impl Job<'_> {
                 rows,
                 len: columns.len(),
             });
+        }
+    }
+
+    /// Adds one block of the depth to the sums, a strip at a time.
+    fn run_block(
+        &self,
+        rows: &[Row],
+        depth: Range<usize>,
+        columns: Range<usize>,
+        right_start: usize,
+    ) {
+        let (product, is_last) = (self.product, depth.end == self.product.depth());
+        let mut table = Table::<usize, MAX_BLOCK_DEPTH>::new();
+        let (left, offsets) = if product.segments == [0] && product.step == 1 {
+            (self.left.as_ptr().wrapping_add(depth.start), &ADJACENT[..depth.len()])
+        } else {
+            product.for_each_offset(depth.clone(), |offset| table.push(offset));
+            (self.left.as_ptr(), table.as_slice())
+        };
+        let mut finish = Finish { bounds: self.finish.bounds.filter(|_| is_last), ..self.finish };
+        if depth.start > 0 {
+            (finish.bias, finish.addend) = (std::ptr::null(), finish.output);
+        }
+        let (mut column, mut scratch) = (columns.start, None);
+        while column < columns.end {
+            let end = columns.end.min(column + self.width);
+            let mut strip = Strip {
+                left,
+                offsets,
+                right: std::ptr::null(),
+                row_step: GROUP,
+                group_step: depth.len() * GROUP,
+                columns: end - column,
+                finish: finish.at(0, column),
+                upcoming: std::ptr::null(),
+            };
+            match self.right {
+                Right::Packed(packed) => {
+                    strip.right = packed.address(depth.start, column);
+                    strip.upcoming = match end < columns.end {
+                        true => packed.address(depth.start, end),
+                        false if is_last && end == packed.columns => packed.address(0, 0),
+                        false if is_last => packed.address(0, end),
+                        false => packed.address(depth.end, columns.start),
+                    };
+                }
+                Right::Strided(_) if depth.is_empty() => {}
+                Right::Strided(matrix) => {
+                    let matrix = Strided { values: &matrix.values[right_start..], ..matrix };
+                    let is_whole = matrix.column_step == 1 && strip.columns.is_multiple_of(GROUP);
+                    if is_whole && (rows.len() <= UNPACKED_ROWS || matrix.row_step <= self.width) {
+                        strip.right =
+                            matrix.values[depth.start * matrix.row_step + column..].as_ptr();
+                        (strip.row_step, strip.group_step) = (matrix.row_step, GROUP);
+                    } else {
+                        let len = self.block_depth * self.width.next_multiple_of(GROUP);
+                        let packed = scratch.get_or_insert_with(|| Scratch::small(len));
+                        pack::pack(matrix, depth.clone(), column..end, packed);
+                        strip.right = packed.as_ptr();
+                    }
+                }
+            }
+            // SAFETY: `check_bounds` covers every address, and tasks do not overlap.
+            unsafe {
+                match self.is_narrow {
+                    true => narrow::multiply(self.isa, &strip, rows, product.run, depth.start),
+                    false => self.tiling.multiply(&strip, rows),
+                }
+            }
+            column = end;
         }
     }
 }

@@ -9,12 +9,12 @@ use crate::simd::{Simd, SimdJob};
 pub(super) const MAX_COLUMNS: usize = 4;
 const ROWS: usize = 3;
 
-/// Computes a strip whose left operand has a step of 1.
+/// Computes a strip that starts at `first` in a depth made of runs of adjacent values.
 ///
 /// # Safety
 /// As for [`super::tile::Tiling::multiply`].
-pub(super) unsafe fn multiply(isa: Isa, strip: &Strip, rows: &[Row]) {
-    let depth = strip.left.depth;
+pub(super) unsafe fn multiply(isa: Isa, strip: &Strip, rows: &[Row], run: usize, first: usize) {
+    let depth = strip.offsets.len();
     let mut weights = Scratch::small(strip.columns * depth);
     for (column, weights) in weights.chunks_mut(depth).enumerate() {
         for (row, weight) in weights.iter_mut().enumerate() {
@@ -22,53 +22,67 @@ pub(super) unsafe fn multiply(isa: Isa, strip: &Strip, rows: &[Row]) {
             *weight = unsafe { strip.right.add(row * strip.row_step + column).read() };
         }
     }
-    let weights = &weights[..];
+    let dots = Dots { strip, rows, weights: &weights, run, first_run: run - first % run };
     match strip.columns {
-        1 => isa.run(Dots::<1> { strip, rows, weights }),
-        2 => isa.run(Dots::<2> { strip, rows, weights }),
-        3 => isa.run(Dots::<3> { strip, rows, weights }),
-        _ => isa.run(Dots::<MAX_COLUMNS> { strip, rows, weights }),
+        1 => isa.run(Shaped::<1>(dots)),
+        2 => isa.run(Shaped::<2>(dots)),
+        3 => isa.run(Shaped::<3>(dots)),
+        _ => isa.run(Shaped::<MAX_COLUMNS>(dots)),
     }
 }
 
-struct Dots<'a, const COLUMNS: usize> {
+struct Dots<'a> {
     strip: &'a Strip<'a>,
     rows: &'a [Row],
     /// One column after another.
     weights: &'a [f32],
+    run: usize,
+    first_run: usize,
 }
 
-impl<const COLUMNS: usize> SimdJob for Dots<'_, COLUMNS> {
+struct Shaped<'a, const COLUMNS: usize>(Dots<'a>);
+
+impl<const COLUMNS: usize> SimdJob for Shaped<'_, COLUMNS> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Simd>(self, s: S) {
-        let (left, finish) = (&self.strip.left, self.strip.finish);
-        for rows in self.rows.chunks(ROWS) {
-            let mut starts = [left.start; ROWS];
-            unroll!(row < ROWS => starts[row] = left.start.wrapping_add(rows[row.min(rows.len() - 1)].left));
+        let Dots { strip, rows, weights, run, first_run } = self.0;
+        let Strip { left, offsets, finish, .. } = *strip;
+        for rows in rows.chunks(ROWS) {
+            let mut starts = [left; ROWS];
+            unroll!(row < ROWS => starts[row] = left.wrapping_add(rows[row.min(rows.len() - 1)].left));
             let mut sums = [[s.splat(0.0); COLUMNS]; ROWS];
-            let (mut done, mut skip) = (0, left.skip);
-            for &segment in left.segments {
-                let (mut offset, end) = (segment + skip, left.depth.min(done + left.run - skip));
-                while done < end {
-                    let (count, mut values) = (S::LANES.min(end - done), [s.splat(0.0); ROWS]);
+            macro_rules! add {
+                ($offset:expr, $done:expr, $count:expr) => {{
+                    let mut values = [s.splat(0.0); ROWS];
                     // SAFETY: the caller of `multiply` vouches for the left operand, and each
                     // column of the weights holds the whole depth.
                     unsafe {
-                        unroll!(row < ROWS => values[row] = read_up_to(s, starts[row].wrapping_add(offset), count));
+                        unroll!(row < ROWS => {
+                            values[row] = read_up_to(s, starts[row].wrapping_add($offset), $count)
+                        });
                         unroll!(column < COLUMNS => {
-                            let source = self.weights.as_ptr().wrapping_add(column * left.depth + done);
-                            let weight = read_up_to(s, source, count);
-                            unroll!(row < ROWS => sums[row][column] = s.mul_add(values[row], weight, sums[row][column]))
+                            let source = weights.as_ptr().wrapping_add(column * offsets.len() + $done);
+                            let weight = read_up_to(s, source, $count);
+                            unroll!(row < ROWS => {
+                                sums[row][column] = s.mul_add(values[row], weight, sums[row][column])
+                            })
                         });
                     }
-                    (done, offset) = (done + count, offset + count);
+                }};
+            }
+            let (mut done, mut end) = (0, first_run);
+            while let Some(&offset) = offsets.get(done) {
+                let len = end.min(offsets.len()) - done;
+                let whole = len - len % S::LANES;
+                for vector in 0..len / S::LANES {
+                    add!(offset + vector * S::LANES, done + vector * S::LANES, S::LANES);
                 }
-                if done == left.depth {
-                    break;
+                if whole < len {
+                    add!(offset + whole, done + whole, len % S::LANES);
                 }
-                skip = 0;
+                (done, end) = (end, end + run);
             }
             let mut totals = [[0.0; COLUMNS]; ROWS];
             unroll!(row < ROWS => unroll!(column < COLUMNS => totals[row][column] = s.sum_lanes(sums[row][column])));

@@ -11,6 +11,7 @@ use crate::{Isa, Pool, SharedSlice};
 
 /// The columns in a group.
 pub(crate) const GROUP: usize = 16;
+pub(super) const MAX_BLOCK_DEPTH: usize = 640;
 
 /// A matrix in any layout.
 #[derive(Clone, Copy)]
@@ -41,7 +42,7 @@ pub struct Packed {
 /// The rows in a block. Wide tiles stream a block's strip from L2, and a longer block spares them
 /// passes over the output; the strip of narrow tiles is to stay in L1.
 pub(super) fn block_depth(isa: Isa, depth: usize) -> usize {
-    let limit = if register_file(isa).0 == GROUP { 640 } else { 320 };
+    let limit = if register_file(isa).0 == GROUP { MAX_BLOCK_DEPTH } else { MAX_BLOCK_DEPTH / 2 };
     if depth <= limit { depth.max(1) } else { depth.div_ceil(depth.div_ceil(limit)) }
 }
 

@@ -32,9 +32,10 @@ pub fn multiply_plain<T: Copy + Default + Send + Sync>(
             sums.fill(T::default());
             targets.push((left_start + left, sums));
         });
-        let run = |&segment| (0..product.run).map(move |index| segment + index * product.step);
-        for (depth, offset) in product.segments.iter().flat_map(run).enumerate() {
-            let weights = &right.values[right_start + depth * right.row_step..];
+        let mut next_row = right_start;
+        product.for_each_offset(0..product.depth(), |offset| {
+            let weights = &right.values[next_row..];
+            next_row += right.row_step;
             for (start, sums) in &mut targets {
                 let value = left[*start + offset];
                 if right.column_step == 1 {
@@ -47,6 +48,6 @@ pub fn multiply_plain<T: Copy + Default + Send + Sync>(
                     }
                 }
             }
-        }
+        });
     });
 }

@@ -47,6 +47,17 @@ impl<'a> Product<'a> {
     pub fn depth(&self) -> usize {
         self.segments.len() * self.run
     }
+
+    /// Calls `visit` with the offset in a row of each value in a part of the depth.
+    #[inline]
+    pub(super) fn for_each_offset(&self, mut depth: Range<usize>, mut visit: impl FnMut(usize)) {
+        while !depth.is_empty() {
+            let (segment, skip) = (self.segments[depth.start / self.run], depth.start % self.run);
+            let count = depth.len().min(self.run - skip);
+            (skip..skip + count).for_each(|index| visit(segment + index * self.step));
+            depth.start += count;
+        }
+    }
 }
 
 #[inline]

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 /// The most rows in a task: their block of the left operand is to stay in L2.
 pub(super) const MAX_ROWS: usize = 240;
+/// The fewest rows whose products hide the time that weights take to come from memory.
+const STREAMING_ROWS: usize = 48;
 /// The most columns in a task, whose sums are revisited for each block of the depth.
 const MAX_COLUMNS: usize = 1024;
 /// The fewest multiply-adds, about 4 us of them, that repay sharing the work.
@@ -53,9 +55,11 @@ impl Split {
             return Self { rows, columns, by_columns: false };
         }
         // A few tasks for each thread let one make up for another that started late.
-        let wanted = if threads == 1 { 1 } else { threads * (work / threads >> 20).clamp(1, 8) };
-        // Each thread reads all of one operand, which had better be the smaller.
-        let by_columns = columns.len > rows.len && columns.units > 1 || rows.units < threads;
+        let wanted = if threads == 1 { 1 } else { threads * ((work / threads) >> 20).clamp(1, 8) };
+        // Threads that share out the rows find them in their own cache from layer to layer. But
+        // each reads all the weights, which few rows, or packing them first, would not repay.
+        let has_few_rows = repacks || rows.len < threads * STREAMING_ROWS;
+        let by_columns = has_few_rows && columns.len > rows.len && columns.units > 1;
         if by_columns {
             let columns = columns.into_blocks(wanted, MAX_COLUMNS, threads);
             let is_uneven = !columns.blocks.is_multiple_of(threads) && columns.blocks < 4 * threads;
@@ -64,7 +68,9 @@ impl Split {
         }
         let rows = match repacks {
             true => rows.into_blocks(threads, MAX_ROWS, threads),
-            false => rows.into_blocks(wanted.min(rows.units / 8), MAX_ROWS / 2, threads),
+            false => {
+                rows.into_blocks(wanted.min(rows.len / (2 * STREAMING_ROWS)), MAX_ROWS / 2, threads)
+            }
         };
         let columns = columns.into_blocks(wanted / rows.blocks, MAX_COLUMNS, 1);
         Self { rows, columns, by_columns }

@@ -15,22 +15,12 @@ pub(crate) struct Row {
     pub output: usize,
 }
 
-/// A block of the left operand's depth, as the offsets to add to each row's start.
-#[derive(Clone, Copy)]
-pub(crate) struct Left<'a> {
-    pub start: *const f32,
-    pub segments: &'a [usize],
-    /// The values in a segment, and the distance between them.
-    pub run: usize,
-    pub step: usize,
-    /// How many values of the first segment came before this block.
-    pub skip: usize,
-    pub depth: usize,
-}
-
 /// A few columns of the right operand, times any number of rows.
 pub(crate) struct Strip<'a> {
-    pub left: Left<'a>,
+    pub left: *const f32,
+    /// Where each value of this block of the depth lies, from the start of its row. With a table,
+    /// one plain loop serves every layout, and the compiler keeps all rows on one index.
+    pub offsets: &'a [usize],
     /// Whole vectors are readable here, even past the last column.
     pub right: *const f32,
     pub row_step: usize,
@@ -88,7 +78,7 @@ impl Tiling {
 
     /// The rows in a full tile of a strip.
     #[inline]
-    pub fn tile_height(self, columns: usize) -> usize {
+    fn tile_height(self, columns: usize) -> usize {
         tallest(self.vectors(columns), self.registers)
     }
 
@@ -109,7 +99,7 @@ impl Tiling {
         if taller > 0 {
             self.run(height + 1, Tiles { strip, rows: first, upcoming, pace });
         }
-        let upcoming = upcoming.wrapping_add(taller * pace * strip.left.depth);
+        let upcoming = upcoming.wrapping_add(taller * pace * strip.offsets.len());
         self.run(height, Tiles { strip, rows: rest, upcoming, pace });
     }
 
@@ -154,9 +144,12 @@ impl<const ROWS: usize, const VECTORS: usize> SimdJob for Shaped<'_, ROWS, VECTO
                 // SAFETY: the maker of `Tiles` vouches for the addresses.
                 unsafe {
                     let sums = accumulate::<S, ROWS, VECTORS>(s, strip, rows, upcoming, pace);
-                    store(s, sums, strip, rows);
+                    match strip.columns == VECTORS * S::LANES {
+                        true => store(s, sums, strip.finish, rows, S::LANES),
+                        false => store(s, sums, strip.finish, rows, strip.columns % S::LANES),
+                    }
                 }
-                upcoming = upcoming.wrapping_add(pace * strip.left.depth);
+                upcoming = upcoming.wrapping_add(pace * strip.offsets.len());
             }
         } else {
             unreachable!()
@@ -172,9 +165,9 @@ unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
     mut upcoming: *const f32,
     pace: usize,
 ) -> [[S::Vector; VECTORS]; ROWS] {
-    let Strip { ref left, mut right, row_step, group_step, ref finish, .. } = *strip;
-    let mut starts = [left.start; ROWS];
-    unroll!(row < ROWS => starts[row] = left.start.wrapping_add(rows[row].left));
+    let Strip { left, offsets, mut right, row_step, group_step, ref finish, .. } = *strip;
+    let mut starts = [left; ROWS];
+    unroll!(row < ROWS => starts[row] = left.wrapping_add(rows[row].left));
     for values in [finish.output.cast_const(), finish.addend] {
         if !values.is_null() {
             unroll!(row < ROWS => unroll!(vector < VECTORS => if (vector * S::LANES).is_multiple_of(GROUP) {
@@ -183,36 +176,26 @@ unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
         }
     }
     let mut sums = [[s.splat(0.0); VECTORS]; ROWS];
-    let (mut remaining, mut skip) = (left.depth, left.skip);
-    for &segment in left.segments {
-        let count = remaining.min(left.run.wrapping_sub(skip));
-        let mut offset = segment.wrapping_add(skip.wrapping_mul(left.step));
-        for _ in 0..count {
-            let mut weights = [s.splat(0.0); VECTORS];
+    for &offset in offsets {
+        let mut weights = [s.splat(0.0); VECTORS];
+        unroll!(vector < VECTORS => {
+            let column = vector * S::LANES;
+            let position = (column / GROUP).wrapping_mul(group_step).wrapping_add(column % GROUP);
+            // SAFETY: the caller vouches for the right operand.
+            weights[vector] = unsafe { s.read(right.wrapping_add(position)) }
+        });
+        unroll!(row < ROWS => {
+            // SAFETY: the caller vouches for the left operand.
+            let value = s.splat(unsafe { starts[row].wrapping_add(offset).read_unaligned() });
             unroll!(vector < VECTORS => {
-                let column = vector * S::LANES;
-                let position = (column / GROUP).wrapping_mul(group_step).wrapping_add(column % GROUP);
-                // SAFETY: the caller vouches for the right operand.
-                weights[vector] = unsafe { s.read(right.wrapping_add(position)) }
-            });
-            unroll!(row < ROWS => {
-                // SAFETY: the caller vouches for the left operand.
-                let value = s.splat(unsafe { starts[row].wrapping_add(offset).read_unaligned() });
-                unroll!(vector < VECTORS => {
-                    sums[row][vector] = s.mul_add(value, weights[vector], sums[row][vector])
-                })
-            });
-            if ROWS > 2 {
-                prefetch(upcoming);
-                upcoming = upcoming.wrapping_add(pace);
-            }
-            offset = offset.wrapping_add(left.step);
-            right = right.wrapping_add(row_step);
+                sums[row][vector] = s.mul_add(value, weights[vector], sums[row][vector])
+            })
+        });
+        if ROWS > 2 {
+            prefetch(upcoming);
+            upcoming = upcoming.wrapping_add(pace);
         }
-        (remaining, skip) = (remaining.wrapping_sub(count), 0);
-        if remaining == 0 {
-            break;
-        }
+        right = right.wrapping_add(row_step);
     }
     sums
 }
@@ -221,12 +204,12 @@ unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
 unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
     s: S,
     mut sums: [[S::Vector; VECTORS]; ROWS],
-    strip: &Strip,
+    Finish { output, bias, addend, bounds }: Finish,
     rows: &[Row; ROWS],
+    last_lanes: usize,
 ) {
-    let Finish { output, bias, addend, bounds } = strip.finish;
     let mut counts = [S::LANES; VECTORS];
-    counts[VECTORS - 1] = strip.columns.wrapping_sub((VECTORS - 1) * S::LANES);
+    counts[VECTORS - 1] = last_lanes;
     if !bias.is_null() {
         unroll!(vector < VECTORS => {
             // SAFETY: the caller vouches for the bias.

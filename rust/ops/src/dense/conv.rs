@@ -126,14 +126,16 @@ impl Geometry {
         Ok(Convolution { window, inputs: channels, outputs, groups })
     }
 
-    /// The convolution that a constant filter is prepared for. Unknown images are taken as large,
-    /// and unknown channels as one group.
+    /// The convolution that a constant filter is prepared for. Unknown channels are taken as one
+    /// group, and an unknown image as smaller the more channels it has, as in most networks.
     pub fn typical(&self, input: &PartialShape, filter: &[usize]) -> Option<Convolution> {
-        const LARGE: usize = 256;
         let format = self.sliding.format;
         let Image { batch, spatial, channels } = format.dims(input).ok()?;
         let channels = channels.or(filter.get(format.axes).copied())?;
-        let spatial = spatial.map(|size| size.unwrap_or(LARGE));
+        let (usual, taps) = ((4096 / channels.max(1)).clamp(8, 256), filter.get(..format.axes)?);
+        let (taps, dilations) = (format.spatial(taps, 1), self.sliding.dilations.spatial);
+        let least = |axis: usize| taps[axis].saturating_mul(dilations[axis]);
+        let spatial = [0, 1, 2].map(|axis| spatial[axis].unwrap_or(usual.max(least(axis))));
         self.convolution(&Image { batch: batch.unwrap_or(1), spatial, channels }, filter).ok()
     }
 }

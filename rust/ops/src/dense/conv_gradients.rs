@@ -74,10 +74,7 @@ fn transposed_shape(infer: &mut Infer) -> Result<()> {
         Some(&[height, width]) => {
             Image { batch, spatial: [Some(1), height, width], channels: inputs }
         }
-        _ => {
-            let image = format.dims(&sizes)?;
-            Image { batch: merge_dims(image.batch, batch)?, ..image }
-        }
+        _ => Image { batch, ..format.dims(&sizes)? },
     };
     infer.output(PartialShape::new(format.join(image)))
 }

@@ -191,11 +191,10 @@ impl Sliding {
 
     /// Fails with `code` if the window would skip images or channels.
     pub fn require_spatial(&self, code: Code) -> Result<()> {
-        match self.strides.is_spatial() && self.dilations.is_spatial() {
+        ensure!(self.dilations.is_spatial(), "dilations must be 1 for the batch and the channels");
+        match self.strides.is_spatial() {
             true => Ok(()),
-            false => {
-                Err(Status::new(code, "strides and dilations must be 1 for the batch and channels"))
-            }
+            false => Err(Status::new(code, "strides must be 1 for the batch and the channels")),
         }
     }
 
