@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from op_tables import check_op, ints, longs, named, scalar, words
 
+from op_tables import check_bad_inputs, check_op, first_of_each, ints, longs, named, scalar, words
 from oracle import sample
 
 CUBE = sample(3, 4, 5)
@@ -29,7 +29,6 @@ CASES = [
             (PAIRS, -1, 0),
             (PAIRS, 1, 1),
             (PAIRS, 2, 1),
-            
             (ints(1, 0, 3), 1, 1),
             (PAIRS[:2], 1, 1),
             (PAIRS, 1, 2),
@@ -40,7 +39,7 @@ CASES = [
         ]
     ],
     ("GatherV2", dict(params=CUBE, indices=PAIRS, axis=2, batch_dims=-1)),
-("GatherV2", dict(params=sample(9, 50, 70), indices=ints(*range(49, -1, -1)), axis=scalar(1))),
+    ("GatherV2", dict(params=sample(9, 50, 70), indices=ints(*range(49, -1, -1)), axis=scalar(1))),
     *[
         ("GatherNd", dict(params=CUBE, indices=indices))
         for indices in [PAIRS, longs(1, 2, 3), ints([], []), PAIRS[:0], ints([0, 4]), ints([0] * 4)]
@@ -138,10 +137,10 @@ CASES = [
         for k in [[-1, 3], -3, 5, [1, 0]]
     ],
     *[("MatrixSetDiag", dict(input=CUBE, diagonal=sample(3, width))) for width in [4, 5]],
-    ("MatrixSetDiagV2", dict(input=CUBE, diagonal=sample(3, 2, 3), k=[2, 3])),
+    ("MatrixSetDiagV2", dict(input=CUBE.tolist(), diagonal=sample(3, 2, 3).tolist(), k=[2, 3])),
     (
         "MatrixSetDiagV3",
-        dict(input=CUBE, diagonal=sample(3, 4, 4), k=[-1, 2], align="LEFT_RIGHT"),
+        dict(input=CUBE.tolist(), diagonal=sample(3, 4, 4).tolist(), k=[-1, 2], align="LEFT_RIGHT"),
     ),
     *[
         (
@@ -156,3 +155,8 @@ CASES = [
 @pytest.mark.parametrize(("op", "arguments"), CASES, ids=named(CASES))
 def test_op(like_tensorflow, op, arguments):
     check_op(like_tensorflow, op, arguments)
+
+
+@pytest.mark.parametrize(("op", "arguments"), first_of_each(CASES))
+def test_bad_inputs_raise_ordinary_errors(op, arguments):
+    check_bad_inputs(op, arguments)

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from op_tables import check_op, ints, longs, named, scalar, words
 
+from op_tables import check_bad_inputs, check_op, first_of_each, ints, longs, named, scalar, words
 from oracle import run, sample
 
 CUBE = sample(2, 3, 4)
@@ -113,3 +113,8 @@ def test_a_fed_size_overrides_what_was_inferred(like_tensorflow):
         return run(tf, [sizes, picked], {shape: [7, 8]})
 
     like_tensorflow(compute)
+
+
+@pytest.mark.parametrize(("op", "arguments"), first_of_each(CASES))
+def test_bad_inputs_raise_ordinary_errors(op, arguments):
+    check_bad_inputs(op, arguments)

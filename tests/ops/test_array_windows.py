@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from op_tables import check_op, ints, longs, named, scalar, words
 
 import tinytf as tf
+from op_tables import check_bad_inputs, check_op, first_of_each, ints, longs, named, scalar, words
 from oracle import run, run_op, sample
 
 CUBE = sample(3, 4, 5)
@@ -188,3 +188,8 @@ def test_a_slice_of_a_resource_is_assigned_and_gathered(like_tensorflow):
         return [str(tensor.shape) for tensor in reads], run(tf, reads)
 
     like_tensorflow(compute)
+
+
+@pytest.mark.parametrize(("op", "arguments"), first_of_each(CASES))
+def test_bad_inputs_raise_ordinary_errors(op, arguments):
+    check_bad_inputs(op, arguments)

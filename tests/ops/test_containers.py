@@ -1,8 +1,8 @@
 """Tensor arrays, stacks and tensor lists, through their raw ops."""
 
 import pytest
-from op_tables import ints, longs
 
+from op_tables import ints, longs
 from oracle import run, sample
 
 ROWS = sample(3, 2)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from op_tables import check_op, ints, longs, named, scalar, words
 
 import tinytf as tf
+from op_tables import check_bad_inputs, check_op, first_of_each, ints, longs, named, scalar, words
 from oracle import run, sample
 
 FLOATS = ["float32", "float64", "float16", "bfloat16"]
@@ -85,3 +85,8 @@ def test_a_stream_goes_on_across_runs_and_restarts_in_a_new_session(like_tensorf
 def test_unseeded_ops_differ_from_each_other_and_between_sessions():
     pair = [tf.raw_ops.RandomUniform(shape=[4], dtype="float64") for _ in range(2)]
     assert len({samples.tobytes() for samples in [*run(tf, pair), *run(tf, pair)]}) == 4
+
+
+@pytest.mark.parametrize(("op", "arguments"), first_of_each(STATEFUL + STATELESS))
+def test_bad_inputs_raise_ordinary_errors(op, arguments):
+    check_bad_inputs(op, arguments)

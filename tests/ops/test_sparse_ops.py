@@ -1,7 +1,6 @@
-
 import pytest
-from op_tables import check_op, ints, longs, named, scalar, words
 
+from op_tables import check_bad_inputs, check_op, first_of_each, ints, longs, named, scalar, words
 from oracle import sample
 
 PLACES = longs([0, 1], [0, 3], [2, 0], [2, 2], [3, 3])
@@ -215,3 +214,8 @@ CASES = [
 @pytest.mark.parametrize(("op", "arguments"), CASES, ids=named(CASES))
 def test_op(like_tensorflow, op, arguments):
     check_op(like_tensorflow, op, arguments)
+
+
+@pytest.mark.parametrize(("op", "arguments"), first_of_each(CASES))
+def test_bad_inputs_raise_ordinary_errors(op, arguments):
+    check_bad_inputs(op, arguments)

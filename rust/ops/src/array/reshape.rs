@@ -91,6 +91,8 @@ fn known_part(dims: &[Dim]) -> Result<(usize, usize)> {
 
 fn reshape_shape(infer: &mut Infer) -> Result<()> {
     let wanted = shape_input(infer, 1)?;
+    let free = infer.ints(1).map_or(0, |sizes| sizes.iter().filter(|&&size| size == -1).count());
+    ensure!(free <= 1, "only one size of the shape may be -1, not {free}");
     let (Some(from), Some(to)) = (infer.shape(0).dims(), wanted.dims()) else {
         return infer.output(wanted);
     };
@@ -106,6 +108,12 @@ fn reshape_shape(infer: &mut Infer) -> Result<()> {
         (0, 1) if product > 0 => {
             let size = divide_dim(Some(count), product)?;
             to.iter_mut().for_each(|dim| *dim = dim.or(size));
+        }
+        (0, _) if product == 0 => {
+            ensure!(
+                count == 0,
+                "Cannot reshape a tensor with {count} elements to shape {wanted} (0 elements)"
+            );
         }
         (1, 0) if count > 0 => drop(divide_dim(Some(product), count)?),
         _ => {}

@@ -49,6 +49,12 @@ fn combined(wanted: &PartialShape, levels: usize, values: &PartialShape) -> Resu
 
 fn padded_shape(infer: &mut Infer) -> Result<()> {
     let (_, kinds) = partitions(infer.attrs, infer.inputs.len() - 3)?;
+    infer.shape(1).skip(1)?.broadcast(infer.shape(2))?;
+    let ranks = infer.shape(2).rank().zip(infer.shape(1).rank());
+    ensure!(
+        ranks.is_none_or(|(default, values)| default < values),
+        "default_value must have a lower rank than values"
+    );
     infer.output(combined(&infer.inputs[0].as_shape()?, kinds.len(), infer.shape(1))?)
 }
 
