@@ -68,7 +68,8 @@ V2 = dict(
 V1 = {name: V2[name] for name in ["sparse_types", "dense_defaults", "dense_shapes"]}
 
 SEQUENCES = text([
-    sequence(dict(size=[1.0, 2.0], tags=[b"a"]), ids=[[1, 2], [3, 4]], words=[[b"a"], None, [b"b", b"c"]]),
+    sequence(dict(size=[1.0, 2.0], tags=[b"a"]), ids=[[1, 2], [3, 4]],
+             words=[[b"a"], None, [b"b", b"c"]]),
     sequence(dict(), ids=[[5, 6]], scores=[[0.5], [1.0, 2.0]]),
     sequence(dict(tags=[b"b", b"c"]), words=[[b"d"]]),
 ])  # fmt: skip
@@ -132,7 +133,7 @@ CASES = [
                                   feature_list_dense_missing_assumed_empty=["ids"])),
     *[("ParseSequenceExampleV2", SEQUENCE_V2 | change) for change in [
         {},
-        
+
         dict(feature_list_dense_missing_assumed_empty=np.array([False])),
         dict(feature_list_dense_shapes=[[3]]),
         dict(feature_list_sparse_types=["int64"]),

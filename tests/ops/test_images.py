@@ -29,6 +29,14 @@ BOXES = dict(
     max_output_size=ints(30),
 )
 V3 = dict(BOXES, iou_threshold=floats(0.2), score_threshold=floats(0.3))
+COMBINED = dict(
+    boxes=BOXES["boxes"].reshape(2, 20, 1, 4),
+    scores=sample(2, 20, 3, low=0, high=1),
+    max_output_size_per_class=ints(4),
+    max_total_size=ints(7),
+    iou_threshold=floats(0.2),
+    score_threshold=floats(0.7),
+)
 COLORS = np.concatenate(
     [sample(1, 9, 3, low=0, high=1), floats([[[0] * 3, [1, 1, 0], [0.5] * 3]])], 1
 )
@@ -68,6 +76,11 @@ CASES = [
       for op, name in [("AdjustHue", "delta"), ("AdjustSaturation", "scale"),
                        ("AdjustContrastv2", "contrast_factor")]
       for images, amount in [(COLORS, 0.3), (IMAGES, 1.7), (COLORS * 255, -0.4), (COLORS[0], 1)]],
+    *[("CombinedNonMaxSuppression", COMBINED | change) for change in [
+        {}, dict(max_total_size=ints(30), pad_per_class=True, clip_boxes=False),
+        dict(boxes=sample(2, 20, 3, 4, low=0, high=1), max_total_size=ints(20)),
+        dict(boxes=sample(2, 20, 2, 4)), dict(max_total_size=ints(0)),
+    ]],
 ]  # fmt: skip
 
 

@@ -12,6 +12,7 @@ VALUES = sample(4, 3, 5, low=-4, high=4)
 LOWS, HIGHS = floats([-1, 0, 0.5]), floats([2, 0, 3])
 WHOLE = dict(input=VALUES, input_min=floats(-1), input_max=floats(2.5))
 BY_CHANNEL = dict(input=VALUES, input_min=LOWS, input_max=HIGHS + 1, axis=1)
+BACKWARD = dict(gradients=sample(4, 3, 3), inputs=VALUES[..., :3])
 HALVES = dict(input=floats([-1.5, -0.5, 0.5, 2.5]), input_min=floats(-128), input_max=floats(127))
 
 CASES = [
@@ -19,13 +20,14 @@ CASES = [
         {}, dict(min=-0.1, max=3.0, num_bits=4, narrow_range=True), dict(min=1.0, max=2.0),
         dict(min=-3.0, max=-1.0), dict(min=1.0, max=1.0), dict(num_bits=17),
     ]],
-    *[("FakeQuantWithMinMaxVars", dict(inputs=VALUES, min=floats(low), max=floats(high), num_bits=5))
+    *[("FakeQuantWithMinMaxVars",
+       dict(inputs=VALUES, min=floats(low), max=floats(high), num_bits=5))
       for low, high in [(-1, 2), (0, 0), ([0], [1])]],
     *[("FakeQuantWithMinMaxVarsPerChannel", dict(inputs=values, min=LOWS, max=HIGHS + 1))
       for values in [VALUES[..., :3], VALUES[0, :, 0], VALUES]],
     *[("QuantizeAndDequantizeV2", arguments) for arguments in [
         WHOLE, dict(WHOLE, range_given=True, num_bits=3), dict(WHOLE, signed_input=False),
-        dict(WHOLE, narrow_range=True), BY_CHANNEL, 
+        dict(WHOLE, narrow_range=True), BY_CHANNEL,
         dict(WHOLE, input=VALUES * 0), dict(WHOLE, num_bits=0),
         dict(WHOLE, input_min=floats(3), range_given=True),
         dict(HALVES, range_given=True), dict(HALVES, range_given=True, round_mode="HALF_UP"),
@@ -33,6 +35,10 @@ CASES = [
     ("QuantizeAndDequantizeV3", dict(WHOLE, num_bits=np.array(4, "int32"))),
     ("QuantizeAndDequantizeV3", dict(BY_CHANNEL, num_bits=np.array(4, "int32"))),
     ("QuantizeAndDequantizeV4", {name: value.astype("float64") for name, value in WHOLE.items()}),
+    ("FakeQuantWithMinMaxArgsGradient", dict(BACKWARD, min=-1.0, max=2.0)),
+    *[("FakeQuantWithMinMaxVarsGradient", dict(BACKWARD, min=floats(-high), max=floats(high)))
+      for high in [0, 2]],
+    ("FakeQuantWithMinMaxVarsPerChannelGradient", dict(BACKWARD, min=LOWS, max=HIGHS)),
 ]  # fmt: skip
 
 

@@ -28,7 +28,8 @@ CASES = [
     ]],
     *[("DecodeWav", dict(contents=wav(), desired_channels=channels, desired_samples=samples))
       for channels, samples in [(1, 4), (3, 9), (-2, 1)]],
-    *[("AudioSpectrogram", dict(input=AUDIO, window_size=size, stride=step, magnitude_squared=square))
+    *[("AudioSpectrogram",
+       dict(input=AUDIO, window_size=size, stride=step, magnitude_squared=square))
       for size, step, square in [(30, 7, False), (16, 40, True), (101, 1, False), (1, 1, False)]],
     ("Mfcc", dict(spectrogram=POWERS, sample_rate=ints(16000))),
     ("Mfcc", dict(spectrogram=POWERS * 0, sample_rate=ints(8000), dct_coefficient_count=1)),

@@ -106,7 +106,8 @@ CASES = [
         (b'\x08\x03\x12\x00"\x04\x03\0\0\0', "int32"), (b"\x08\x03\x12\x00", "int64"),
         (b"\xff", "int32"),
     ]],
-    *[("StringFormat", dict(inputs=inputs, template="<%s|%s>", summarize=edge)) for inputs, edge in [
+    *[("StringFormat", dict(inputs=inputs, template="<%s|%s>", summarize=edge))
+      for inputs, edge in [
         ([FLOATS, np.array([0.1, 1 / 3, 1e20])], -1), ([np.arange(50).reshape(5, 2, 5), CUBE], 1),
         ([text('a"\n\x01é'), np.array([True, False])], 3), ([ints([]), ints([[], []])], 3),
         ([text(["a'b"]), np.array([1 / 3], "float16")], 3), ([ints(1)], 3),
@@ -119,7 +120,8 @@ CASES = [
     *[("UnicodeDecode", dict(input=text("a😀".encode(name)), input_encoding=name))
       for name in ["UTF-16-BE", "UTF-32-BE"]],
     *[("UnicodeEncode", dict(CODES, output_encoding=name, errors=errors)) for name, errors in [
-        ("UTF-8", "replace"), ("UTF-16-BE", "ignore"), ("UTF-32-BE", "replace"), ("UTF-8", "strict"),
+        ("UTF-8", "replace"), ("UTF-16-BE", "ignore"), ("UTF-32-BE", "replace"),
+        ("UTF-8", "strict"),
     ]],
     *[("DecodeCSV", dict(records=text(records), record_defaults=DEFAULTS, **attrs))
       for records, attrs in [

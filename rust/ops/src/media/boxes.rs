@@ -49,8 +49,15 @@ pub(super) const OPS: &[Op] = &[
          score_threshold: T, soft_nms_sigma: T)
          -> selected_indices: int32, selected_scores: T, valid_outputs: int32;
          T: {float16, float32} = float32; pad_to_max_output_size: bool = false",
-        selection_shape,
-        suppress,
+        selection_shape, suppress, ),
+    Op::new(
+        "CombinedNonMaxSuppression(boxes: float32, scores: float32,
+         max_output_size_per_class: int32, max_total_size: int32, iou_threshold: float32,
+         score_threshold: float32) -> nmsed_boxes: float32, nmsed_scores: float32,
+         nmsed_classes: float32, valid_detections: int32; pad_per_class: bool = false;
+         clip_boxes: bool = true",
+        detections_shape,
+        suppress_by_class,
     ),
 ];
 
@@ -254,5 +261,81 @@ fn suppress(setup: &Setup) -> KernelResult {
         }
         outputs.extend((output_count > 1).then(|| Tensor::scalar(selected.len() as i32)));
         Ok(outputs)
+    })
+}
+
+fn positive(tensor: &Tensor, role: &str) -> Result<usize> {
+    tensor.dims::<0>(role)?;
+    let count = tensor.to_int()?;
+    ensure!(count > 0, "{role} must be positive, not {count}");
+    Ok(count as usize)
+}
+
+fn detections_shape(infer: &mut Infer) -> Result<()> {
+    let ([batch, count, _, corners], scores) = (infer.shape(0).with_rank()?, infer.shape(1));
+    let [batch, _, classes] =
+        scores.merge(&PartialShape::new([batch, count, None]))?.with_rank()?;
+    merge_dims(corners, Some(4))?;
+    let limit = |input, role| infer.value(input).map(|limit| positive(limit, role)).transpose();
+    let mut total = limit(3, "max_total_size")?;
+    if infer.attrs.bool("pad_per_class")? {
+        let known = total.zip(limit(2, "max_output_size_per_class")?).zip(classes);
+        total = known.map(|((total, each), classes)| total.min(each.saturating_mul(classes)));
+    }
+    let (boxes, matrix) =
+        (PartialShape::new([batch, total, Some(4)]), PartialShape::new([batch, total]));
+    infer.outputs([boxes, matrix.clone(), matrix, PartialShape::new([batch])])
+}
+
+/// Suppresses within each class of each image, and keeps an image's best boxes of any class.
+fn suppress_by_class(setup: &Setup) -> KernelResult {
+    let (pads_per_class, clips) =
+        (setup.attrs.bool("pad_per_class")?, setup.attrs.bool("clip_boxes")?);
+    kernel(move |call| {
+        let [boxes, scores, each, total, max_overlap, min_score] = &*call.inputs else {
+            unreachable!()
+        };
+        let ([batch, count, classes], [_, _, variants, _]) =
+            (scores.dims("scores")?, boxes.dims("boxes")?);
+        ensure!(
+            boxes.shape() == [batch, count, variants, 4] && (variants == 1 || variants == classes),
+            "boxes of shape {:?} do not go with scores of shape {:?}",
+            boxes.shape(),
+            scores.shape()
+        );
+        let (limit, total) =
+            (positive(each, "max_output_size_per_class")?, positive(total, "max_total_size")?);
+        let total = if pads_per_class { total.min(limit.saturating_mul(classes)) } else { total };
+        let (max_overlap, min_score) =
+            (scalar_f32(max_overlap, "iou_threshold")?, scalar_f32(min_score, "score_threshold")?);
+        ensure!((0.0..=1.0).contains(&max_overlap), "iou_threshold {max_overlap} is not in [0, 1]");
+        let suppression = Suppression { limit, max_overlap, min_score, sigma: 0.0 };
+
+        let mut best_boxes = Tensor::zeros(DType::F32, &[batch, total, 4])?;
+        let mut best_scores = Tensor::zeros(DType::F32, &[batch, total])?;
+        let mut best_classes = Tensor::zeros(DType::F32, &[batch, total])?;
+        let mut valid = Tensor::zeros(DType::I32, &[batch])?;
+        let (boxes, scores) = (boxes.values::<f32>().as_chunks::<4>().0, scores.values::<f32>());
+        for image in (0..batch).filter(|_| count > 0) {
+            let (rows, mut found) = (image * count..(image + 1) * count, Vec::new());
+            for class in 0..classes {
+                let boxes: Vec<_> =
+                    rows.clone().map(|row| boxes[row * variants + class % variants]).collect();
+                let scores: Vec<_> =
+                    rows.clone().map(|row| scores[row * classes + class]).collect();
+                let selected = suppression.select(&boxes, &scores);
+                found.extend(selected.iter().map(|kept| (kept.score, boxes[kept.index], class)));
+            }
+            found.sort_by(|first, second| second.0.total_cmp(&first.0));
+            found.truncate(total);
+            valid.values_mut()[image] = found.len() as i32;
+            for (at, (score, corners, class)) in (image * total..).zip(found) {
+                let corners = if clips { corners.map(|x| x.clamp(0.0, 1.0)) } else { corners };
+                best_boxes.values_mut()[4 * at..][..4].copy_from_slice(&corners);
+                best_scores.values_mut()[at] = score;
+                best_classes.values_mut()[at] = class as f32;
+            }
+        }
+        Ok([best_boxes, best_scores, best_classes, valid])
     })
 }

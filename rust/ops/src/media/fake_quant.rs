@@ -22,6 +22,25 @@ macro_rules! round_trip {
     };
 }
 
+macro_rules! range_gradient {
+    ($name:literal, $range_rank:literal) => {
+        Op::new(
+            concat!(
+                $name,
+                "(gradients: float32, inputs: float32, min: float32, max: float32)
+                 -> backprops_wrt_input: float32, backprop_wrt_min: float32,
+                 backprop_wrt_max: float32; num_bits: int = 8; narrow_range: bool = false"
+            ),
+            |infer| {
+                let range = PartialShape::of_rank($range_rank).merge(infer.shape(2))?;
+                let range = range.merge(infer.shape(3))?;
+                infer.outputs([infer.shape(0).merge(infer.shape(1))?, range.clone(), range])
+            },
+            |setup| given_ranges_gradient(setup, $range_rank),
+        )
+    };
+}
+
 pub(super) const OPS: &[Op] = &[
     Op::new(
         "FakeQuantWithMinMaxArgs(inputs: float32) -> outputs: float32; min: float = -6;
@@ -49,6 +68,14 @@ pub(super) const OPS: &[Op] = &[
         },
         |setup| with_given_ranges(setup, 1),
     ),
+    Op::new(
+        "FakeQuantWithMinMaxArgsGradient(gradients: float32, inputs: float32) -> backprops: float32;
+         min: float = -6; max: float = 6; num_bits: int = 8; narrow_range: bool = false",
+        shapes::all_equal,
+        stated_range_gradient,
+    ),
+    range_gradient!("FakeQuantWithMinMaxVarsGradient", 0),
+    range_gradient!("FakeQuantWithMinMaxVarsPerChannelGradient", 1),
     round_trip!("QuantizeAndDequantizeV2"),
     round_trip!("QuantizeAndDequantizeV4"),
     Op::new(
@@ -95,10 +122,27 @@ impl Grid {
     }
 }
 
-fn with_stated_range(setup: &Setup) -> KernelResult {
-    let (min, max) = (setup.attrs.float("min")?, setup.attrs.float("max")?);
+fn stated_grid(attrs: &Attrs) -> Result<Grid> {
+    let (min, max) = (attrs.float("min")?, attrs.float("max")?);
     ensure!(min < max, "min {min} must be less than max {max}");
-    let grid = Grid::new((min, max), steps(setup.attrs)?);
+    Ok(Grid::new((min, max), steps(attrs)?))
+}
+
+/// A grid for the whole input if the bounds have rank 0, or for each position on its last axis.
+fn given_grids(
+    input: &Tensor,
+    bounds: &[Tensor],
+    rank: usize,
+    steps: (f32, f32),
+) -> Result<(Channels, Vec<Grid>)> {
+    ensure!(bounds.iter().all(|bound| bound.rank() == rank), "min and max must have rank {rank}");
+    let channels = Channels::new(input, (rank == 1).then(|| input.rank().saturating_sub(1)))?;
+    let ranges = channels.ranges(&bounds[0], &bounds[1])?;
+    Ok((channels, ranges.into_iter().map(|range| Grid::new(range, steps)).collect()))
+}
+
+fn with_stated_range(setup: &Setup) -> KernelResult {
+    let grid = stated_grid(setup.attrs)?;
     kernel(move |call| {
         let mut output = call.take(0).into_unique()?;
         grid.snap(output.values_mut());
@@ -110,19 +154,42 @@ fn with_given_ranges(setup: &Setup, range_rank: usize) -> KernelResult {
     let steps = steps(setup.attrs)?;
     kernel(move |call| {
         let mut output = call.take(0).into_unique()?;
-        let (min, max) = (&call.inputs[1], &call.inputs[2]);
-        ensure!(
-            [min.rank(), max.rank()] == [range_rank; 2],
-            "min and max must have rank {range_rank}"
-        );
-        let axis = (range_rank == 1).then(|| output.rank().saturating_sub(1));
-        let channels = Channels::new(&output, axis)?;
-        let ranges = channels.ranges(min, max)?.into_iter();
-        let grids: Vec<_> = ranges.map(|range| Grid::new(range, steps)).collect();
+        let (channels, grids) = given_grids(&output, &call.inputs[1..], range_rank, steps)?;
         channels
             .runs(output.values_mut())
             .for_each(|(channel, values)| grids[channel].snap(values));
         Ok(output)
+    })
+}
+
+/// Moves the gradient of each clamped input to its bound. The grids take turns.
+fn divert(call: &mut Call, grids: &[Grid], bound_shape: &[usize]) -> Result<[Tensor; 3]> {
+    let (mut gradients, inputs) = (call.take(0).into_unique()?, &call.inputs[1]);
+    let (ours, theirs) = (gradients.shape(), inputs.shape());
+    ensure!(ours == theirs, "gradients of shape {ours:?} do not go with inputs of {theirs:?}");
+    let mut to_min = Tensor::zeros(DType::F32, bound_shape)?;
+    let mut to_max = Tensor::zeros(DType::F32, bound_shape)?;
+    let pairs = gradients.values_mut::<f32>().iter_mut().zip(inputs.values::<f32>());
+    for ((gradient, &input), (channel, grid)) in pairs.zip(grids.iter().enumerate().cycle()) {
+        // A range of zero to zero is one that training has not set yet.
+        if grid.step != 0.0 && (input < grid.min || input > grid.max) {
+            let bound = if input < grid.min { &mut to_min } else { &mut to_max };
+            bound.values_mut::<f32>()[channel] += std::mem::take(gradient);
+        }
+    }
+    Ok([gradients, to_min, to_max])
+}
+
+fn stated_range_gradient(setup: &Setup) -> KernelResult {
+    let grids = [stated_grid(setup.attrs)?];
+    kernel(move |call| divert(call, &grids, &[]).map(|[gradients, ..]| gradients))
+}
+
+fn given_ranges_gradient(setup: &Setup, range_rank: usize) -> KernelResult {
+    let steps = steps(setup.attrs)?;
+    kernel(move |call| {
+        let (_, grids) = given_grids(&call.inputs[1], &call.inputs[2..], range_rank, steps)?;
+        divert(call, &grids, &[grids.len()][..range_rank])
     })
 }
 

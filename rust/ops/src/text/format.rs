@@ -65,7 +65,10 @@ fn float_text(value: f64, is_double: bool) -> String {
 
 fn push_element(tensor: &Tensor, index: usize, output: &mut Vec<u8>) -> Result<()> {
     let text = match tensor.dtype() {
-        DType::String => return Ok(push_escaped(&tensor.values::<Bytes>()[index], output)),
+        DType::String => {
+            push_escaped(&tensor.values::<Bytes>()[index], output);
+            return Ok(());
+        }
         DType::Bool => u8::from(tensor.values::<bool>()[index]).to_string(),
         DType::F64 => float_text(tensor.values()[index], true),
         dtype if dtype.is_float() => dispatch!(dtype, [f32, f16, bf16], T => {

@@ -167,7 +167,7 @@ impl<'a> Translator<'a> {
     fn translate(mut self) -> String {
         while let Some(character) = self.next() {
             match character {
-                '\\' => drop(self.escape()),
+                '\\' => _ = self.escape(),
                 '[' => self.class(),
                 '{' if !self.starts_repetition() => self.literal('{'),
                 _ => self.output.push(character),

@@ -16,9 +16,9 @@ pub(super) struct Column {
 
 impl Column {
     /// `blame` turns the position of a bad feature and its problem into an error.
-    pub fn gather<'a>(
+    pub fn gather(
         dtype: DType,
-        features: &mut dyn Iterator<Item = Option<&'a Feature>>,
+        features: &mut dyn Iterator<Item = Option<&Feature>>,
         blame: &dyn Fn(usize, String) -> Status,
     ) -> Result<Self> {
         fn append<T: Clone>(all: &mut Vec<T>, values: &[T]) -> usize {

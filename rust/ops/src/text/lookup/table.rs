@@ -173,10 +173,8 @@ impl Table {
     }
 
     fn change(&self, change: impl FnOnce(&mut Entries)) -> Result<()> {
-        match self.write().as_mut().filter(|_| self.kind != Kind::Static) {
-            Some(entries) => Ok(change(entries)),
-            None => Err(status!(Unimplemented, "table {} is static: use a mutable one", self.name)),
-        }
+        let refusal = || status!(Unimplemented, "table {} is static: use a mutable one", self.name);
+        self.write().as_mut().filter(|_| self.kind != Kind::Static).map(change).ok_or_else(refusal)
     }
 
     pub fn insert(&self, keys: &Tensor, values: &Tensor) -> Result<()> {
