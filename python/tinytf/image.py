@@ -24,7 +24,10 @@ from tinytf._ops.image_color import (
     random_saturation,
     rgb_to_grayscale,
     rgb_to_hsv,
+    rgb_to_yuv,
+    ssim,
     total_variation,
+    yuv_to_rgb,
 )
 from tinytf._ops.image_geometry import (
     ResizeMethod,
@@ -98,8 +101,11 @@ __all__ = [
     "resize_with_crop_or_pad",
     "rgb_to_grayscale",
     "rgb_to_hsv",
+    "rgb_to_yuv",
     "rot90",
+    "ssim",
     "total_variation",
     "transpose",
     "transpose_image",
+    "yuv_to_rgb",
 ]

@@ -19,7 +19,9 @@ from tinytf._ops.parsing import (
     parse_example,
     parse_single_example,
     parse_single_sequence_example,
+    parse_tensor,
     read_file,
+    serialize_tensor,
     write_file,
 )
 from tinytf._saving.message_files import write_graph
@@ -44,7 +46,9 @@ __all__ = [
     "parse_example",
     "parse_single_example",
     "parse_single_sequence_example",
+    "parse_tensor",
     "read_file",
+    "serialize_tensor",
     "tf_record_iterator",
     "write_file",
     "write_graph",

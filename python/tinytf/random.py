@@ -10,14 +10,27 @@ from tinytf._ops.random_ops import (
     truncated_normal,
     uniform,
 )
+from tinytf._ops.sampling import log_uniform_candidate_sampler, uniform_candidate_sampler
+from tinytf._ops.stateless_random import (
+    stateless_categorical,
+    stateless_normal,
+    stateless_truncated_normal,
+    stateless_uniform,
+)
 
 __all__ = [
     "categorical",
     "get_seed",
+    "log_uniform_candidate_sampler",
     "multinomial",
     "normal",
     "set_random_seed",
     "shuffle",
+    "stateless_categorical",
+    "stateless_normal",
+    "stateless_truncated_normal",
+    "stateless_uniform",
     "truncated_normal",
     "uniform",
+    "uniform_candidate_sampler",
 ]

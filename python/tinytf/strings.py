@@ -1,5 +1,6 @@
 """Ops on strings."""
 
+from tinytf._ops.printing import format
 from tinytf._ops.string_ops import (
     as_string,
     join,
@@ -11,13 +12,16 @@ from tinytf._ops.string_ops import (
     split,
     strip,
     substr,
+    to_hash_bucket,
     to_hash_bucket_fast,
+    to_hash_bucket_strong,
     to_number,
     upper,
 )
 
 __all__ = [
     "as_string",
+    "format",
     "join",
     "length",
     "lower",
@@ -27,7 +31,9 @@ __all__ = [
     "split",
     "strip",
     "substr",
+    "to_hash_bucket",
     "to_hash_bucket_fast",
+    "to_hash_bucket_strong",
     "to_number",
     "upper",
 ]

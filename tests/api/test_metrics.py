@@ -16,8 +16,12 @@ CALLS = [
     "m.mean_tensor(scores, weights)",
     "m.percentage_below(scores, 0.3, weights)",
     "m.mean_iou(labels, tf.round(scores), 3, None if weights is None else scores)",
+    "m.mean_per_class_accuracy(labels, tf.round(scores), 3, None if weights is None else scores)",
     "m.auc(labels, scores, weights, thresholds=[0.6, 0.2])",
-    *(f"m.auc(labels, scores, weights, 9, curve='PR', summation_method={way!r})" for way in METHODS),
+    *(
+        f"m.auc(labels, scores, weights, 9, curve='PR', summation_method={way!r})"
+        for way in METHODS
+    ),
     *(f"m.{name}(labels, scores, weights)" for name in ("mean_absolute_error", "auc")),
     *(f"m.{root}mean_squared_error(labels, scores, weights)" for root in ("", "root_")),
     "m.accuracy(labels, tf.round(scores), weights)",

@@ -1,7 +1,6 @@
 """Math, array and other op wrappers."""
 
 from tinytf._ops.checks import (
-    Print,
     assert_all_finite as verify_tensor_all_finite,
     assert_equal,
     assert_greater,
@@ -174,6 +173,10 @@ from tinytf._ops.matrices import (
     triangular_solve as matrix_triangular_solve,
 )
 from tinytf._ops.ordering import argsort, searchsorted, setdiff1d, sort, unique, unique_with_counts
+from tinytf._ops.packing import (
+    convert_to_tensor_or_indexed_slices,
+    convert_to_tensor_or_sparse_tensor,
+)
 from tinytf._ops.parsing import (
     FixedLenFeature,
     FixedLenSequenceFeature,
@@ -185,9 +188,12 @@ from tinytf._ops.parsing import (
     parse_example,
     parse_single_example,
     parse_single_sequence_example,
+    parse_tensor,
     read_file,
+    serialize_tensor,
     write_file,
 )
+from tinytf._ops.printing import Print, print
 from tinytf._ops.products import einsum, matmul, tensordot
 from tinytf._ops.quantize import (
     dequantize,
@@ -251,6 +257,7 @@ from tinytf._ops.shapes import (
     expand_dims,
     identity,
     identity_n,
+    is_tensor,
     matrix_transpose,
     rank,
     reshape,
@@ -273,10 +280,13 @@ from tinytf._ops.slicing import (
     strided_slice,
     tensor_scatter_nd_add,
     tensor_scatter_nd_add as tensor_scatter_add,
+    tensor_scatter_nd_max,
+    tensor_scatter_nd_min,
     tensor_scatter_nd_sub,
     tensor_scatter_nd_sub as tensor_scatter_sub,
     tensor_scatter_nd_update,
     tensor_scatter_nd_update as tensor_scatter_update,
+    unravel_index,
     where,
     where_v2,
 )
@@ -307,7 +317,9 @@ from tinytf._ops.string_ops import (
     string_split,
     strip as string_strip,
     substr,
+    to_hash_bucket as string_to_hash_bucket,
     to_hash_bucket_fast as string_to_hash_bucket_fast,
+    to_hash_bucket_strong as string_to_hash_bucket_strong,
     to_number as string_to_number,
 )
 
@@ -373,6 +385,8 @@ __all__ = [
     "concat",
     "confusion_matrix",
     "conj",
+    "convert_to_tensor_or_indexed_slices",
+    "convert_to_tensor_or_sparse_tensor",
     "cos",
     "cosh",
     "count_nonzero",
@@ -434,6 +448,7 @@ __all__ = [
     "is_non_decreasing",
     "is_numeric_tensor",
     "is_strictly_increasing",
+    "is_tensor",
     "less",
     "less_equal",
     "lgamma",
@@ -474,8 +489,10 @@ __all__ = [
     "parse_example",
     "parse_single_example",
     "parse_single_sequence_example",
+    "parse_tensor",
     "polygamma",
     "pow",
+    "print",
     "quantize",
     "random_crop",
     "random_normal",
@@ -516,6 +533,7 @@ __all__ = [
     "segment_prod",
     "segment_sum",
     "sequence_mask",
+    "serialize_tensor",
     "set_random_seed",
     "setdiff1d",
     "shape",
@@ -561,7 +579,9 @@ __all__ = [
     "string_join",
     "string_split",
     "string_strip",
+    "string_to_hash_bucket",
     "string_to_hash_bucket_fast",
+    "string_to_hash_bucket_strong",
     "string_to_number",
     "substr",
     "subtract",
@@ -569,6 +589,8 @@ __all__ = [
     "tanh",
     "tensor_scatter_add",
     "tensor_scatter_nd_add",
+    "tensor_scatter_nd_max",
+    "tensor_scatter_nd_min",
     "tensor_scatter_nd_sub",
     "tensor_scatter_nd_update",
     "tensor_scatter_sub",
@@ -590,6 +612,7 @@ __all__ = [
     "truncatemod",
     "unique",
     "unique_with_counts",
+    "unravel_index",
     "unsorted_segment_max",
     "unsorted_segment_mean",
     "unsorted_segment_min",

@@ -75,11 +75,11 @@ def _snake_case(name: str) -> str:
 
 
 def _numbered(base_name: str) -> str:
-    """`base_name` for the graph's first layer of a kind, and with a number for later ones."""
+    """`base_name` with the count of the graph's unnamed layers of that kind."""
     # Not a string, so that a meta graph leaves the collection out.
     earlier = get_default_graph().get_collection_ref(("__layer_names", base_name))
     earlier.append(base_name)
-    return base_name if len(earlier) == 1 else f"{base_name}_{len(earlier) - 1}"
+    return f"{base_name}_{len(earlier)}"
 
 
 class Layer:
@@ -118,7 +118,7 @@ class Layer:
         """The items of this layer, and of the layers that its attributes hold."""
         found, layers = {}, [self]
         for layer in layers:
-            found.update({id(item): item for item in layer._own[kind]})
+            found.update({id(item): item for item in vars(layer).get("_own", {}).get(kind, ())})
             for value in vars(layer).values():
                 items = value if isinstance(value, (list, tuple)) else [value]
                 layers += [item for item in items if isinstance(item, Layer) and item not in layers]

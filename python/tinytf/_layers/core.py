@@ -85,7 +85,7 @@ class Dense(Layer):
         self.bias = self.add_weight("bias", shape[1:], None, *self._bias) if self.use_bias else None
         self.built = True
 
-    def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
+    def call(self, inputs: Any) -> Tensor:
         if rank_of(inputs) in (2, None):
             outputs = raw_ops.MatMul(a=inputs, b=self.kernel)
         else:
@@ -111,7 +111,7 @@ class Dropout(Layer):
             raise ValueError(f"rate must be between 0 and 1, not {rate}")
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
-    def call(self, inputs: Any, training: Any = False) -> Tensor:  # type: ignore[override]
+    def call(self, inputs: Any, training: Any = False) -> Tensor:
         return _by_mode(
             training,
             lambda: random_ops.dropout(inputs, None, self.noise_shape, self.seed, rate=self.rate),
@@ -126,7 +126,7 @@ class Flatten(Layer):
         super().__init__(**kwargs)
         self.data_format = data_format or "channels_last"
 
-    def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
+    def call(self, inputs: Any) -> Tensor:
         rank = rank_of(inputs)
         if is_first(self.data_format) and rank and rank > 1:
             inputs = array_ops.transpose(inputs, [0, *range(2, rank), 1])
@@ -206,10 +206,10 @@ class BatchNormalization(Layer):
         if self.fused:
             gamma = array_ops.ones_like(mean) if self.gamma is None else self.gamma
             beta = array_ops.zeros_like(mean) if self.beta is None else self.beta
-            known = (None, None) if is_training else (mean, variance)
+            mean, variance = (None, None) if is_training else (mean, variance)
             layout = "NCHW" if self.axis == [1] else "NHWC"
             return normalization.fused_batch_norm(
-                inputs, gamma, beta, *known, self.epsilon, layout, is_training
+                inputs, gamma, beta, mean, variance, self.epsilon, layout, is_training
             )
         wide = math_ops.cast(inputs, mean.dtype)
         if is_training:
@@ -217,10 +217,10 @@ class BatchNormalization(Layer):
         parts = [mean, variance, self.beta, self.gamma]
         if self.axis != [len(self._reduced)]:
             parts = [None if x is None else array_ops.reshape(x, self._spread) for x in parts]
-        outputs = normalization.batch_normalization(wide, *parts, self.epsilon)  # type: ignore[call-arg, arg-type]
+        outputs = normalization.batch_normalization(wide, *parts, self.epsilon)  # type: ignore[call-arg]
         return math_ops.cast(outputs, inputs.dtype), *map(convert_to_tensor, (mean, variance))  # type: ignore[return-value]
 
-    def call(self, inputs: Any, training: Any = False) -> Tensor:  # type: ignore[override]
+    def call(self, inputs: Any, training: Any = False) -> Tensor:
         outputs, mean, variance = _by_mode(
             training, lambda: self._normalize(inputs, True), lambda: self._normalize(inputs, False)
         )

@@ -269,3 +269,24 @@ def sparse_softmax_cross_entropy(
             weights = without_last_one(convert_to_tensor(weights), rank_of(labels))
         losses = cross_entropy.sparse_softmax_cross_entropy_with_logits(labels, logits, "xentropy")
         return compute_weighted_loss(losses, weights, scope, loss_collection, reduction)
+
+
+def mean_pairwise_squared_error(
+    labels: Any,
+    predictions: Any,
+    weights: Any = 1.0,
+    scope: Name = None,
+    loss_collection: Name = _LOSSES,
+) -> Tensor:
+    """The squared error of the differences between each example's elements, summed over them."""
+    with name_scope(scope, "mean_pairwise_squared_error", [predictions, labels, weights]):
+        labels, predictions = _pair(labels, predictions)
+        errors = array_ops.reshape(predictions - labels, [array_ops.shape(labels)[0], -1])
+        weights = math_ops.to_float(weights)
+        if rank_of(weights) not in (0, 1):
+            raise ValueError(f"weights must be a scalar or one for each example: {weights.shape}")
+        count = math_ops.to_float(array_ops.shape(errors)[1])
+        squares = math_ops.reduce_variance(errors, 1) * count
+        loss = math_ops.reduce_sum(2 * math_ops.div_no_nan(squares, count - 1) * weights)
+        add_loss(loss, loss_collection)
+        return loss

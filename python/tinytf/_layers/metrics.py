@@ -302,3 +302,30 @@ def mean_iou(
         seen = math_ops.count_nonzero(union, dtype=dtypes.float32)
         value = math_ops.div_no_nan(math_ops.reduce_sum(math_ops.div_no_nan(shared, union)), seen)
         return _collected((value, update), (metrics_collections, updates_collections))
+
+
+def mean_per_class_accuracy(
+    labels: Any,
+    predictions: Any,
+    num_classes: int,
+    weights: Any = None,
+    metrics_collections: Any = None,
+    updates_collections: Any = None,
+    name: Name = None,
+) -> Metric:
+    """The mean of the classes' accuracies. Updates give each class's."""
+    with variable_scope(name, "mean_accuracy", [labels, predictions]):
+        labels, predictions = (
+            array_ops.reshape(math_ops.to_int64(side), [-1]) for side in (labels, predictions)
+        )
+        if weights is not None and rank_of(weights := math_ops.to_float(weights)):
+            weights = array_ops.reshape(weights, [-1])
+        weights = _weights_for(labels, weights)
+        right = weights * math_ops.to_float(math_ops.equal(labels, predictions))
+        sums = {
+            key: math_ops.unsorted_segment_sum(values, labels, num_classes)
+            for key, values in (("count", right), ("total", weights))
+        }
+        each, update = _accumulate(sums, math_ops.div_no_nan, (None, None))
+        metric = math_ops.reduce_mean(each), update
+        return _collected(metric, (metrics_collections, updates_collections))

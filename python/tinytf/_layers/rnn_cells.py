@@ -14,7 +14,7 @@ from tinytf._ops import array_ops, initializers, math_ops
 from tinytf._ops.activations import bias_add
 from tinytf._ops.arguments import Name
 from tinytf._ops.clipping import clip_by_value
-from tinytf._ops.random_ops import dropout
+from tinytf._ops.random_ops import dropout, uniform
 from tinytf._ops.variable_scope import variable_scope
 from tinytf.tensor_shape import TensorShape
 
@@ -31,7 +31,7 @@ class LSTMStateTuple(NamedTuple):
         return self.c.dtype
 
 
-def batch_zeros(sizes: Any, batch_size: Any, dtype: Any) -> Any:
+def _batch_zeros(sizes: Any, batch_size: Any, dtype: Any) -> Any:
     """Zeros of the shape [batch_size, *size] for each of the nested sizes."""
     return nest.map_structure(
         lambda size: array_ops.zeros([batch_size, *TensorShape(size).as_list()], dtype), sizes
@@ -54,7 +54,7 @@ class RNNCell(Layer):
     def zero_state(self, batch_size: Any, dtype: Any) -> Any:
         """A state of zeros."""
         with name_scope(f"{type(self).__name__}ZeroState", None, [batch_size]):
-            return batch_zeros(self.state_size, batch_size, dtype)
+            return _batch_zeros(self.state_size, batch_size, dtype)
 
     def get_initial_state(
         self, inputs: Any = None, batch_size: Any = None, dtype: Any = None
@@ -109,7 +109,7 @@ class BasicRNNCell(_Cell):
         self._step = self._linear("", input_shape, 1, None, None)
         self.built = True
 
-    def call(self, inputs: Any, state: Any) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, state: Any) -> Any:
         output = self._activation(self._step(inputs, state))
         return output, output
 
@@ -139,7 +139,7 @@ class GRUCell(_Cell):
         self._candidate = self._linear("candidate/", input_shape, 1, kernel, bias)
         self.built = True
 
-    def call(self, inputs: Any, state: Any) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, state: Any) -> Any:
         reset, keep = array_ops.split(math_ops.sigmoid(self._gates(inputs, state)), 2, 1)
         candidate = self._activation(self._candidate(inputs, reset * state))
         output = keep * state + (1 - keep) * candidate
@@ -200,7 +200,7 @@ class LSTMCell(_Cell):
             total += self._peepholes[gate] * memory
         return math_ops.sigmoid(total)
 
-    def call(self, inputs: Any, state: Any) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, state: Any) -> Any:
         if not self._state_is_tuple:
             state = array_ops.split(state, [self._num_units, self.output_size], 1)
         memory, output = state
@@ -267,7 +267,7 @@ class MultiRNNCell(RNNCell):
         with name_scope(f"{type(self).__name__}ZeroState", None, [batch_size]):
             return tuple(cell.zero_state(batch_size, dtype) for cell in self._cells)
 
-    def call(self, inputs: Any, state: Any) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, state: Any) -> Any:
         if not self._state_is_tuple:
             state = array_ops.split(state, [cell.state_size for cell in self._cells], 1)
         elif not nest.is_nested(state):
@@ -314,7 +314,10 @@ class ResidualWrapper(_Wrapper):
 
 
 class DropoutWrapper(_Wrapper):
-    """Drops elements of a cell's inputs, outputs and state, but never of an LSTM's memory."""
+    """Drops elements of a cell's inputs, outputs and state, but never of an LSTM's memory.
+
+    If `variational_recurrent`, every step of a run drops the same elements.
+    """
 
     def __init__(
         self,
@@ -330,8 +333,8 @@ class DropoutWrapper(_Wrapper):
         **kwargs: Any,
     ) -> None:
         super().__init__(cell, dtype=dtype, **kwargs)
-        if variational_recurrent or dropout_state_filter_visitor is not None:
-            raise NotImplementedError("tinytf has no variational dropout or state filter visitor")
+        if dropout_state_filter_visitor is not None:
+            raise NotImplementedError("tinytf's DropoutWrapper has no state filter visitor")
         self._keep = {
             "input": input_keep_prob,
             "output": output_keep_prob,
@@ -341,14 +344,34 @@ class DropoutWrapper(_Wrapper):
             if isinstance(keep, (int, float)) and not 0 <= keep <= 1:
                 raise ValueError(f"{part}_keep_prob must be between 0 and 1, not {keep}")
         self._seed = seed
+        # For each part, the draws that a variational wrapper uses at every step.
+        self._noise: dict[str, list[Tensor]] = {}
+        if variational_recurrent:
+            sizes = {"input": input_size, "state": cell.state_size, "output": cell.output_size}
+            if dtype is None or (input_size is None and self._drops("input")):
+                raise ValueError("Variational dropout needs a dtype, and input_size for inputs")
+            for part in filter(self._drops, sizes):
+                self._noise[part] = [
+                    uniform(
+                        [1, *TensorShape(size).as_list()], dtype=dtype, seed=_salted(seed, part, at)
+                    )
+                    for at, size in enumerate(nest.flatten(sizes[part]))
+                ]
+
+    def _drops(self, part: str) -> bool:
+        return not isinstance(self._keep[part], (int, float)) or self._keep[part] < 1
 
     def _drop(self, part: str, values: Any) -> Any:
         keep, leaves = self._keep[part], nest.flatten(values)
-        if isinstance(keep, (int, float)) and keep == 1:
+        if not self._drops(part):
             return values
         memories = {id(memory) for memory in _memories(values)}
         for index, leaf in enumerate(leaves):
-            if id(leaf) not in memories:
+            if id(leaf) in memories:
+                continue
+            if self._noise:
+                leaves[index] = leaf / keep * math_ops.floor(self._noise[part][index] + keep)
+            else:
                 leaves[index] = dropout(leaf, keep, seed=_salted(self._seed, part, index))
         return nest.pack_sequence_as(values, leaves)
 

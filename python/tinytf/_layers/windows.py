@@ -82,7 +82,7 @@ class _Conv(_Windowed):
             inputs, self.kernel, padding, self.strides, self.dilation_rate, name, self._layout
         )
 
-    def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
+    def call(self, inputs: Any) -> Tensor:
         if self.padding == "causal":
             borders = [[0, 0], [0, 0]]
             borders.insert(1 + self._first, [self.dilation_rate[0] * (self.kernel_size[0] - 1), 0])
@@ -196,7 +196,7 @@ class _Pooling(_Windowed):
         self._set_window(strides, padding, data_format)
         self.pool_size = self._sizes(pool_size, "pool_size")
 
-    def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
+    def call(self, inputs: Any) -> Tensor:
         window = self.pool_size, self.strides, self.padding.upper(), self._layout
         return pool_windows(self._kind, self.rank, inputs, *window, None)
 

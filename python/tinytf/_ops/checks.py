@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tinytf import dtypes, errors, raw_ops
+from tinytf import dtypes, errors
 from tinytf._framework import tensor_util
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.operand import Operand
@@ -32,12 +32,12 @@ def _comparison(default_name: str, symbol: str, compare: Any, op: Any) -> Callab
             x = convert_to_tensor(x, name="x")
             y = convert_to_tensor(y, name="y", dtype_hint=x.dtype)
             holds = math_ops.reduce_all(op(x, y))
-            heading = [message] * bool(message)
+            heading = [message] if message else []
             complaint = f"Condition x {symbol} y did not hold element-wise:"
             known = [tensor_util.get_static_value(side) for side in (x, y)]
             if known[0] is not None and known[1] is not None and not np.all(compare(*known)):
-                shown = [np.ravel(side)[: 3 if summarize is None else summarize] for side in known]
-                text = " ".join([*heading, complaint, f"x = {shown[0]}, y = {shown[1]}"])
+                heads = [np.ravel(side)[: 3 if summarize is None else summarize] for side in known]
+                text = " ".join([*heading, complaint, f"x = {heads[0]}, y = {heads[1]}"])
                 raise errors.InvalidArgumentError(None, None, text)
             shown = [complaint, "x = ", x, "y = ", y] if data is None else list(data)
             return Assert(holds, [*heading, *shown], summarize)
@@ -197,17 +197,3 @@ def is_strictly_increasing(x: Any, name: Name = None) -> Tensor:
     with name_scope(name, "is_strictly_increasing", [x]):
         flat = array_ops.reshape(x, [-1])
         return math_ops.reduce_all(flat[:-1] < flat[1:])
-
-
-def Print(
-    input_: Any,
-    data: Any,
-    message: str | None = None,
-    first_n: int | None = None,
-    summarize: int | None = None,
-    name: Name = None,
-) -> Tensor:
-    """`input_`. Computing it writes `message` and `data` to standard error, `first_n` times."""
-    return raw_ops.Print(
-        input=input_, data=data, message=message, first_n=first_n, summarize=summarize, name=name
-    )

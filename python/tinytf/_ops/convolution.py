@@ -252,7 +252,7 @@ def conv_transpose(
     sizes = convert_to_tensor(output_shape)._sizes()
     if sizes not in ([3], [4], [5]):
         raise ValueError("output_shape must be a vector of 3, 4 or 5 sizes")
-    function = (conv1d_transpose, conv2d_transpose, conv3d_transpose)[sizes[0] - 3]  # type: ignore[index, operator]
+    function = (conv1d_transpose, conv2d_transpose, conv3d_transpose)[sizes[0] - 3]  # type: ignore[operator]
     return function(
         input, filters, output_shape, strides, padding, data_format, dilations=dilations, name=name
     )

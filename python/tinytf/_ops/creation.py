@@ -41,7 +41,7 @@ def _plain_sizes(shape: Any) -> list[int] | None:
     static = TensorShape(shape)
     if not static.is_fully_defined():
         raise TypeError(f"The shape {static} must be fully known: use tf.shape for the rest")
-    return static.as_list()  # type: ignore[return-value]
+    return static.as_list()
 
 
 def _filled(shape: Any, number: int, dtype: Any, name: Name, default_name: str) -> Tensor:

@@ -149,8 +149,8 @@ def saturate_cast(value: Any, dtype: Any, name: Name = None) -> Tensor:
         source, dtype = value.dtype.base_dtype, dtypes.as_dtype(dtype).base_dtype
         if source.is_complex:
             if dtype.is_complex:
-                parts = (saturate_cast(part(value), dtype.real_dtype) for part in (real, imag))
-                return complex(*parts, name=scope)  # type: ignore[misc]
+                x, y = (saturate_cast(part(value), dtype.real_dtype) for part in (real, imag))
+                return complex(x, y, scope)
             value, source = real(value), source.real_dtype
         target = dtype.real_dtype
         exact = int if source.is_integer and target.is_integer else float

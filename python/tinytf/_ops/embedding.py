@@ -9,7 +9,7 @@ from tinytf._framework.composite import SparseTensor
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
-from tinytf._ops import array_ops, math_ops
+from tinytf._ops import array_ops, math_ops, sparse_ops
 from tinytf._ops.arguments import Name, rank_of
 from tinytf._ops.clipping import clip_by_norm
 
@@ -97,3 +97,42 @@ def embedding_lookup_sparse(
         else:
             divisor = math_ops.sqrt(math_ops.segment_sum(weights * weights, segments))
         return math_ops.div_no_nan(math_ops.segment_sum(weighted, segments), divisor, scope)
+
+
+def safe_embedding_lookup_sparse(
+    embedding_weights: Any,
+    sparse_ids: Any,
+    sparse_weights: Any = None,
+    combiner: str = "mean",
+    default_id: int | None = None,
+    name: Name = None,
+    partition_strategy: str = "div",
+    max_norm: Any = None,
+    allow_fast_lookup: bool = False,
+) -> Tensor:
+    """`embedding_lookup_sparse` along the last axis, where empty rows give zeros or `default_id`.
+
+    Negative ids are dropped, and so are weights that are not positive, unless summing.
+    """
+    with name_scope(name, "embedding_lookup", [sparse_ids]):
+        keep, leading = sparse_ids.values >= 0, sparse_ids.dense_shape[:-1]
+        if sparse_weights is not None and combiner != "sum":
+            keep &= sparse_weights.values > 0
+
+        def cleaned(sparse: SparseTensor, filler: Any) -> tuple[SparseTensor, Tensor]:
+            rows = sparse_ops.reshape(
+                sparse, [math_ops.reduce_prod(leading), sparse.dense_shape[-1]]
+            )
+            return sparse_ops.fill_empty_rows(sparse_ops.retain(rows, keep), filler)
+
+        ids, was_empty = cleaned(sparse_ids, default_id or 0)
+        weights = None if sparse_weights is None else cleaned(sparse_weights, 1)[0]
+        rows = embedding_lookup_sparse(
+            embedding_weights, ids, weights, partition_strategy, None, combiner, max_norm
+        )
+        if default_id is None:
+            rows = array_ops.where(was_empty, array_ops.zeros_like(rows), rows)
+        shape = array_ops.concat([math_ops.to_int32(leading), array_ops.shape(rows)[1:]], 0)
+        result = array_ops.reshape(rows, shape)
+        result.set_shape(sparse_ids.shape[:-1].concatenate(rows.shape[1:]))
+        return result

@@ -6,15 +6,22 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from tinytf import dtypes, raw_ops
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
-from tinytf._ops import array_ops, math_ops, random_ops
+from tinytf._ops import array_ops, convolution, math_ops, random_ops
 from tinytf._ops.arguments import Name, thin
 from tinytf._ops.image_geometry import image_tensor
 
 _IMAGE_AXES = [-3, -2, -1]
+_YUV = [
+    [0.299, 0.587, 0.114],
+    [-0.14714119, -0.28886916, 0.43601035],
+    [0.61497538, -0.51496512, -0.10001026],
+]
 
 rgb_to_hsv = thin("RGBToHSV", "images", "Hue, saturation and value, each in [0, 1].")
 hsv_to_rgb = thin("HSVToRGB", "images", "Undoes `rgb_to_hsv`.")
@@ -168,3 +175,54 @@ def psnr(a: Any, b: Any, max_val: Any, name: Name = None) -> Tensor:
         )
         error = math_ops.reduce_mean(math_ops.squared_difference(a, b), _IMAGE_AXES)
         return (2 * math_ops.log(peak) - math_ops.log(error)) * (10 / math.log(10))
+
+
+def _mixer(rows: list[list[float]], is_inverse: bool, doc: str) -> Callable[[Any], Tensor]:
+    def function(images: Any) -> Tensor:
+        images = convert_to_tensor(images, name="images")
+        kernel = np.linalg.inv(rows) if is_inverse else np.array(rows)
+        return math_ops.tensordot(images, convert_to_tensor(kernel.T, images.dtype), 1)
+
+    function.__doc__ = doc
+    return function
+
+
+rgb_to_yuv = _mixer(_YUV, False, "Luma and two colour differences, from RGB in [0, 1].")
+yuv_to_rgb = _mixer(_YUV, True, "Undoes `rgb_to_yuv`.")
+
+
+def ssim(
+    img1: Any,
+    img2: Any,
+    max_val: Any,
+    filter_size: int = 11,
+    filter_sigma: float = 1.5,
+    k1: float = 0.01,
+    k2: float = 0.03,
+    return_index_map: bool = False,
+) -> Tensor:
+    """The structural similarity of each pair of images, or of each of their Gaussian windows."""
+    with name_scope(None, "SSIM", [img1, img2]):
+        img1 = convert_to_tensor(img1)
+        peak, x, y = (
+            convert_image_dtype(item, dtypes.float32)
+            for item in (math_ops.cast(max_val, img1.dtype), img1, img2)
+        )
+        bell = np.exp(-0.5 * ((np.arange(filter_size) - (filter_size - 1) / 2) / filter_sigma) ** 2)
+        window = np.outer(bell, bell)[:, :, None, None] / bell.sum() ** 2
+        window = array_ops.tile(window.astype(np.float32), [1, 1, array_ops.shape(x)[-1], 1])
+
+        def local_mean(values: Tensor) -> Tensor:
+            sizes = array_ops.sizes_or_tensors(values)
+            images = array_ops.reshape(values, [-1, *sizes[-3:]])
+            means = convolution.depthwise_conv2d(images, window, 1, "VALID")
+            return array_ops.reshape(means, sizes[:-3] + array_ops.sizes_or_tensors(means)[1:])
+
+        mean_x, mean_y = local_mean(x), local_mean(y)
+        product, squares = 2 * mean_x * mean_y, mean_x * mean_x + mean_y * mean_y
+        c1, c2 = (k1 * peak) ** 2, (k2 * peak) ** 2
+        luminance = (product + c1) / (squares + c1)
+        structure = (2 * local_mean(x * y) - product + c2) / (
+            local_mean(x * x + y * y) - squares + c2
+        )
+        return math_ops.reduce_mean(luminance * structure, -1 if return_index_map else _IMAGE_AXES)

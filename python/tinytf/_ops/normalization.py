@@ -93,7 +93,7 @@ def batch_normalization(
     variance_epsilon: Any,
     name: Name = None,
 ) -> Tensor:
-    """`(x - mean) / sqrt(variance + variance_epsilon) * scale + offset`; the last two may be None."""
+    """`(x - mean) / sqrt(variance + epsilon) * scale + offset`; the last two may be None."""
     with name_scope(name, "batchnorm", [x, mean, variance, scale, offset]):
         x = convert_to_tensor(x, name="x")
         factor = math_ops.rsqrt(math_ops.add(variance, variance_epsilon, "add"))
@@ -153,3 +153,32 @@ def fused_batch_norm(
         is_training=is_training,
         name=name,
     )[:3]
+
+
+def sufficient_statistics(
+    x: Any,
+    axes: Any,
+    shift: Any = None,
+    keep_dims: Any = None,
+    name: Name = None,
+    keepdims: Any = None,
+) -> tuple[Tensor, Tensor, Tensor, Any]:
+    """The count, sum and sum of squares of `x - shift` along `axes`, and the shift."""
+    keepdims = either("keepdims", keepdims, "keep_dims", keep_dims)
+    with name_scope(name, "sufficient_statistics", [x, shift]):
+        x, axes = convert_to_tensor(x, name="x"), list(set(axes))
+        sizes = array_ops.gather(array_ops.shape(x), axes % array_ops.rank(x))
+        if shift is not None:
+            shift = convert_to_tensor(shift, name="shift")
+            x -= shift
+        sums = [math_ops.reduce_sum(part, axes, keepdims) for part in (x, x * x)]
+        return math_ops.reduce_prod(math_ops.cast(sizes, x.dtype)), sums[0], sums[1], shift
+
+
+def normalize_moments(
+    counts: Any, mean_ss: Any, variance_ss: Any, shift: Any, name: Name = None
+) -> tuple[Tensor, Tensor]:
+    """The mean and variance from `sufficient_statistics`."""
+    with name_scope(name, "normalize", [counts, mean_ss, variance_ss, shift]):
+        mean, squares = math_ops.divide(mean_ss, counts), math_ops.divide(variance_ss, counts)
+        return mean if shift is None else mean + shift, squares - mean * mean

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from tinytf import dtypes, raw_ops
 from tinytf._framework import tensor_util
 from tinytf._framework.conversion import convert_to_tensor
@@ -60,7 +62,7 @@ def _sorted(values: Any, axis: Any, direction: str, want_indices: bool) -> Tenso
     if direction not in ("ASCENDING", "DESCENDING"):
         raise ValueError(f"direction must be ASCENDING or DESCENDING, not {direction!r}")
     axis = tensor_util.get_static_value(axis)
-    if axis is None or getattr(axis, "ndim", 0):
+    if axis is None or np.ndim(axis):
         raise ValueError("axis must be a constant scalar")
     values = swap_with_last(convert_to_tensor(values, name="values"), int(axis))
 

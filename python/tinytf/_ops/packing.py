@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tinytf import dtypes, raw_ops, tensor_shape
+from tinytf._framework.composite import IndexedSlices, SparseTensor, SparseTensorValue
 from tinytf._framework.conversion import (
     constant,
     convert_to_tensor,
@@ -79,6 +80,23 @@ def _from_size(value: Any, dtype: Any = None, name: Any = None, as_ref: bool = F
     if value.value is None:
         raise ValueError("Cannot convert an unknown Dimension to a tensor: use tf.shape")
     return _sizes_constant(value.value, value.value, dtype, name or "shape_as_tensor")
+
+
+def convert_to_tensor_or_indexed_slices(value: Any, dtype: Any = None, name: Any = None) -> Any:
+    """`convert_to_tensor`, except that `IndexedSlices` stay as they are."""
+    if not isinstance(value, IndexedSlices):
+        return convert_to_tensor(value, dtype, name)
+    convert_to_tensor(value.values, dtype)
+    return value
+
+
+def convert_to_tensor_or_sparse_tensor(value: Any, dtype: Any = None, name: Any = None) -> Any:
+    """`convert_to_tensor`, except that sparse values give a `SparseTensor`."""
+    if not isinstance(value, (SparseTensor, SparseTensorValue)):
+        return convert_to_tensor(value, dtype, name)
+    sparse = value if isinstance(value, SparseTensor) else SparseTensor.from_value(value)
+    convert_to_tensor(sparse.values, dtype)
+    return sparse
 
 
 register_tensor_conversion_function((list, tuple), _from_list, 99)

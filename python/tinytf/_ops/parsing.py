@@ -16,6 +16,8 @@ from tinytf.tensor_shape import as_shape
 read_file = thin("ReadFile", "filename", "The bytes of a file.")
 write_file = thin("WriteFile", "filename contents", "An operation that writes a file.")
 decode_base64 = thin("DecodeBase64", "input", "The bytes that web-safe base64 stands for.")
+serialize_tensor = thin("SerializeTensor", "tensor", "The bytes of a tensor's `TensorProto`.")
+parse_tensor = thin("ParseTensor", "serialized out_type", "Undoes `serialize_tensor`.")
 encode_base64 = thin("EncodeBase64", "input", "Each string in web-safe base64.", pad=False)
 
 
@@ -90,10 +92,12 @@ class _Features:
         for key, feature in sorted((features or {}).items()):
             if not isinstance(feature, (VarLenFeature, FixedLenFeature, FixedLenSequenceFeature)):
                 raise ValueError(f"The feature {key!r} has the unsupported description {feature!r}")
-            is_sparse = isinstance(feature, VarLenFeature)
-            if not is_sparse and not as_shape(feature.shape).is_fully_defined():
+            if isinstance(feature, VarLenFeature):
+                self.sparse[key] = feature
+            elif as_shape(feature.shape).is_fully_defined():
+                self.dense[key] = feature
+            else:
                 raise ValueError(f"The feature {key!r} needs a full shape, not {feature.shape}")
-            (self.sparse if is_sparse else self.dense)[key] = feature
         self.sparse_types = [feature.dtype for feature in self.sparse.values()]
         self.shapes = [as_shape(feature.shape).as_list() for feature in self.dense.values()]
 

@@ -187,7 +187,7 @@ def dropout(
             get_seed(seed)
             return x
         else:
-            scaled = math_ops.multiply(x, constant(1 / (1 - rate), dtype))
+            scaled = math_ops.multiply(x, constant(1 / (1 - float(rate)), dtype))
         keep = uniform(_noise_shape(x, noise_shape), dtype=dtype, seed=seed) >= rate
         result = array_ops.where_v2(keep, scaled, constant(0, dtype))
         result.set_shape(x.shape)

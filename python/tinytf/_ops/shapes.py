@@ -8,6 +8,7 @@ from typing import Any
 from tinytf import dtypes, raw_ops
 from tinytf._framework.composite import IndexedSlices, SparseTensor, SparseTensorValue
 from tinytf._framework.conversion import constant, convert_to_tensor
+from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.arguments import Name, either, full_sizes, rank_of, thin
@@ -172,3 +173,8 @@ def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
             raise ValueError(f"The shapes {shape_x} and {shape_y} do not broadcast")
         sizes.append(fixed.pop() if fixed else None if None in pair else 1)
     return TensorShape(sizes)
+
+
+def is_tensor(x: Any) -> bool:
+    """Whether `x` is a tensor, a variable, a sparse tensor or `IndexedSlices`."""
+    return isinstance(x, (Operand, SparseTensor, IndexedSlices))

@@ -133,6 +133,15 @@ def frame(
         return frames
 
 
+def _fft_length(given: Any, frame_length: Any) -> Any:
+    if given is not None:
+        return given
+    known = tensor_util.get_static_value(frame_length)
+    if known is None:
+        raise ValueError("Give an fft_length, because frame_length is not a constant")
+    return 1 << (int(known) - 1).bit_length()
+
+
 def stft(
     signals: Any,
     frame_length: Any,
@@ -144,15 +153,10 @@ def stft(
 ) -> Tensor:
     """The `rfft` of each windowed frame; by default of the next power of two in length."""
     with name_scope(name, "stft", [signals, frame_length, frame_step]):
-        if fft_length is None:
-            known = tensor_util.get_static_value(frame_length)
-            if known is None:
-                raise ValueError("stft needs an fft_length if frame_length is not a constant")
-            fft_length = 1 << (int(known) - 1).bit_length()
         frames = frame(signals, frame_length, frame_step, pad_end)
         if window_fn is not None:
             frames *= window_fn(frame_length, dtype=frames.dtype)
-        return rfft(frames, [fft_length])
+        return rfft(frames, [_fft_length(fft_length, frame_length)])
 
 
 def linear_to_mel_weight_matrix(
@@ -187,3 +191,36 @@ def mfccs_from_log_mel_spectrograms(log_mel_spectrograms: Any, name: Name = None
         angles = array_ops.expand_dims(steps + 0.5, 1) * steps * math.pi / size
         basis = math_ops.cos(angles) * math_ops.sqrt(2 / size)
         return math_ops.tensordot(x, math_ops.cast(basis, x.dtype), 1)
+
+
+def overlap_and_add(signal: Any, frame_step: Any, name: Name = None) -> Tensor:
+    """Undoes `frame` for the last two axes, summing where frames overlap."""
+    with name_scope(name, "overlap_and_add", [signal, frame_step]):
+        signal = convert_to_tensor(signal, name="signal")
+        *batch, count, length = array_ops.sizes_or_tensors(signal)
+        places = array_ops.expand_dims(array_ops.range(count) * frame_step, 1) + array_ops.range(
+            length
+        )
+        outer = list(range(len(batch)))
+        frames_first = array_ops.transpose(signal, [len(batch), len(batch) + 1, *outer])
+        sums = math_ops.unsorted_segment_sum(
+            frames_first, places, (count - 1) * frame_step + length
+        )
+        return array_ops.transpose(sums, [*(axis + 1 for axis in outer), 0])
+
+
+def inverse_stft(
+    stfts: Any,
+    frame_length: Any,
+    frame_step: Any,
+    fft_length: Any = None,
+    window_fn: Any = hann_window,
+    name: Name = None,
+) -> Tensor:
+    """The `irfft` of each frame, windowed, and joined by `overlap_and_add`."""
+    with name_scope(name, "inverse_stft", [stfts]):
+        frames = irfft(stfts, [_fft_length(fft_length, frame_length)])
+        frames = _padded_to(frames, [frame_length])[..., :frame_length]
+        if window_fn is not None:
+            frames *= window_fn(frame_length, dtype=frames.dtype)
+        return overlap_and_add(frames, frame_step)

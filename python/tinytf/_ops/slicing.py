@@ -14,10 +14,12 @@ from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import creation, shapes
-from tinytf._ops.arguments import Name, first_dtype, rank_of, thin
+from tinytf._ops.arguments import Name, rank_of, thin
 from tinytf._ops.elementwise import cast
 from tinytf._ops.joining import concat, stack
 from tinytf.tensor_shape import Dimension
+
+_MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
 newaxis = None
 
@@ -28,12 +30,10 @@ tensor_scatter_nd_update = thin(
 tensor_scatter_nd_add = thin(
     "TensorScatterAdd", "tensor indices updates", "`tensor` with `updates` added at `indices`."
 )
-
-
-def tensor_scatter_nd_sub(tensor: Any, indices: Any, updates: Any, name: Name = None) -> Tensor:
-    """`tensor` with `updates` subtracted at `indices`."""
-    updates = convert_to_tensor(updates, first_dtype(tensor))
-    return tensor_scatter_nd_add(tensor, indices, -updates, name or "TensorScatterSub")
+tensor_scatter_nd_sub = thin("TensorScatterSub", "tensor indices updates", "Subtracts `updates`.")
+tensor_scatter_nd_max = thin("TensorScatterMax", "tensor indices updates", "Raises to `updates`.")
+tensor_scatter_nd_min = thin("TensorScatterMin", "tensor indices updates", "Lowers to `updates`.")
+unravel_index = thin("UnravelIndex", "indices dims", "The coordinates of flat positions.")
 
 
 def slice(input_: Any, begin: Any, size: Any, name: Name = None) -> Tensor:
@@ -103,20 +103,20 @@ def getitem(tensor: Any, key: Any) -> Tensor:
     ):
         return boolean_mask(tensor, key)
     bounds: list[tuple[Any, Any, Any]] = []
-    masks = dict.fromkeys(("begin", "end", "ellipsis", "new_axis", "shrink_axis"), 0)
+    masks = dict.fromkeys(_MASKS, 0)
     for position, item in enumerate(key if isinstance(key, (tuple, list)) else (key,)):
         bit = 1 << position
         if isinstance(item, builtins.slice):
-            masks["begin"] |= bit * (item.start is None)
-            masks["end"] |= bit * (item.stop is None)
+            masks["begin_mask"] |= bit * (item.start is None)
+            masks["end_mask"] |= bit * (item.stop is None)
             start = 0 if item.start is None else _index(item.start)
             stop = 0 if item.stop is None else _index(item.stop)
             bounds.append((start, stop, 1 if item.step is None else _index(item.step)))
         elif item is None or item is Ellipsis:
-            masks["new_axis" if item is None else "ellipsis"] |= bit
+            masks["new_axis_mask" if item is None else "ellipsis_mask"] |= bit
             bounds.append((0, 0, 1))
         else:
-            masks["shrink_axis"] |= bit
+            masks["shrink_axis_mask"] |= bit
             index = _index(item)
             bounds.append((index, index + 1, 1))
     flat = [bound for triple in bounds for bound in triple]
@@ -129,7 +129,7 @@ def getitem(tensor: Any, key: Any) -> Tensor:
         flat = [bound if type(bound) is int else cast(bound, dtype) for bound in flat]
         begin, end, strides = (convert_to_tensor(flat[at::3], dtype, "stack") for at in range(3))
         var = None if isinstance(tensor, Tensor) else tensor
-        return strided_slice(tensor, begin, end, strides, *masks.values(), var=var, name=scope)  # type: ignore[misc]
+        return strided_slice(tensor, begin, end, strides, var=var, name=scope, **masks)
 
 
 def gather(

@@ -30,6 +30,17 @@ strip = thin("StringStrip", "input", "Each string without white space at its end
 to_hash_bucket_fast = thin(
     "StringToHashBucketFast", "input num_buckets", "Each string's fingerprint modulo a number."
 )
+to_hash_bucket_strong = thin(
+    "StringToHashBucketStrong", "input num_buckets key", "Each string's keyed hash modulo a number."
+)
+
+
+def to_hash_bucket(
+    string_tensor: Any = None, num_buckets: Any = None, name: Name = None, input: Any = None
+) -> Tensor:
+    """Each string's bucket by the hash that came before `to_hash_bucket_fast`."""
+    strings = either("input", input, "string_tensor", string_tensor)
+    return raw_ops.StringToHashBucket(string_tensor=strings, num_buckets=num_buckets, name=name)
 
 
 def length(input: Any, name: Name = None, unit: str = "BYTE") -> Tensor:

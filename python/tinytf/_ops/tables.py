@@ -194,7 +194,7 @@ class StaticVocabularyTable:
 
 
 class MutableHashTable(_Table):
-    """A table that runs can change. With `checkpoint`, it is among the SAVEABLE_OBJECTS."""
+    """A table that runs can change. With `checkpoint`, a default `Saver` saves it."""
 
     def __init__(
         self,

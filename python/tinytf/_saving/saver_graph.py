@@ -10,7 +10,8 @@ from tinytf._framework.conversion import constant
 from tinytf._framework.operation import Operation
 from tinytf._framework.scopes import control_dependencies, init_scope, name_scope
 from tinytf._framework.tensor import Tensor
-from tinytf._ops.control_flow import group
+from tinytf._ops.control_flow import group, no_op
+from tinytf._ops.tables import MutableHashTable
 from tinytf._ops.variables import Variable
 
 
@@ -66,18 +67,37 @@ def saved_as(key: str | None, variable: Any) -> Saved:
     return Saved(key or part.full_name, " ".join([*map(str, part.full_shape), extents]), handle)
 
 
+def _parts(key: str | None, item: Any) -> list[Saved]:
+    """A variable; or a table's keys and values, whose handles are the outputs of its export."""
+    if not isinstance(item, MutableHashTable):
+        return [saved_as(key, item)]
+    columns = zip(("keys", "values"), item.export(), strict=True)
+    return [Saved(f"{key or item.name}-{suffix}", "", column) for suffix, column in columns]
+
+
+def _restore(item: Saved, values: dict[Tensor, Tensor], reshape: bool) -> Operation:
+    source = item.handle.op
+    if source.type != "LookupTableExportV2":
+        return item.assign(values[item.handle], reshape)
+    if item.handle.value_index:
+        return no_op()
+    keys, entries = (values[column] for column in source.outputs)
+    return raw_ops.LookupTableImportV2(table_handle=source.inputs[0], keys=keys, values=entries)
+
+
 def saved_variables(var_list: Mapping[str, Any] | Iterable[Any]) -> list[Saved]:
     """A `Saver`'s `var_list`, sorted by key."""
     if isinstance(var_list, Mapping):
         if not all(isinstance(key, str) for key in var_list):
             raise TypeError("The keys of var_list must be strings")
         saved = [
-            saved_as(key, part)
+            part
             for key, value in var_list.items()
-            for part in (value if isinstance(value, (list, tuple)) else [value])
+            for item in (value if isinstance(value, (list, tuple)) else [value])
+            for part in _parts(key, item)
         ]
     elif isinstance(var_list, (list, tuple, set)):
-        saved = [saved_as(None, variable) for variable in dict.fromkeys(var_list)]
+        saved = [part for item in dict.fromkeys(var_list) for part in _parts(None, item)]
     else:
         raise TypeError(f"var_list must be a list or dict of variables, not {var_list!r}")
     owners: dict[Any, Saved] = {}
@@ -114,8 +134,9 @@ def add_saver_ops(
         )
         with control_dependencies([save]):
             done = raw_ops.Identity(input=prefix, name="control_dependency")
-        values = zip(saved, restored_values(prefix, saved), strict=True)
-        restore = group([item.assign(value, reshape) for item, value in values], name="restore_all")
+        handles = [item.handle for item in saved]
+        values = dict(zip(handles, restored_values(prefix, saved), strict=True))
+        restore = group([_restore(item, values, reshape) for item in saved], name="restore_all")
     return {
         "filename_tensor_name": prefix.name,
         "save_tensor_name": done.name,

@@ -51,7 +51,11 @@ from tinytf._ops.cross_entropy import (
     weighted_cross_entropy_with_logits,
 )
 from tinytf._ops.elementwise import sigmoid, softplus, softsign, tanh
-from tinytf._ops.embedding import embedding_lookup, embedding_lookup_sparse
+from tinytf._ops.embedding import (
+    embedding_lookup,
+    embedding_lookup_sparse,
+    safe_embedding_lookup_sparse,
+)
 from tinytf._ops.joining import depth_to_space, space_to_batch, space_to_depth
 from tinytf._ops.normalization import (
     batch_norm_with_global_normalization,
@@ -61,6 +65,8 @@ from tinytf._ops.normalization import (
     lrn,
     lrn as local_response_normalization,
     moments,
+    normalize_moments,
+    sufficient_statistics,
     weighted_moments,
 )
 from tinytf._ops.ordering import in_top_k, top_k
@@ -79,6 +85,12 @@ from tinytf._ops.pooling import (
     pool,
 )
 from tinytf._ops.random_ops import dropout
+from tinytf._ops.sampling import (
+    log_uniform_candidate_sampler,
+    nce_loss,
+    sampled_softmax_loss,
+    uniform_candidate_sampler,
+)
 from tinytf.nn import rnn_cell
 
 __all__ = [
@@ -122,6 +134,7 @@ __all__ = [
     "local_response_normalization",
     "log_poisson_loss",
     "log_softmax",
+    "log_uniform_candidate_sampler",
     "lrn",
     "max_pool",
     "max_pool1d",
@@ -130,11 +143,15 @@ __all__ = [
     "max_pool_v2",
     "max_pool_with_argmax",
     "moments",
+    "nce_loss",
+    "normalize_moments",
     "pool",
     "relu",
     "relu6",
     "relu_layer",
     "rnn_cell",
+    "safe_embedding_lookup_sparse",
+    "sampled_softmax_loss",
     "selu",
     "separable_conv2d",
     "sigmoid",
@@ -150,9 +167,11 @@ __all__ = [
     "sparse_softmax_cross_entropy_with_logits",
     "static_bidirectional_rnn",
     "static_rnn",
+    "sufficient_statistics",
     "swish",
     "tanh",
     "top_k",
+    "uniform_candidate_sampler",
     "weighted_cross_entropy_with_logits",
     "weighted_moments",
     "xw_plus_b",
