@@ -202,6 +202,7 @@ INDEXING = [
         indices=[ints([2, 0]), ints(1)],
         data=[x(2, 3), y(3)],
     ),
+    *each("DynamicStitch", indices=[ints([1, 0, 1]), ints([0])], data=[x(3, 2), y(1, 2)]),
     *each("TopKV2", input=x(2, 2, 5), k=2),
     *each("NthElement", input=x(2, 5), n=1),
     *each(

@@ -77,3 +77,9 @@ def sum_to(grad: Tensor, shape: Tensor) -> Tensor:
     """`grad` summed to `shape`, which broadcasts to its own."""
     axes, _ = raw_ops.BroadcastGradientArgs(s0=shape, s1=array_ops.shape(grad))
     return array_ops.reshape(math_ops.reduce_sum(grad, axes), shape)
+
+
+def trailing_ones(x: Tensor, like: Tensor) -> Tensor:
+    """`x` with axes of size 1 at its end, up to the rank of `like`."""
+    ones = array_ops.ones([array_ops.rank(like) - array_ops.rank(x)], "int32")
+    return array_ops.reshape(x, array_ops.concat([array_ops.shape(x), ones], 0))

@@ -7,7 +7,7 @@ from typing import Any
 from tinytf import raw_ops
 from tinytf._framework.composite import IndexedSlices
 from tinytf._framework.tensor import Tensor
-from tinytf._gradients.ops.common import Op, int32, known_ints, reshape_like
+from tinytf._gradients.ops.common import Op, int32, known_ints, reshape_like, trailing_ones, where
 from tinytf._gradients.registry import gradient, no_gradient
 from tinytf._gradients.values import or_zeros, value_shape
 from tinytf._ops import array_ops, math_ops
@@ -98,7 +98,22 @@ def _dynamic_partition(op: Op, *grads: Any) -> Any:
 @gradient("DynamicStitch", "ParallelDynamicStitch")
 def _dynamic_stitch(op: Op, grad: Tensor) -> Any:
     indices = op.inputs[: len(op.inputs) // 2]
-    return [None] * len(indices) + [array_ops.gather(grad, part) for part in indices]
+    # Of several rows for one index, only the last reaches the result.
+    numbers = []
+    start: Any = 0
+    for part in indices:
+        end = start + array_ops.size(part)
+        numbers.append(reshape_like(math_ops.range(start, end), part))
+        start = end
+    winners = array_ops.dynamic_stitch(indices, numbers)
+
+    def for_part(part: Tensor, own: Tensor) -> Tensor:
+        rows = array_ops.gather(grad, part)
+        return where(
+            trailing_ones(math_ops.equal(array_ops.gather(winners, part), own), rows), rows
+        )
+
+    return [*[None] * len(indices), *map(for_part, indices, numbers)]
 
 
 @gradient("TopKV2")

@@ -6,15 +6,9 @@ from typing import Any
 
 from tinytf import raw_ops
 from tinytf._framework.tensor import Tensor
-from tinytf._gradients.ops.common import Op, conj, where
+from tinytf._gradients.ops.common import Op, conj, trailing_ones, where
 from tinytf._gradients.registry import gradient
 from tinytf._ops import array_ops, math_ops
-
-
-def _trailing_ones(x: Tensor, like: Tensor) -> Tensor:
-    """`x` with axes of size 1 at its end, up to the rank of `like`."""
-    ones = array_ops.ones([array_ops.rank(like) - array_ops.rank(x)], "int32")
-    return array_ops.reshape(x, array_ops.concat([array_ops.shape(x), ones], 0))
 
 
 def _spread(op: Op, per_segment: Tensor) -> Tensor:
@@ -23,7 +17,7 @@ def _spread(op: Op, per_segment: Tensor) -> Tensor:
     if not op.type.startswith("Unsorted"):
         return array_ops.gather(per_segment, ids)
     rows = array_ops.gather(per_segment, math_ops.maximum(ids, 0))
-    return where(_trailing_ones(ids >= 0, rows), rows)
+    return where(trailing_ones(ids >= 0, rows), rows)
 
 
 def _reduce(op: Op, kind: str, rows: Tensor, ids: Tensor) -> Tensor:
@@ -39,7 +33,7 @@ def _first_only(op: Op, grad: Tensor) -> list[Any]:
 
 def _segment_sizes(op: Op, ids: Tensor, grad: Tensor) -> Tensor:
     sizes = _reduce(op, "Sum", array_ops.ones_like(ids, grad.dtype), ids)
-    return _trailing_ones(where(math_ops.not_equal(sizes, 0), sizes, 1), grad)
+    return trailing_ones(where(math_ops.not_equal(sizes, 0), sizes, 1), grad)
 
 
 @gradient("SegmentSum", "UnsortedSegmentSum")
