@@ -113,6 +113,12 @@ def test_op(like_tensorflow, op, arguments):
     like_tensorflow(lambda tf: run_op(tf, op, **arguments))
 
 
+@pytest.mark.parametrize("k", [1, 2, 7, 12, 39, 40])
+def test_an_unsorted_top_k_has_the_same_order(like_tensorflow, k):
+    x = sample(20, 40, dtype="int32", high=30)
+    like_tensorflow(lambda tf: run_op(tf, "TopKV2", input=x, k=k, sorted=False))
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(("shape", "axes"), LAYOUTS, ids=str)
 def test_any_layout_agrees_with_numpy(shape, axes, dtype):

@@ -233,6 +233,7 @@ impl SimdJob for Transforming<'_> {
                     let mean = s.splat((sum_of!(s, values, x => x) * share) as f32);
                     let squares = sum_of!(s, values, x => s.mul(s.sub(x, mean), s.sub(x, mean)));
                     let factor = s.splat(1.0 / ((squares * share) as f32 + epsilon).sqrt());
+                    let (scale, offset) = (&scale[..width], &offset[..width]);
                     fill!(s, source, row, at, x => {
                         let standard = s.mul(s.sub(x, mean), factor);
                         s.mul_add(standard, s.load(&scale[at..]), s.load(&offset[at..]))

@@ -8,6 +8,7 @@ use super::broadcast::{combine, combine_f32};
 use super::number::{Number, by_type, larger, smaller, wide};
 use super::rows::row_width;
 use super::{special, unary};
+use crate::containers::TensorList;
 use crate::prelude::*;
 
 macro_rules! binary {
@@ -255,7 +256,7 @@ fn add_n(call: &mut Call) -> Result<Tensor> {
     terms.try_fold(first, |sum, term| {
         ensure_same_shape(&sum, &term)?;
         match sum.dtype() {
-            DType::Variant => crate::containers::TensorList::add(sum, &term),
+            DType::Variant => TensorList::add(sum, &term),
             _ => apply(Binary::Add, sum, term, call.pool),
         }
     })

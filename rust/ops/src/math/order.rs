@@ -1,6 +1,8 @@
 //! Ops that pick the largest or smallest values along an axis.
 
 use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use tinytf_compute::Pool;
 
@@ -120,8 +122,27 @@ fn sort_keys(x: &Tensor) -> Result<Vec<i64>> {
     }
 }
 
+/// A value's inverted key and its position, so that the best entry is the least.
+type Entry = (i64, i64);
+
+/// The best `k` of more entries, in heap order.
+///
+/// Starting from `k + 1` entries, and popping before each push, gives the order that TensorFlow's
+/// unsorted results have.
+fn keep_best(mut entries: impl Iterator<Item = Entry>, k: usize) -> Vec<Entry> {
+    let mut heap: BinaryHeap<_> = entries.by_ref().take(k + 1).collect();
+    heap.pop();
+    for entry in entries {
+        if heap.peek().is_some_and(|worst| entry < *worst) {
+            heap.pop();
+            heap.push(entry);
+        }
+    }
+    heap.into_vec()
+}
+
 /// For each row, the positions that have the given ranks. Equal values rank by position.
-fn ranked(x: &Tensor, ranks: std::ops::Range<usize>, pool: Pool) -> Result<Tensor> {
+fn ranked(x: &Tensor, ranks: Range<usize>, is_sorted: bool, pool: Pool) -> Result<Tensor> {
     let (width, keys, count) = (row_width(x)?, sort_keys(x)?, ranks.len());
     let mut shape = Shape::from_slice(x.shape());
     shape[x.rank() - 1] = count;
@@ -131,15 +152,14 @@ fn ranked(x: &Tensor, ranks: std::ops::Range<usize>, pool: Pool) -> Result<Tenso
     }
     let rows = (TASK / 4).div_ceil(width);
     pool.for_chunks(result.values_mut::<i64>(), rows * count, |index, out| {
-        let mut order = Vec::with_capacity(width);
         for (out, keys) in out.chunks_mut(count).zip(keys[index * rows * width..].chunks(width)) {
-            order.clear();
-            order.extend(keys.iter().map(|key| !key).zip(0i64..));
-            order.select_nth_unstable(ranks.end - 1);
-            if count > 1 {
-                order[..ranks.end].sort_unstable();
+            let entries = keys.iter().map(|key| !key).zip(0..);
+            let mut best =
+                if ranks.end < width { keep_best(entries, ranks.end) } else { entries.collect() };
+            if is_sorted || ranks.end == width {
+                best.sort_unstable();
             }
-            out.iter_mut().zip(&order[ranks.clone()]).for_each(|(out, entry)| *out = entry.1);
+            out.iter_mut().zip(&best[ranks.clone()]).for_each(|(out, entry)| *out = entry.1);
         }
     });
     Ok(result)
@@ -164,15 +184,14 @@ fn top_shape(infer: &mut Infer) -> Result<()> {
     infer.output(PartialShape::new(rows.iter().copied().chain([k])))
 }
 
-/// The result is always sorted, which `sorted=False` permits.
 fn top(setup: &Setup) -> KernelResult {
-    let dtype = setup.output_dtype(1);
+    let (dtype, is_sorted) = (setup.output_dtype(1), setup.attrs.bool("sorted")?);
     wide(setup, move |call| {
         let (x, k) = (&call.inputs[0], given_count(&call.inputs[1])?);
         let width = row_width(x)?;
         ensure!(k <= width, "k is {k}, but the last axis has size {width}");
         Tensor::from_ints(dtype, &[], &[width as i64 - 1])?;
-        let positions = ranked(x, 0..k, call.pool)?;
+        let positions = ranked(x, 0..k, is_sorted, call.pool)?;
         Ok([pick(x, &positions)?, cast(positions, dtype)?])
     })
 }
@@ -195,7 +214,7 @@ fn nth_element(setup: &Setup) -> KernelResult {
         let width = row_width(x)?;
         ensure!((0..width as i64).contains(&n), "n is {n}, but the last axis has size {width}");
         let rank = if from_largest { n as usize } else { width - 1 - n as usize };
-        pick(x, &ranked(x, rank..rank + 1, call.pool)?)?.reshape(&x.shape()[..x.rank() - 1])
+        pick(x, &ranked(x, rank..rank + 1, true, call.pool)?)?.reshape(&x.shape()[..x.rank() - 1])
     })
 }
 
