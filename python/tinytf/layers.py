@@ -1,16 +1,8 @@
 """Layers as classes, and as functions that call a new one."""
 
 from tinytf._layers.base import Layer
-from tinytf._layers.core import (
-    BatchNormalization,
-    Dense,
-    Dropout,
-    Flatten,
-    batch_normalization,
-    dense,
-    dropout,
-    flatten,
-)
+from tinytf._layers.batch_norm import BatchNormalization, batch_normalization
+from tinytf._layers.core import Dense, Dropout, Flatten, dense, dropout, flatten
 from tinytf._layers.windows import (
     AveragePooling1D,
     AveragePooling2D,

@@ -14,7 +14,7 @@ from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import shapes
-from tinytf._ops.arguments import Name, full_sizes, positive_axis, rank_of
+from tinytf._ops.arguments import Name, first_dtype, full_sizes, positive_axis, rank_of
 from tinytf._ops.elementwise import cast, maximum
 from tinytf.tensor_shape import Dimension, TensorShape
 
@@ -124,7 +124,8 @@ def range(
 def linspace(start: Any, stop: Any, num: Any, name: Name = None, axis: int = 0) -> Tensor:
     """`num` evenly spaced values from `start` to `stop`, along a new axis."""
     with name_scope(name, "linspace", [start, stop]) as scope:
-        start, stop = convert_to_tensor(start, name="start"), convert_to_tensor(stop, name="stop")
+        start = convert_to_tensor(start, name="start", dtype_hint=first_dtype(stop))
+        stop = convert_to_tensor(stop, name="stop", dtype_hint=start.dtype)
         if start.dtype.is_integer:
             start, stop = cast(start, dtypes.float64), cast(stop, dtypes.float64)
         num = cast(num, dtypes.int32)

@@ -6,6 +6,7 @@ from typing import Any
 
 from tinytf import dtypes, raw_ops
 from tinytf._framework.conversion import constant, convert_to_tensor
+from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
@@ -36,7 +37,9 @@ def l2_normalize(
 
 def _finished(moments: list[Tensor], axes: Any, keepdims: Any, dtype: Any) -> tuple[Tensor, Tensor]:
     if not keepdims:
-        moments = [array_ops.squeeze(moment, axes) for moment in moments]
+        # `squeeze` takes no tensor of axes, but a sum over axes of size 1 drops them too.
+        drop: Any = math_ops.reduce_sum if isinstance(axes, Operand) else array_ops.squeeze
+        moments = [drop(moment, axes) for moment in moments]
     return math_ops.cast(moments[0], dtype), math_ops.cast(moments[1], dtype)
 
 

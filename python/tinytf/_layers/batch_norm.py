@@ -1,0 +1,130 @@
+"""Batch normalization with moving averages."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tinytf._framework.conversion import convert_to_tensor
+from tinytf._framework.operand import Operand
+from tinytf._framework.tensor import Tensor
+from tinytf._layers.base import Layer, size_at
+from tinytf._layers.core import by_mode
+from tinytf._ops import array_ops, math_ops, normalization
+from tinytf._ops.arguments import Name, positive_axis
+from tinytf._ops.state_ops import assign_sub
+from tinytf.tensor_shape import TensorShape
+
+
+class BatchNormalization(Layer):
+    """Normalizes each channel: in training by the batch's moments, else by their averages.
+
+    The averages change only when the operations in the UPDATE_OPS collection run.
+    """
+
+    def __init__(
+        self,
+        axis: Any = -1,
+        momentum: Any = 0.99,
+        epsilon: float = 1e-3,
+        center: bool = True,
+        scale: bool = True,
+        beta_initializer: Any = "zeros",
+        gamma_initializer: Any = "ones",
+        moving_mean_initializer: Any = "zeros",
+        moving_variance_initializer: Any = "ones",
+        beta_regularizer: Any = None,
+        gamma_regularizer: Any = None,
+        beta_constraint: Any = None,
+        gamma_constraint: Any = None,
+        renorm: bool = False,
+        renorm_clipping: Any = None,
+        renorm_momentum: float = 0.99,
+        fused: bool | None = None,
+        trainable: bool = True,
+        virtual_batch_size: Any = None,
+        adjustment: Any = None,
+        name: Name = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(trainable, name, **kwargs)
+        if renorm or virtual_batch_size is not None or adjustment is not None:
+            raise NotImplementedError("tinytf has no renorm, virtual_batch_size or adjustment")
+        self.axis, self.momentum, self.epsilon = axis, momentum, epsilon
+        self.center, self.scale, self.fused = center, scale, fused
+        self._gamma = gamma_initializer, gamma_regularizer, True, gamma_constraint
+        self._beta = beta_initializer, beta_regularizer, True, beta_constraint
+        self._moving = moving_mean_initializer, moving_variance_initializer
+
+    def build(self, input_shape: Any) -> None:
+        input_shape = TensorShape(input_shape)
+        rank = input_shape.rank
+        if not rank:
+            raise ValueError(f"The input of {self.name} must have a known rank: use set_shape")
+        given = self.axis if isinstance(self.axis, (list, tuple)) else [self.axis]
+        self.axis = [positive_axis(axis, rank) for axis in given]
+        self.fused = self.fused is not False and rank == 4 and self.axis in ([1], [3])
+        self._reduced = [axis for axis in range(rank) if axis not in self.axis]
+        self._spread = [
+            size_at(input_shape, axis, self) if axis in self.axis else 1 for axis in range(rank)
+        ]
+        shape = self._spread if len(self.axis) > 1 else [self._spread[self.axis[0]]]
+        dtype = "float32" if self.dtype in ("float16", "bfloat16") else self.dtype
+        self.gamma = self.add_weight("gamma", shape, dtype, *self._gamma) if self.scale else None
+        self.beta = self.add_weight("beta", shape, dtype, *self._beta) if self.center else None
+        self.moving_mean, self.moving_variance = (
+            self.add_weight(name, shape, dtype, initializer, trainable=False)
+            for name, initializer in zip(
+                ("moving_mean", "moving_variance"), self._moving, strict=True
+            )
+        )
+        self.built = True
+
+    def _normalize(self, inputs: Tensor, is_training: bool) -> tuple[Tensor, Tensor, Tensor]:
+        """The outputs, and the mean and variance that the averages move toward."""
+        mean, variance = self.moving_mean, self.moving_variance
+        if self.fused:
+            gamma = array_ops.ones_like(mean) if self.gamma is None else self.gamma
+            beta = array_ops.zeros_like(mean) if self.beta is None else self.beta
+            mean, variance = (None, None) if is_training else (mean, variance)
+            layout = "NCHW" if self.axis == [1] else "NHWC"
+            return normalization.fused_batch_norm(
+                inputs, gamma, beta, mean, variance, self.epsilon, layout, is_training
+            )
+        wide = math_ops.cast(inputs, mean.dtype)
+        if is_training:
+            mean, variance = normalization.moments(wide, self._reduced, keepdims=len(self.axis) > 1)
+        parts = [mean, variance, self.beta, self.gamma]
+        if self.axis != [len(self._reduced)]:
+            parts = [None if x is None else array_ops.reshape(x, self._spread) for x in parts]
+        outputs = normalization.batch_normalization(wide, *parts, self.epsilon)  # type: ignore[call-arg]
+        return math_ops.cast(outputs, inputs.dtype), *map(convert_to_tensor, (mean, variance))  # type: ignore[return-value]
+
+    def call(self, inputs: Any, training: Any = False) -> Tensor:
+        outputs, mean, variance = by_mode(
+            training, lambda: self._normalize(inputs, True), lambda: self._normalize(inputs, False)
+        )
+        is_symbolic = isinstance(training, Operand)
+        if is_symbolic or training:
+            step = math_ops.cast(1.0 - self.momentum, mean.dtype)
+            if is_symbolic:
+                step *= math_ops.cast(training, mean.dtype)
+            for average, value in ((self.moving_mean, mean), (self.moving_variance, variance)):
+                self.add_update(
+                    assign_sub(average, (average - value) * step, name="AssignMovingAvg")
+                )
+        return outputs
+
+
+def batch_normalization(
+    inputs: Any,
+    *args: Any,
+    training: Any = False,
+    name: Name = None,
+    reuse: Any = None,
+    **kwargs: Any,
+) -> Tensor:
+    """Calls a new `BatchNormalization` layer, which takes the other arguments."""
+    if len(args) > 13:
+        raise TypeError("Pass `training` and the arguments after it by keyword")
+    layer = BatchNormalization(*args, name=name, _scope=name, _reuse=reuse, **kwargs)  # type: ignore[misc]
+    return layer(inputs, training)
