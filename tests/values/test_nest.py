@@ -104,6 +104,12 @@ def test_order_of_mixed_keys_is_fixed(keys):
     assert nest.flatten({key: repr(key) for key in keys}) == list(map(repr, ordered))
 
 
+@seeded
+@given(st.lists(st.lists(st.sampled_from("aaab\0é\ud800"), max_size=10).map("".join), unique=True))
+def test_text_keys_sort_as_in_python(keys):
+    assert nest.flatten(dict(zip(keys, keys, strict=True))) == sorted(keys)
+
+
 def test_sets_as_keys_are_paired_with_their_equals():
     a, b = frozenset("a"), frozenset("b")
     assert nest.map_structure(max, {a: 1, b: 20}, {b: 2, a: 10}) == {a: 10, b: 20}

@@ -30,8 +30,8 @@ class DeviceSpec:
         device_type: str | None = None,
         device_index: int | None = None,
     ) -> None:
-        self.job, self.replica, self.task = job, replica, task  # type: ignore[misc]
-        self.device_type, self.device_index = device_type, device_index  # type: ignore[misc]
+        self.job, self.replica, self.task = job, replica, task
+        self.device_type, self.device_index = device_type, device_index
 
     def __setattr__(self, name: str, value: Any) -> None:
         is_part = value is not None and name in _FIELDS

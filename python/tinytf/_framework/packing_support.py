@@ -18,6 +18,7 @@ _MESSAGE_LIMIT = 1 << 31
 _MAX_DEPTH = 64
 # The kinds of array that may stand in a list, by the kind of the dtype asked for.
 _FITTING_KINDS = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
+_PLAIN_NUMBERS: Any = ((numbers.Integral, int), (numbers.Real, float), (complex, complex))
 
 
 class PackingError(TypeError, ValueError):
@@ -159,7 +160,7 @@ class _Simplifier:
                 items = [self.plain(item, depth + 1) for item in value]
                 self.rows[id(value)] = value, tuple(items) if isinstance(value, tuple) else items
             return self.rows[id(value)][1]
-        for kind, cls in ((numbers.Integral, int), (numbers.Real, float), (complex, complex)):
+        for kind, cls in _PLAIN_NUMBERS:
             if isinstance(value, kind):
                 return self.plain(cls(value), depth)
         return value

@@ -81,17 +81,21 @@ pub fn of_other<'py>(node: &Object<'py>, kind: Kind, children: &mut Children<'py
 /// UTF-8 sorts as code points do.
 #[inline(always)]
 fn text<'a>(child: &'a Child<'_>) -> Option<&'a [u8]> {
-    let key = child.key.as_ref()?;
-    key.is_exact_instance_of::<PyString>().then_some(())?;
-    Some(key.cast::<PyString>().ok()?.to_str().ok()?.as_bytes())
+    raw::utf8(child.key.as_ref()?)
 }
 
+/// The first eight bytes as a big-endian number. Overlapping reads spare short keys a loop.
 #[inline(always)]
 fn text_rank(child: &Child<'_>) -> Option<u64> {
     let bytes = text(child)?;
-    Some(match bytes.first_chunk() {
-        Some(head) => u64::from_be_bytes(*head),
-        None => (0..bytes.len()).fold(0, |rank, i| rank | u64::from(bytes[i]) << (56 - 8 * i)),
+    let len = bytes.len();
+    let byte = |index: usize| u64::from(bytes[index]) << (56 - 8 * index);
+    let word = |chunk: &[u8; 4]| u64::from(u32::from_be_bytes(*chunk));
+    Some(match (bytes.first_chunk(), bytes.first_chunk().zip(bytes.last_chunk())) {
+        (Some(head), _) => u64::from_be_bytes(*head),
+        (_, Some((head, tail))) => word(head) << 32 | word(tail) << (64 - 8 * len),
+        _ if len == 0 => 0,
+        _ => byte(0) | byte(len / 2) | byte(len - 1),
     })
 }
 
@@ -113,11 +117,18 @@ fn sort(py: Python<'_>, children: &mut [Child<'_>]) -> PyResult<()> {
     if !rank_all(children, text_rank) {
         rank_other_keys(py, children)?;
     }
-    children.sort_unstable_by(|a, b| match a.rank.cmp(&b.rank) {
-        Ordering::Equal => text(a).cmp(&text(b)),
-        order => order,
-    });
+    let order = |a: &Child<'_>, b: &Child<'_>| a.rank.cmp(&b.rank).then_with(|| tie_break(a, b));
+    match children {
+        [a, b] if order(a, b).is_gt() => std::mem::swap(a, b),
+        [_, _] => {}
+        _ => children.sort_unstable_by(order),
+    }
     Ok(())
+}
+
+#[inline(never)]
+fn tie_break(a: &Child<'_>, b: &Child<'_>) -> Ordering {
+    text(a).cmp(&text(b))
 }
 
 #[inline(never)]

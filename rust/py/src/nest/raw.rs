@@ -2,7 +2,7 @@
 
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
 use super::Object;
 
@@ -30,6 +30,17 @@ pub fn for_each_item<'py>(
             let py = dict.py();
             visit(Bound::from_borrowed_ptr(py, key), Bound::from_borrowed_ptr(py, value));
         }
+    }
+}
+
+/// `SmallVec::truncate` reads and writes the length for each item.
+#[inline(always)]
+pub fn truncate<A: smallvec::Array>(items: &mut smallvec::SmallVec<A>, len: usize) {
+    let tail: *mut [A::Item] = &mut items[len..];
+    // SAFETY: the vector forgets the items before they are dropped.
+    unsafe {
+        items.set_len(len);
+        std::ptr::drop_in_place(tail);
     }
 }
 
@@ -97,14 +108,50 @@ impl Layout {
     }
 }
 
-/// `tuple.__new__(type(like), items)`, which is all that a namedtuple's own constructor does.
-pub fn tuple_of_class<'py>(like: &Object<'py>, items: Object<'py>) -> PyResult<Object<'py>> {
-    let class = like.cast::<PyTuple>()?.get_type();
-    let arguments = PyTuple::new(like.py(), [items])?;
-    // SAFETY: the class is a subclass of tuple, whose `tp_new` is always set.
+/// `tuple.__new__(type(like), items)`, which is all that a namedtuple's own constructor does. The
+/// items are those of `stack` from `start` on, which leave the stack.
+pub fn take_as_class_of<'py>(
+    like: &Object<'py>,
+    stack: &mut super::Objects<'py>,
+    start: usize,
+) -> PyResult<Object<'py>> {
+    let (py, class) = (like.py(), like.cast::<PyTuple>()?.get_type());
+    // SAFETY: the class is a subclass of tuple, so its instances start as tuples do. Each slot of
+    // the new object takes over one reference, which the stack then forgets.
     unsafe {
-        let new = (*std::ptr::addr_of!(ffi::PyTuple_Type)).tp_new.unwrap_unchecked();
-        let made = new(class.as_type_ptr(), arguments.as_ptr(), std::ptr::null_mut());
-        Bound::from_owned_ptr_or_err(like.py(), made)
+        let (tuple, class) = (&raw const ffi::PyTuple_Type, class.as_type_ptr());
+        // From Python 3.14 on a tuple also holds its hash, which only its constructor can set up.
+        let holds_only_items = (*tuple).tp_basicsize as usize == size_of::<ffi::PyVarObject>();
+        let Some(allocate) = (*class).tp_alloc.filter(|_| holds_only_items) else {
+            let arguments = PyTuple::new(py, [Layout::Tuple.take(py, stack, start)?])?;
+            let new = (*tuple).tp_new.unwrap_unchecked();
+            let made = new(class, arguments.as_ptr(), std::ptr::null_mut());
+            return Bound::from_owned_ptr_or_err(py, made);
+        };
+        let made =
+            Bound::from_owned_ptr_or_err(py, allocate(class, stack[start..].len() as isize))?;
+        for (index, item) in stack[start..].iter().enumerate() {
+            ffi::PyTuple_SET_ITEM(made.as_ptr(), index as isize, item.as_ptr());
+        }
+        stack.set_len(start);
+        Ok(made)
+    }
+}
+
+/// The UTF-8 of an exact `str`, if it has any.
+#[inline(always)]
+pub fn utf8<'a>(object: &'a Object<'_>) -> Option<&'a [u8]> {
+    if !object.is_exact_instance_of::<PyString>() {
+        return None;
+    }
+    let mut len = 0;
+    // SAFETY: a string keeps its UTF-8 for as long as it lives.
+    unsafe {
+        let start = ffi::PyUnicode_AsUTF8AndSize(object.as_ptr(), &mut len);
+        if start.is_null() {
+            ffi::PyErr_Clear();
+            return None;
+        }
+        Some(std::slice::from_raw_parts(start.cast(), len as usize))
     }
 }

@@ -26,23 +26,16 @@ pub fn rebuild<'py>(
         kind => walk.enter(structure.clone(), kind)?,
     }
     loop {
-        let result = match walk.next()? {
-            Some(child) => match policy.kind(&child)? {
-                Kind::Leaf => replace(child)?,
-                kind => {
-                    walk.enter(child, kind)?;
-                    continue;
-                }
-            },
+        match walk.next_branch(policy, |leaf| push(py, &mut built, replace(leaf)?))? {
+            Some((branch, kind)) => walk.enter(branch, kind)?,
             None => {
                 let node = node_like_top(&mut walk, &mut built, lists_to_tuples)?;
                 if !walk.leave() {
                     return Ok(node);
                 }
-                node
+                push(py, &mut built, node)?;
             }
-        };
-        push(py, &mut built, result)?;
+        }
     }
 }
 
@@ -76,7 +69,7 @@ fn node_like_top<'py>(
         }
         Kind::List => Layout::List.take(py, built, start),
         Kind::Tuple => Layout::Tuple.take(py, built, start),
-        Kind::PlainNamedTuple => raw::tuple_of_class(node, Layout::Tuple.take(py, built, start)?),
+        Kind::PlainNamedTuple => raw::take_as_class_of(node, built, start),
         Kind::Dict => {
             let dict = PyDict::new(py);
             for child in in_own_order(children, built, start) {

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::Object;
 use super::children::{self, Child, Children};
-use super::kind::Kind;
-use super::raw::Layout;
+use super::kind::{Kind, Policy};
+use super::raw::{self, Layout};
 
 const MAX_DEPTH: usize = 4096;
 
@@ -90,11 +90,50 @@ impl<'py> Walk<'py> {
         if child.is_none() { Err(list_changed()) } else { Ok(child) }
     }
 
+    /// Gives `visit` the next children of the innermost node for as long as they are leaves, and
+    /// returns the first that is none. This loop is where flattening and mapping spend their time.
+    #[inline(always)]
+    pub fn next_branch(
+        &mut self,
+        policy: Policy,
+        mut visit: impl FnMut(Object<'py>) -> PyResult<()>,
+    ) -> PyResult<Option<(Object<'py>, Kind)>> {
+        let Some(Frame { node, kind, len, taken, start }) = self.frames.last_mut() else {
+            return Ok(None);
+        };
+        macro_rules! scan {
+            ($index:ident => $child:expr) => {
+                for $index in *taken..*len {
+                    let Some(child) = $child else { return Err(list_changed()) };
+                    match policy.kind(&child)? {
+                        Kind::Leaf => visit(child)?,
+                        kind => {
+                            *taken = $index + 1;
+                            return Ok(Some((child, kind)));
+                        }
+                    }
+                }
+            };
+        }
+        match kind {
+            Kind::List => scan!(index => Layout::List.get(node, index)),
+            Kind::Tuple | Kind::PlainNamedTuple | Kind::NamedTuple => {
+                scan!(index => Layout::Tuple.get(node, index));
+            }
+            _ => {
+                let children = &mut self.children[*start..];
+                scan!(index => children[index].value.take());
+            }
+        }
+        *taken = *len;
+        Ok(None)
+    }
+
     /// Steps out of the innermost node. Returns whether the walk is still inside another.
     #[inline(always)]
     pub fn leave(&mut self) -> bool {
         if let Some(frame) = self.frames.pop() {
-            self.children.truncate(frame.start);
+            raw::truncate(&mut self.children, frame.start);
         }
         !self.frames.is_empty()
     }

@@ -19,9 +19,16 @@ pub enum Leaf<'a> {
 
 impl<'a> Leaf<'a> {
     #[inline(always)]
+    pub fn of_float(value: &Bound<'_, PyAny>) -> Option<Self> {
+        // SAFETY: the class has just been checked.
+        let read = || Self::Float(unsafe { pyo3::ffi::PyFloat_AS_DOUBLE(value.as_ptr()) });
+        value.is_exact_instance_of::<PyFloat>().then(read)
+    }
+
+    #[inline(always)]
     pub fn of(value: &'a Bound<'_, PyAny>) -> Self {
-        if value.is_exact_instance_of::<PyFloat>() {
-            value.cast_exact::<PyFloat>().map_or(Self::Other, |float| Self::Float(float.value()))
+        if let Some(float) = Self::of_float(value) {
+            float
         } else if value.is_exact_instance_of::<PyInt>() {
             value.extract().map_or_else(|_| Self::of_large_int(value), Self::Int)
         } else if let Ok(bytes) = value.cast_exact::<PyBytes>() {
@@ -131,9 +138,8 @@ pub trait Packable: Scalar {
     fn convert(leaf: Leaf<'_>) -> Option<Self>;
 
     #[inline(always)]
-    fn pack(value: &Bound<'_, PyAny>) -> Result<Self, Refusal> {
-        let leaf = Leaf::of(value);
-        if !filters(Self::DTYPE).iter().all(|filter| filter.admits(leaf)) {
+    fn pack(leaf: Leaf<'_>) -> Result<Self, Refusal> {
+        if !const { filters(Self::DTYPE)[0] }.admits(leaf) {
             return Err(Refusal::WrongType);
         }
         Self::convert(leaf).ok_or(Refusal::OutOfRange)

@@ -21,6 +21,8 @@ pub struct Fault<'py> {
 
 pub type Walked<'py, T> = Result<T, Box<Fault<'py>>>;
 
+type RowVisitor<'a, 'py> = dyn FnMut(&[Bound<'py, PyAny>]) -> Result<(), (usize, Refusal)> + 'a;
+
 pub struct Lists<'a, 'py> {
     root: &'a Bound<'py, PyAny>,
     /// Taken from the first item at each depth.
@@ -43,18 +45,34 @@ fn len_of(node: &Bound<'_, PyAny>, tuples_are_elements: bool) -> Option<usize> {
     }
 }
 
-/// An item of a list or tuple. A new reference would dirty each item's cache line.
+/// The items of a list or tuple. Taking a reference to each would dirty its cache line.
+///
+/// # Safety
+/// No Python code may run while the slice lives.
 #[inline(always)]
-fn item<'a, 'py>(node: &'a Bound<'py, PyAny>, index: usize) -> Option<Borrowed<'a, 'py, PyAny>> {
-    // SAFETY: the index is within the present length. No Python code runs during a walk, which
-    // calls no method of any value and pauses the collector, so the node keeps its item.
-    (index < len_of(node, false)?).then(|| unsafe {
-        let item = match node.is_instance_of::<PyList>() {
-            true => ffi::PyList_GET_ITEM(node.as_ptr(), index as isize),
-            false => ffi::PyTuple_GET_ITEM(node.as_ptr(), index as isize),
-        };
-        Borrowed::from_ptr(node.py(), item)
-    })
+unsafe fn items<'a, 'py>(node: &'a Bound<'py, PyAny>) -> &'a [Bound<'py, PyAny>] {
+    match (node.cast::<PyList>(), node.cast::<PyTuple>()) {
+        // SAFETY: a `Bound` is one pointer, as each of the list's items is.
+        (Ok(list), _) if !list.is_empty() => unsafe {
+            let start = (*list.as_ptr().cast::<ffi::PyListObject>()).ob_item;
+            std::slice::from_raw_parts(start.cast(), list.len())
+        },
+        (_, Ok(tuple)) => tuple.as_slice(),
+        _ => &[],
+    }
+}
+
+/// Packs the floats that a row starts with, and returns their number. A loop this short lets the
+/// processor fetch many of them at once.
+#[inline(always)]
+fn fill_floats<T: Packable>(row: &[Bound<'_, PyAny>], out: &mut [T]) -> usize {
+    for (index, (value, out)) in row.iter().zip(out).enumerate() {
+        match Leaf::of_float(value).map(T::pack) {
+            Some(Ok(packed)) => *out = packed,
+            _ => return index,
+        }
+    }
+    row.len()
 }
 
 /// Even a failed conversion allocates, which could start a collection and so run finalisers.
@@ -93,9 +111,46 @@ impl<'a, 'py> Lists<'a, 'py> {
                 )));
             }
             shape.push(len);
-            first = item(node, 0).map(Borrowed::to_owned);
+            first = match node.cast::<PyList>() {
+                Ok(list) => list.iter().next(),
+                Err(_) => node.cast::<PyTuple>()?.iter().next(),
+            };
         }
         Ok(Self { root, shape, first, tuples_are_elements })
+    }
+
+    /// Calls `visit` with each innermost list. It returns the index of an element that it refuses.
+    fn walk_rows(&self, visit: &mut RowVisitor<'_, 'py>) -> Walked<'py, ()> {
+        let _paused = PausedCollector::new(self.root.py());
+        match self.shape.is_empty() {
+            true => visit(std::slice::from_ref(self.root))
+                .map_err(|(_, refusal)| fault(refusal, self.root)),
+            false => self.walk_axis(self.root, &self.shape, visit),
+        }
+    }
+
+    fn walk_axis(
+        &self,
+        node: &Bound<'py, PyAny>,
+        shape: &[usize],
+        visit: &mut RowVisitor<'_, 'py>,
+    ) -> Walked<'py, ()> {
+        if len_of(node, self.tuples_are_elements) != Some(shape[0]) {
+            return Err(fault(Refusal::Ragged, node));
+        }
+        // SAFETY: visitors call no method of any value, and the collector is paused.
+        let items = unsafe { items(node) };
+        let at = |index, mut fault: Box<Fault<'py>>| {
+            fault.reversed_path.push(index);
+            fault
+        };
+        if shape.len() == 1 {
+            return visit(items)
+                .map_err(|(index, refusal)| at(index, self.element_fault(refusal, &items[index])));
+        }
+        items.iter().enumerate().try_for_each(|(index, item)| {
+            self.walk_axis(item, &shape[1..], visit).map_err(|fault| at(index, fault))
+        })
     }
 
     /// Calls `visit` with each element in order.
@@ -104,34 +159,12 @@ impl<'a, 'py> Lists<'a, 'py> {
         &self,
         mut visit: impl FnMut(&Bound<'py, PyAny>) -> Result<(), Refusal>,
     ) -> Walked<'py, ()> {
-        let _paused = PausedCollector::new(self.root.py());
-        match self.shape.is_empty() {
-            true => visit(self.root).map_err(|refusal| fault(refusal, self.root)),
-            false => self.walk_axis(self.root, &self.shape, &mut visit),
-        }
-    }
-
-    fn walk_axis(
-        &self,
-        node: &Bound<'py, PyAny>,
-        shape: &[usize],
-        visit: &mut impl FnMut(&Bound<'py, PyAny>) -> Result<(), Refusal>,
-    ) -> Walked<'py, ()> {
-        if len_of(node, self.tuples_are_elements) != Some(shape[0]) {
-            return Err(fault(Refusal::Ragged, node));
-        }
-        for index in 0..shape[0] {
-            let child = item(node, index).ok_or_else(|| fault(Refusal::Ragged, node))?;
-            let walked = match shape {
-                [_] => visit(&child).map_err(|refusal| self.element_fault(refusal, &child)),
-                _ => self.walk_axis(&child, &shape[1..], visit),
-            };
-            if let Err(mut fault) = walked {
-                fault.reversed_path.push(index);
-                return Err(fault);
+        self.walk_rows(&mut |row| {
+            for (index, value) in row.iter().enumerate() {
+                visit(value).map_err(|refusal| (index, refusal))?;
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     #[cold]
@@ -140,12 +173,16 @@ impl<'a, 'py> Lists<'a, 'py> {
         fault(if is_axis { Refusal::Ragged } else { refusal }, value)
     }
 
-    fn fill<T: Packable>(&self, out: &mut [T]) -> Walked<'py, ()> {
-        let (mut out, in_tuples) = (out.iter_mut(), self.tuples_are_elements);
-        self.walk(|value| {
-            let value =
-                if in_tuples { unwrap_tuple(value).ok_or(Refusal::NoTuple)? } else { value };
-            *out.next().ok_or(Refusal::Ragged)? = T::pack(value)?;
+    fn fill<T: Packable>(&self, mut rest: &mut [T]) -> Walked<'py, ()> {
+        self.walk_rows(&mut |row| {
+            let out = rest.split_off_mut(..row.len()).ok_or((0, Refusal::Ragged))?;
+            let done = if self.tuples_are_elements { 0 } else { fill_floats(row, out) };
+            for (index, (value, out)) in row.iter().zip(out).enumerate().skip(done) {
+                let value =
+                    if self.tuples_are_elements { unwrap_tuple(value) } else { Some(value) };
+                let value = value.ok_or((index, Refusal::NoTuple))?;
+                *out = T::pack(Leaf::of(value)).map_err(|refusal| (index, refusal))?;
+            }
             Ok(())
         })
     }
