@@ -254,7 +254,7 @@ fn build(setup: &Setup) -> KernelResult {
         let dims: Vec<_> = packed.shape().iter().copied().map(Some).collect();
         let shape = band.matrix_dims(&dims, Some(wanted))?.to_shape().unwrap_or_default();
         let matrices = match call.inputs.get(4) {
-            Some(padding) => filled(&shape, padding)?,
+            Some(padding) => padding.dims::<0>("padding_value").and(filled(&shape, padding))?,
             None => Tensor::zeros(packed.dtype(), &shape)?,
         };
         if packed.is_empty() { Ok(matrices) } else { band.write(alignment, matrices, packed) }
@@ -273,7 +273,7 @@ fn part(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let (input, band, fill) =
             (&call.inputs[0], Band::new(call.inputs.get(1))?, call.inputs.get(2));
-        fill.map(|fill| fill.dims::<0>("padding_value")).transpose()?;
+        ensure!(fill.is_none_or(|fill| fill.len() == 1), "padding_value must be a scalar");
         let shape = band.packed_shape(input.shape())?;
         let (positions, limit) = band.positions(alignment, input.shape())?;
         Picks { positions: &positions, limit, run_len: 1, fill }.read(input, &shape, call.pool)
@@ -315,7 +315,8 @@ fn band_part(call: &mut Call) -> Result<Tensor> {
     let (lower, upper) = (reach(1, "num_lower", rows)?, reach(2, "num_upper", columns)?);
     let mut output = input.into_unique()?;
     by_width!(output.dtype(), T => {
-        for (index, values) in output.values_mut::<T>().chunks_exact_mut(columns.max(1)).enumerate() {
+        let lines = output.values_mut::<T>().chunks_exact_mut(columns.max(1));
+        for (index, values) in lines.enumerate() {
             let row = index % rows;
             values[..row.saturating_sub(lower).min(columns)].fill(T::default());
             values[(row + upper + 1).min(columns)..].fill(T::default());

@@ -151,9 +151,7 @@ fn reverse_v2_shape(infer: &mut Infer) -> Result<()> {
 
 fn reverse_v2(call: &mut Call) -> Result<Tensor> {
     let input = call.take(0);
-    if input.rank() == 0 || input.is_empty() {
-        return Ok(input);
-    }
+
     let axes = distinct_axes(&int_vector(&call.inputs[1], "axis")?, input.rank())?;
     flip(&input, |axis| axes.contains(&axis), call.pool)
 }

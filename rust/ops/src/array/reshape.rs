@@ -102,7 +102,7 @@ fn reshape_shape(infer: &mut Infer) -> Result<()> {
         (0, 0) => {
             ensure!(
                 count == product,
-                "Cannot reshape a tensor with {count} elements to shape {wanted} ({product} elements)"
+                "Cannot reshape a tensor with {count} elements to shape {wanted}"
             );
         }
         (0, 1) if product > 0 => {
@@ -110,10 +110,7 @@ fn reshape_shape(infer: &mut Infer) -> Result<()> {
             to.iter_mut().for_each(|dim| *dim = dim.or(size));
         }
         (0, _) if product == 0 => {
-            ensure!(
-                count == 0,
-                "Cannot reshape a tensor with {count} elements to shape {wanted} (0 elements)"
-            );
+            ensure!(count == 0, "Cannot reshape a tensor with {count} elements to shape {wanted}");
         }
         (1, 0) if count > 0 => drop(divide_dim(Some(product), count)?),
         _ => {}

@@ -111,7 +111,7 @@ impl Picks<'_> {
         })
     }
 
-    /// The reverse: overwrites the picked runs of `target`, which is unique, with those of `source`.
+    /// Overwrites the picked runs of `target`, which is unique, with those of `source`.
     pub(crate) fn write(&self, target: &mut Tensor, source: &Tensor) -> Result<()> {
         let Self { positions, limit, run_len, .. } = *self;
         if source.is_empty() || target.is_empty() {
@@ -119,7 +119,8 @@ impl Picks<'_> {
         }
         by_width!(source.dtype(), T => {
             let blocks = target.values_mut::<T>().chunks_exact_mut(limit * run_len);
-            for (block, runs) in blocks.zip(source.values::<T>().chunks(positions.len() * run_len)) {
+            let sources = source.values::<T>().chunks(positions.len() * run_len);
+            for (block, runs) in blocks.zip(sources) {
                 for (&position, run) in positions.iter().zip(runs.chunks_exact(run_len)) {
                     if position != ABSENT {
                         copy_run(&mut block[position * run_len..][..run_len], run);

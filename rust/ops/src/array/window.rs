@@ -200,8 +200,9 @@ impl Window {
                 let start = cursor.advance();
                 match last.stride {
                     1 => copy_run(&mut target[start..][..last.size], row),
-                    stride => (row.iter().enumerate())
-                        .for_each(|(index, value)| target[step(start, index, stride)].clone_from(value)),
+                    stride => row.iter().enumerate().for_each(|(index, value)| {
+                        target[step(start, index, stride)].clone_from(value)
+                    }),
                 }
             }
             Ok(())

@@ -49,7 +49,8 @@ pub(crate) const OPS: &[Op] = &[
         set_item,
     ),
     Op::new(
-        "TensorListPushBack(input_handle: variant, tensor: element_dtype) -> output_handle: variant",
+        "TensorListPushBack(input_handle: variant, tensor: element_dtype)
+         -> output_handle: variant",
         infer::with_item,
         |_| kernel(push_back),
     ),

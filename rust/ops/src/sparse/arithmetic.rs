@@ -33,7 +33,10 @@ pub(crate) const OPS: &[Op] = &[
     Op::new(
         "SparseSoftmax(sp_indices: int64, sp_values: T, sp_shape: int64) -> output: T;
          T: {float16, float32, float64}",
-        |infer| {static_entries(infer, 0)?; infer.output(PartialShape::new([vector_length(infer, 1)?]))},
+        |infer| {
+            static_entries(infer, 0)?;
+            infer.output(PartialShape::new([vector_length(infer, 1)?]))
+        },
         |_| kernel(softmax),
     ),
 ];
@@ -82,7 +85,9 @@ fn magnitudes(values: &Tensor) -> Result<Vec<f64>> {
 }
 
 fn as_doubles(values: &Tensor) -> Result<Vec<f64>> {
-    dispatch!(values.dtype(), real, T => Ok(values.values::<T>().iter().map(|value| value.as_()).collect()))
+    dispatch!(values.dtype(), real, T => {
+        Ok(values.values::<T>().iter().map(|value| value.as_()).collect())
+    })
 }
 
 /// Merges two ordered tensors. A sum of two entries is dropped if it is below the threshold.

@@ -11,7 +11,8 @@ use crate::prelude::*;
 pub(crate) const OPS: &[Op] = &[
     Op::new(
         "RaggedRange(starts: T, limits: T, deltas: T) -> rt_nested_splits: Tsplits,
-         rt_dense_values: T; T: {index, bfloat16, float32, float64} = int32; Tsplits: index = int64",
+         rt_dense_values: T; T: {index, bfloat16, float32, float64} = int32;
+         Tsplits: index = int64",
         range_shape,
         range,
     ),
@@ -108,7 +109,9 @@ fn range(setup: &Setup) -> KernelResult {
                 dispatch!(dtype, [f32, f64, bf16], T => ranges::<T>(call.inputs, rows, float_count))
             }
             false => dispatch!(dtype, [i32, i64], T => {
-                ranges::<T>(call.inputs, rows, |start, limit, delta| integer_count(start.as_(), limit.as_(), delta.as_()))
+                ranges::<T>(call.inputs, rows, |start, limit, delta| {
+                    integer_count(start.as_(), limit.as_(), delta.as_())
+                })
             }),
         }?;
         Ok([size_vector(splits_dtype, &splits)?, values])
