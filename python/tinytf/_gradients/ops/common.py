@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tinytf import dtypes, raw_ops
+from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
 
@@ -35,6 +36,8 @@ def where(condition: Tensor, chosen: Any, otherwise: Any = None) -> Tensor:
     """`chosen` where `condition` holds, and `otherwise` or zero elsewhere."""
     if otherwise is None:
         otherwise = array_ops.zeros([], chosen.dtype)
+    elif isinstance(otherwise, Tensor):
+        chosen = convert_to_tensor(chosen, otherwise.dtype)
     return raw_ops.SelectV2(condition=condition, t=chosen, e=otherwise)
 
 

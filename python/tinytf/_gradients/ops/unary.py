@@ -13,6 +13,7 @@ from tinytf._gradients.registry import gradient, no_gradient
 from tinytf._ops import array_ops, math_ops
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)
+_SELU_SCALE, _SELU_FLOOR = 1.0507009873554805, 1.7580993408473768
 
 no_gradient("Floor Ceil Round Rint Bitcast")
 
@@ -44,14 +45,21 @@ _RULES: dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]] = {
     "Softsign": lambda g, x, y: g / math_ops.square(1 + abs(x)),
     "Relu": lambda g, x, y: raw_ops.ReluGrad(gradients=g, features=y),
     "Relu6": lambda g, x, y: raw_ops.Relu6Grad(gradients=g, features=y),
-    "Elu": lambda g, x, y: raw_ops.EluGrad(gradients=g, outputs=y),
-    "Selu": lambda g, x, y: raw_ops.SeluGrad(gradients=g, outputs=y),
+    "Tanh": lambda g, x, y: raw_ops.TanhGrad(y=y, dy=g),
+    "Sigmoid": lambda g, x, y: raw_ops.SigmoidGrad(y=y, dy=g),
+    # From the input, because the output has lost its digits far below zero.
+    "Elu": lambda g, x, y: g * _exp_below_zero(x),
+    "Selu": lambda g, x, y: g * where(x >= 0, _SELU_SCALE, _SELU_FLOOR * _exp_below_zero(x)),
 }
 
 
 @gradient(*_RULES)
 def _by_rule(op: Op, grad: Tensor) -> Tensor:
     return _RULES[op.type](grad, conj(op.inputs[0]), conj(op.outputs[0]))
+
+
+def _exp_below_zero(x: Tensor) -> Tensor:
+    return math_ops.exp(where(x >= 0, 0, x))
 
 
 def _trigamma(x: Tensor) -> Tensor:
@@ -89,7 +97,8 @@ _SECOND_RULES: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-@gradient("Tanh", "Sigmoid", "Sqrt", "Rsqrt", "Reciprocal", "Inv")
+# These fused ops take the conjugate of `y` themselves.
+@gradient("Sqrt", "Rsqrt", "Reciprocal", "Inv")
 def _by_fused_op(op: Op, grad: Tensor) -> Tensor:
     fused = "ReciprocalGrad" if op.type == "Inv" else f"{op.type}Grad"
     return getattr(raw_ops, fused)(y=op.outputs[0], dy=grad)
@@ -98,8 +107,9 @@ def _by_fused_op(op: Op, grad: Tensor) -> Tensor:
 @gradient(*_SECOND_RULES)
 def _fused_op(op: Op, grad: Tensor) -> Any:
     y, dy = op.inputs
+    weight = grad * conj(dy) if op.type in ("TanhGrad", "SigmoidGrad") else conj(grad) * dy
     return (
-        lambda: conj(grad) * dy * _SECOND_RULES[op.type](conj(y)),
+        lambda: weight * _SECOND_RULES[op.type](conj(y)),
         lambda: getattr(raw_ops, op.type)(y=conj(y), dy=grad),
     )
 
