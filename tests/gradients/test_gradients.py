@@ -205,6 +205,16 @@ def test_function_with_random_op_is_refused():
         tf.gradients(y, x)
 
 
+def test_jacobian():
+    x, unused = tf.constant([1.0, 2.0]), tf.constant(3.0)
+    with tf.GradientTape() as tape:
+        tape.watch([x, unused])
+        y = x * x[0]
+    for_x, for_unused = tape.jacobian(y, [x, unused])
+    assert run(tf, for_x).tolist() == [[2, 0], [2, 1]]
+    assert for_unused is None
+
+
 def test_long_chain():
     x = y = tf.constant(1.0)
     for _ in range(3000):

@@ -165,6 +165,15 @@ def test_misuse(like_tensorflow, misuse):
     like_tensorflow(MISUSES[misuse])
 
 
+def test_one_context_entered_twice():
+    context, made = tf.variable_scope("again", reuse=tf.AUTO_REUSE), []
+    for _ in range(2):
+        with context:
+            made.append(tf.get_variable("v", [1]))
+    assert made[0] is made[1]
+    assert made[0].name == "again/v:0"
+
+
 def test_partitioner_is_refused():
     with pytest.raises(NotImplementedError, match="partition"):
         tf.get_variable("v", [4], partitioner=lambda shape, dtype: [2])

@@ -20,6 +20,9 @@ from tinytf._gradients.symbolic import (
     fill_unconnected,
     source_tensor,
 )
+from tinytf._gradients.values import dense
+from tinytf._ops import array_ops
+from tinytf._ops.functional import map_fn
 from tinytf._ops.variables import Variable
 
 
@@ -161,3 +164,39 @@ class GradientTape:
             found = dict(zip(wanted, grads, strict=True))
             grads = fill_unconnected(list(map(found.get, tensors)), leaves, unconnected_gradients)
         return nest.pack_sequence_as(sources, grads)
+
+    def jacobian(
+        self,
+        target: Any,
+        sources: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """For each source, the gradient of each element of `target`, along leading axes.
+
+        The elements are taken in turn, so the last two arguments have no effect.
+        """
+        target, leaves = convert_to_tensor(target), nest.flatten(sources)
+        was_persistent, self._persistent = self._persistent, True
+        with self.stop_recording() if self._is_on else contextlib.nullcontext():
+            grads = self.gradient(target, leaves, None, unconnected_gradients)
+            stacked = [
+                None if grad is None else self._gradients_by_element(target, leaf)
+                for grad, leaf in zip(grads, leaves, strict=True)
+            ]
+        self._persistent = was_persistent
+        if not was_persistent:
+            self.__exit__()
+            self._recording = None
+        return nest.pack_sequence_as(sources, stacked)
+
+    def _gradients_by_element(self, target: Tensor, source: Any) -> Tensor:
+        shape, size = array_ops.shape(target), array_ops.size(target)
+
+        def row(index: Tensor) -> Tensor:
+            weights = array_ops.reshape(array_ops.one_hot(index, size, dtype=target.dtype), shape)
+            return dense(self.gradient(target, source, weights, UnconnectedGradients.ZERO))
+
+        rows = map_fn(row, array_ops.range(size), source.dtype)
+        return array_ops.reshape(rows, array_ops.concat([shape, array_ops.shape(source)], 0))

@@ -8,7 +8,7 @@ import enum
 import functools
 import inspect
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ParamSpec
 
 from tinytf import dtypes
 from tinytf._framework.conversion import convert_to_tensor
@@ -22,6 +22,8 @@ from tinytf._ops.variables import (
     resource_variables_enabled,
 )
 from tinytf.tensor_shape import as_shape
+
+P = ParamSpec("P")
 
 # Not a string, so that a meta graph leaves the collection out.
 _STORE_KEY = ("__variable_store",)
@@ -312,7 +314,34 @@ def _unique_scope_name(prefix: str) -> str:
     return name
 
 
-@contextlib.contextmanager
+class _Reusable:
+    """A context that starts afresh each time it is entered."""
+
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = make
+        self._entered: list[Any] = []
+
+    def __enter__(self) -> VariableScope:
+        context = self._make()
+        scope = context.__enter__()
+        self._entered.append(context)
+        return scope
+
+    def __exit__(self, *exception: Any) -> None:
+        self._entered.pop().__exit__(*exception)
+
+
+def _reusable(generator: Callable[P, Iterator[VariableScope]]) -> Callable[P, _Reusable]:
+    make = contextlib.contextmanager(generator)
+
+    @functools.wraps(generator)
+    def function(*args: P.args, **kwargs: P.kwargs) -> _Reusable:
+        return _Reusable(lambda: make(*args, **kwargs))
+
+    return function
+
+
+@_reusable
 def variable_scope(
     name_or_scope: str | VariableScope | None,
     default_name: str | None = None,
