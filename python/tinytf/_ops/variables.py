@@ -16,6 +16,7 @@ from tinytf._framework.operand import Operand
 from tinytf._framework.operation import Operation
 from tinytf._framework.scopes import (
     control_dependencies,
+    executing_eagerly,
     get_default_graph,
     init_scope,
     name_scope,
@@ -385,8 +386,6 @@ class Variable(Operand):
         shape = self._snapshot._shape_text()
         return f"<tf.Variable '{self.name}' shape={shape} dtype={self.dtype.name}>"
 
-
-from tinytf._framework.scopes import executing_eagerly
 
 _PARAMETERS = Variable.__init__.__code__.co_varnames[1 : Variable.__init__.__code__.co_argcount]
 
