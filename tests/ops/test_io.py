@@ -65,6 +65,14 @@ def test_what_is_not_stored(like_tensorflow, tmp_path, prefix, name, dtype):
     like_tensorflow(compute)
 
 
+def test_slices_of_strings(tmp_path):
+    save(tf, tmp_path / "c", [("w", WORDS[:1]), ("w", WORDS[1:])], ["2 2 0,1:-", "2 2 1,1:-"])
+    assert (
+        restore(tf, tmp_path / "c", "w", tf.string, "2 2 -:1,1")[1].tolist()
+        == WORDS[:, 1:].tolist()
+    )
+
+
 def test_a_gap_between_slices_is_refused(tmp_path):
     save(tf, tmp_path / "c", [("w", WHOLE[:100])], ["400 6 0,100:-"])
     with pytest.raises(tf.errors.InvalidArgumentError, match="do not cover"):
@@ -74,8 +82,8 @@ def test_a_gap_between_slices_is_refused(tmp_path):
 def test_merging_joins_shards_and_slices(like_tensorflow, tmp_path):
     def compute(tf):
         parts = [tmp_path / "parts" / name for name in "ab"]
-        save(tf, parts[0], [("w", WORDS[:1]), ("n", 7)], ["2 2 0,1:-", ""])
-        save(tf, parts[1], [("w", WORDS[1:])], ["2 2 1,1:-"])
+        save(tf, parts[0], [("w", WHOLE[:1]), ("n", 7)], ["2 6 0,1:-", ""])
+        save(tf, parts[1], [("w", WHOLE[1:2])], ["2 6 1,1:-"])
         merge = tf.raw_ops.MergeV2Checkpoints(
             checkpoint_prefixes=[str(part) for part in parts],
             destination_prefix=str(tmp_path / "c"),
@@ -84,7 +92,7 @@ def test_merging_joins_shards_and_slices(like_tensorflow, tmp_path):
         names = sorted(path.name for path in tmp_path.iterdir())
         return (
             names,
-            restore(tf, tmp_path / "c", "w", tf.string),
+            restore(tf, tmp_path / "c", "w", tf.int32),
             restore(tf, tmp_path / "c", "n", tf.int32),
         )
 

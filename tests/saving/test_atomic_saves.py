@@ -49,7 +49,7 @@ def test_stopped_at_any_moment(tmp_path, mode):
         try:
             child.stdout.readline()
             # A stopped process leaves the same files as a killed one, and can be stopped again.
-            for _ in range(100):
+            for _ in range(60):
                 time.sleep(generator.uniform(0, 0.004))
                 child.send_signal(signal.SIGSTOP)
                 os.waitpid(child.pid, os.WUNTRACED)

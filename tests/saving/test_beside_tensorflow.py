@@ -133,7 +133,8 @@ module.table.insert(["a"], tf.constant([5], tf.int64))
 @tf.function(input_signature=[tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.int64)])
 def serve(lines, offset=tf.constant(10, tf.int64)):
     words = tf.strings.split(lines)
-    return {"ids": module.table.lookup(words.values) + offset, "note": tf.io.read_file(module.asset)}
+    ids = module.table.lookup(words.values) + offset
+    return {"ids": ids, "note": tf.io.read_file(module.asset)}
 
 tf.saved_model.save(module, root + "/theirs", serve)
 model = SavedModel.FromString(open(root + "/theirs/saved_model.pb", "rb").read())

@@ -19,7 +19,7 @@ def test_collections_and_values_come_back(like_tensorflow, tmp_path, scope, as_t
     def compute(tf):
         w = tf.Variable([1.0, 2.0], name="w")
         n = tf.Variable(3, trainable=False, use_resource=True, name="n")
-        for key, item in {"t": w * 2, "op": n.initializer, "s": "text", "i": 4, "f": 0.5}.items():
+        for key, item in {"t": w * 2, "op": n.initializer, "i": 4, "f": 0.5}.items():
             tf.add_to_collection(key, item)
         with tf.Session() as session:
             session.run(tf.global_variables_initializer())
@@ -34,6 +34,12 @@ def test_collections_and_values_come_back(like_tensorflow, tmp_path, scope, as_t
             return collections(tf), session.run(tf.global_variables()), is_shared
 
     like_tensorflow(compute)
+
+
+def test_a_scope_leaves_strings_alone():
+    tf.add_to_collection("notes", tf.constant(1).name + " is text")
+    tf.train.import_meta_graph(tf.train.export_meta_graph(), import_scope="copy")
+    assert tf.get_collection("notes")[1] == b"Const:0 is text"
 
 
 def test_exporting_one_scope(like_tensorflow):
@@ -82,7 +88,7 @@ def test_wrong_files(tmp_path):
     tf.train.export_meta_graph(tmp_path / "c.meta")
     with pytest.raises(OSError, match=r"c\.meta"):
         tf.train.import_meta_graph(tmp_path / "c")
-    with pytest.raises(OSError, match="MetaGraphDef|frozen"):
+    with pytest.raises(OSError, match=r"MetaGraphDef|frozen"):
         tf.train.import_meta_graph(
             tf.train.write_graph(tf.get_default_graph(), tmp_path, "g", False)
         )
@@ -160,7 +166,8 @@ def test_cutting_nodes(like_tensorflow):
         x = tf.placeholder(tf.float32, name="x")
         same, gate = tf.identity(x, name="same"), tf.identity(x, name="gate")
         with tf.control_dependencies([tf.check_numerics(x, "", name="check"), gate]):
-            tf.identity(tf.negative(tf.identity(same, name="again"), name="minus"), name="y")
+            again = tf.identity(same, name="again")
+        tf.identity(tf.negative(again, name="minus"), name="y")
         tf.abs(x, name="unused")
         cut = tf.graph_util.extract_sub_graph(tf.get_default_graph().as_graph_def(), ["y"])
         graphs = cut, tf.graph_util.remove_training_nodes(cut, ["y"])

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -45,9 +47,10 @@ def test_partial_matches(prefix):
     w, extra = tf.Variable([0.0, 0.0]), tf.Variable(7)
     tf.train.Checkpoint(w=w).restore(prefix).assert_existing_objects_matched()
     status = tf.train.Checkpoint(w=w, extra=extra).restore(prefix).assert_nontrivial_match()
-    for check in (status.assert_consumed, status.assert_existing_objects_matched):
-        pytest.raises(AssertionError, check)
-    pytest.raises(AssertionError, tf.train.Checkpoint(v=w).restore(prefix).assert_nontrivial_match)
+    unrelated = tf.train.Checkpoint(v=w).restore(prefix).assert_nontrivial_match
+    for check in (status.assert_consumed, status.assert_existing_objects_matched, unrelated):
+        with pytest.raises(AssertionError, match="checkpoint"):
+            check()
     with tf.Session():
         status.initialize_or_restore()
         assert (w.eval().tolist(), extra.eval()) == ([1, 2], 7)
@@ -79,6 +82,34 @@ def test_layers(tmp_path):
         session.run(tf.global_variables_initializer())
         prefix = tf.train.Checkpoint(layer=layer).write(tmp_path / "c")
     assert ("layer/kernel/.ATTRIBUTES/VARIABLE_VALUE", [3, 2]) in tf.train.list_variables(prefix)
+
+
+EAGER_SCRIPT = """
+import sys, tinytf as tf
+tf.enable_eager_execution()
+
+def start():
+    w, optimizer = tf.Variable([1.0, 2.0]), tf.train.AdamOptimizer(0.1)
+    step = lambda: optimizer.apply_gradients([(w * w, w)])
+    return tf.train.Checkpoint(w=w, optimizer=optimizer), step
+
+first, step = start()
+first.late = tf.Variable("text")
+step()
+prefix = first.save(sys.argv[1])
+step()
+second, step = start()
+status = second.restore(prefix)
+step()
+second.late = tf.Variable("")
+status.assert_consumed()
+print((first.w.numpy() == second.w.numpy()).all(), second.late.numpy())
+"""
+
+
+def test_eager_training_resumes_exactly(tmp_path):
+    command = [sys.executable, "-c", EAGER_SCRIPT, tmp_path / "c"]
+    assert subprocess.check_output(command, text=True) == "True b'text'\n"
 
 
 def test_other_values_are_refused():

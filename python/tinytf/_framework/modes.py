@@ -2,8 +2,6 @@
 
 # Whether indexing a `TensorShape` gives plain ints.
 v2_tensorshape = False
-# Whether ops run at once instead of being added to a graph.
-eager = False
 
 
 def enable_v2_tensorshape() -> None:

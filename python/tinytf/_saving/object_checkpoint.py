@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from tinytf import _native, dtypes
-from tinytf._framework import modes
 from tinytf._framework.defaults import get_default_session
-from tinytf._framework.scopes import init_scope
+from tinytf._framework.scopes import executing_eagerly, init_scope
 from tinytf._ops.variables import Variable
 from tinytf._saving.checkpoint_reader import OBJECT_GRAPH_KEY, CheckpointReader
 from tinytf._saving.checkpoint_state import update_checkpoint_state
@@ -32,13 +31,13 @@ def _session(session: Any) -> Any:
 
 
 def _read(variables: list[Variable], session: Any) -> list[Any]:
-    if modes.eager:
+    if executing_eagerly():
         return [np.asarray(variable.read_value()) for variable in variables]
     return _session(session).run(variables)
 
 
 def _write(variable: Variable, value: Any, session: Any) -> None:
-    if modes.eager:
+    if executing_eagerly():
         variable.assign(value)
     else:
         variable.load(value, _session(session))
@@ -112,7 +111,7 @@ class LoadStatus:
                 raise ValueError(f"{key} is {dtype.name} of shape {shape}, unlike {variable!r}")
         for variable, value in zip(matches.values(), values, strict=True):
             _write(variable, value, session)
-            if modes.eager:
+            if executing_eagerly():
                 self._restored[id(variable)] = variable
 
     def _check_has_checkpoint(self) -> CheckpointReader:
@@ -129,7 +128,7 @@ class LoadStatus:
         """Restore the variables that the checkpoint has values for, and initialize the others."""
         if self._reader is not None:
             self._restore(session)
-        if not modes.eager:
+        if not executing_eagerly():
             _session(session).run([variable.initializer for variable in self._unmatched()])
 
     def assert_nontrivial_match(self) -> LoadStatus:
@@ -175,7 +174,7 @@ class Checkpoint:
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        if modes.eager and not name.startswith("_") and self._status is not None:
+        if not name.startswith("_") and self._status is not None and executing_eagerly():
             self._status._restore(None)
 
     def _checkpoint_children(self) -> dict[str, Any]:
@@ -219,7 +218,7 @@ class Checkpoint:
         status = LoadStatus(self, None if save_path is None else CheckpointReader(save_path))
         if save_path is not None:
             self._status = status
-            if modes.eager:
+            if executing_eagerly():
                 status.run_restore_ops()
         return status
 
