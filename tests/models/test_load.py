@@ -88,6 +88,22 @@ def test_leftovers_of_control_flow_are_no_outputs(tmp_path):
     assert tf.load(freeze(tmp_path / "m.pb", build))(x=3) == {"y": 8}
 
 
+def test_a_frozen_graph_fills_its_tables(tmp_path):
+    def build(tf):
+        table = tf.raw_ops.HashTableV2(key_dtype=tf.string, value_dtype=tf.int32)
+        fill = tf.raw_ops.InitializeTableV2(table_handle=table, keys=["a"], values=[5])
+        tf.add_to_collection(tf.GraphKeys.TABLE_INITIALIZERS, fill)
+        tf.tables_initializer()
+        tf.raw_ops.LookupTableFindV2(table_handle=table, keys="a", default_value=0, name="y")
+
+    assert tf.load(freeze(tmp_path / "m.pb", build))() == {"y": 5}
+
+
+def test_a_graph_that_was_not_frozen(tmp_path):
+    with pytest.raises(tf.errors.FailedPreconditionError, match=r"dense/w.*must be frozen"):
+        tf.load(freeze(tmp_path / "m.pb", linear))(ROWS)
+
+
 def test_chosen_tensors_keep_their_spelling(tmp_path, folder):
     path = freeze(tmp_path / "m.pb", frozen_linear)
     model = tf.load(path, inputs=["dense/hidden:0"], outputs="y")

@@ -9,7 +9,7 @@ from typing import Any
 
 from tinytf import errors, protos
 from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import get_collection, get_default_graph
+from tinytf._framework.scopes import executing_eagerly, get_collection, get_default_graph
 from tinytf._saving import meta_graph
 from tinytf._saving.checkpoint_reader import CheckpointReader
 from tinytf._saving.checkpoint_state import (
@@ -57,6 +57,8 @@ class Saver:
     ) -> None:
         if builder is not None or write_version != _V2:
             raise NotImplementedError("tinytf writes V2 checkpoints only, with its own builder")
+        if executing_eagerly():
+            raise RuntimeError("A Saver needs a graph: with eager execution, use train.Checkpoint")
         if defer_build and var_list:
             raise ValueError("A Saver with a var_list cannot defer its build")
         self.saver_def = saver_def

@@ -1,4 +1,4 @@
-//! What restoring a SavedModel's meta graph takes: its checkpoint, assets and init op.
+//! What a stored model needs before it runs: its checkpoint, assets and init op.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -7,12 +7,13 @@ use tinytf_tensor::{Result, ensure, status};
 
 use crate::proto::collection_def::Kind;
 use crate::proto::tensor_info::Encoding;
-use crate::proto::{AssetFileDef, MetaGraphDef, TensorInfo};
+use crate::proto::{AssetFileDef, GraphDef, MetaGraphDef, TensorInfo};
 
 /// Signatures that start like this are the loader's, not the user's.
 pub const RESERVED_SIGNATURES: &str = "__saved_model_";
 const INIT_SIGNATURE: &str = "__saved_model_init_op";
 const INIT_COLLECTIONS: [&str; 2] = ["saved_model_main_op", "legacy_init_op"];
+const TABLES_OP: &str = "init_all_tables";
 const ASSET_COLLECTION: &str = "saved_model_assets";
 
 pub struct Restore {
@@ -100,6 +101,12 @@ fn init_op(meta: &MetaGraphDef) -> Result<Option<String>> {
 }
 
 impl Startup {
+    /// A frozen graph keeps its tables by keeping the op that `tables_initializer` made.
+    pub fn of_frozen(graph: &GraphDef) -> Self {
+        let has_tables = graph.node.iter().any(|node| node.name == TABLES_OP);
+        Self { init_op: has_tables.then(|| TABLES_OP.to_owned()), ..Self::default() }
+    }
+
     pub fn of(meta: &MetaGraphDef, folder: &Path) -> Result<Self> {
         let (restore, assets) = (restore(meta, folder)?, assets(meta, folder)?);
         Ok(Self { restore, assets, init_op: init_op(meta)? })

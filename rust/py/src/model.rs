@@ -9,6 +9,7 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict, PyString};
 use smallvec::SmallVec;
 use tinytf_formats::model_file::Content;
+use tinytf_formats::saved_model::Startup;
 use tinytf_formats::tensor_proto;
 use tinytf_graph::Graph;
 use tinytf_ops::Host;
@@ -76,14 +77,14 @@ impl PyModel {
         let options = options(settings);
         let in_file =
             |error: tinytf_tensor::Status| error.note(format_args!("in {}", path.display()));
-        if let Content::Frozen(def) = &mut file.0.content {
-            let def = std::mem::take(def);
-            let model = py.detach(|| Model::frozen(def, &path, &selection, options));
-            return Ok(Self(Arc::new(model.map_err(in_file).or_value_error()?)));
-        }
-        let (startup, meta) =
-            (file.startup_of(index)?, std::mem::take(file.meta_graph_mut(index)?));
-        let model = py.detach(|| Model::saved(meta, &path, &startup, &selection, options));
+        let (model, startup) = if let Content::Frozen(def) = &mut file.0.content {
+            let (startup, def) = (Startup::of_frozen(def), std::mem::take(def));
+            (py.detach(|| Model::frozen(def, &path, &startup, &selection, options)), startup)
+        } else {
+            let (startup, meta) =
+                (file.startup_of(index)?, std::mem::take(file.meta_graph_mut(index)?));
+            (py.detach(|| Model::saved(meta, &path, &startup, &selection, options)), startup)
+        };
         let model = model.map_err(in_file).or_value_error()?;
         if start {
             py.detach(|| model.start(&startup, &check_signals)).or_raise()?;

@@ -15,7 +15,7 @@ use tinytf_formats::proto::{GraphDef, MetaGraphDef};
 use tinytf_formats::saved_model::Startup;
 use tinytf_graph::{Graph, ImportOptions, split_tensor_name};
 use tinytf_ops::{Environment, Host, Permissions, Schema};
-use tinytf_tensor::{Buffer, Result, Tensor, budget, status};
+use tinytf_tensor::{Buffer, Code, Result, Status, Tensor, budget, status};
 
 use crate::{Prepared, Request, RunControl, Session, SessionOptions, SharedGraph};
 
@@ -93,10 +93,12 @@ impl Model {
     pub fn frozen(
         def: GraphDef,
         path: &Path,
+        startup: &Startup,
         selection: &Selection,
         options: ModelOptions,
     ) -> Result<Self> {
         let mut model = Self::new(def, file_size(path), Permissions::default(), options)?;
+        model.startup_ops.extend(startup.init_op.clone());
         model.select(selection)?;
         Ok(model)
     }
@@ -182,5 +184,19 @@ impl Model {
         control: RunControl,
     ) -> Result<Vec<Tensor>> {
         budget::with_limit(self.memory_limit, || self.session.run(prepared, feeds, control))
+            .map_err(explain_missing_state)
+    }
+}
+
+/// A model's caller has no session in which to run an initializer.
+#[cold]
+fn explain_missing_state(error: Status) -> Status {
+    match error.code() == Code::FailedPrecondition && error.message().contains("initialized") {
+        true => error.note(
+            "the model's files do not hold it: a GraphDef must be frozen, with \
+             graph_util.convert_variables_to_constants, and a SavedModel needs an init op for \
+             its tables and local variables",
+        ),
+        false => error,
     }
 }
