@@ -5,6 +5,49 @@ import importlib.util as _importlib_util
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
+    from tinytf import (
+        app as app,
+        audio as audio,
+        bitwise as bitwise,
+        compat as compat,
+        config as config,
+        data as data,
+        debugging as debugging,
+        dtypes as dtypes,
+        eager as eager,
+        errors as errors,
+        flags as flags,
+        gfile as gfile,
+        graph_util as graph_util,
+        image as image,
+        initializers as initializers,
+        io as io,
+        layers as layers,
+        linalg as linalg,
+        logging as logging,
+        lookup as lookup,
+        losses as losses,
+        manip as manip,
+        math as math,
+        metrics as metrics,
+        nest as nest,
+        nn as nn,
+        protos as protos,
+        python_io as python_io,
+        quantization as quantization,
+        random as random,
+        raw_ops as raw_ops,
+        saved_model as saved_model,
+        serving as serving,
+        signal as signal,
+        sparse as sparse,
+        spectral as spectral,
+        strings as strings,
+        summary as summary,
+        tensor_shape as tensor_shape,
+        test as test,
+        train as train,
+    )
     from tinytf._exports.control_flow import *
     from tinytf._exports.core import *
     from tinytf._exports.files import *
@@ -13,6 +56,24 @@ if _typing.TYPE_CHECKING:
     from tinytf._exports.training import *
     from tinytf._exports.values import *
     from tinytf._exports.variables import *
+    from tinytf.protos import (
+        AttrValue as AttrValue,
+        ConfigProto as ConfigProto,
+        Event as Event,
+        GPUOptions as GPUOptions,
+        GraphDef as GraphDef,
+        GraphOptions as GraphOptions,
+        HistogramProto as HistogramProto,
+        MetaGraphDef as MetaGraphDef,
+        NameAttrList as NameAttrList,
+        NodeDef as NodeDef,
+        OptimizerOptions as OptimizerOptions,
+        RunMetadata as RunMetadata,
+        RunOptions as RunOptions,
+        Summary as Summary,
+        SummaryMetadata as SummaryMetadata,
+        TensorInfo as TensorInfo,
+    )
 
 # Cheapest and most used first: a look-up imports areas until one has the name.
 _AREAS = ("values", "core", "ops", "variables", "control_flow", "training", "files", "models")

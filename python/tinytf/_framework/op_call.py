@@ -153,6 +153,14 @@ class _OpCall:
         return self.record(*groups) if self.record else groups[0]
 
 
+def op_keywords(op_type: str) -> list[str]:
+    """The keywords of a supported op's function: its inputs, its attributes and `name`."""
+    signature = signature_of(op_type)
+    assert signature is not None
+    inputs = [argument.keyword for argument in signature.inputs]
+    return [*inputs, *_OpCall(op_type, signature).by_keyword, "name"]
+
+
 def op_function(op_type: str) -> Callable[..., Any] | None:
     """The function that `raw_ops` offers for an op, or None if it is unsupported."""
     signature = signature_of(op_type)
@@ -163,8 +171,7 @@ def op_function(op_type: str) -> Callable[..., Any] | None:
     def function(*, name: str | None = None, **arguments: Any) -> Any:
         return call(name, arguments)
 
-    keywords = [argument.keyword for argument in signature.inputs] + list(call.by_keyword)
     function.__name__ = function.__qualname__ = op_type
     function.__module__ = "tinytf.raw_ops"
-    function.__doc__ = f"The {op_type} op. Keywords: {', '.join([*keywords, 'name'])}."
+    function.__doc__ = f"The {op_type} op. Keywords: {', '.join(op_keywords(op_type))}."
     return function

@@ -1,10 +1,13 @@
 """Summaries, and the event files that TensorBoard reads."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tinytf import protos
 from tinytf.summary._ops import histogram, image, merge, merge_all, scalar
 from tinytf.summary._writer import FileWriter
+
+if TYPE_CHECKING:
+    from tinytf.protos import Event as Event, Summary as Summary
 
 __all__ = ["FileWriter", "histogram", "image", "merge", "merge_all", "scalar"]
 

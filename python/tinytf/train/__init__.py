@@ -52,6 +52,20 @@ from tinytf.train._schedules import (
     polynomial_decay,
 )
 
+if _typing.TYPE_CHECKING:
+    from tinytf.protos import (
+        BytesList as BytesList,
+        Example as Example,
+        Feature as Feature,
+        FeatureList as FeatureList,
+        FeatureLists as FeatureLists,
+        Features as Features,
+        FloatList as FloatList,
+        Int64List as Int64List,
+        SaverDef as SaverDef,
+        SequenceExample as SequenceExample,
+    )
+
 __all__ = [
     "AdadeltaOptimizer",
     "AdagradOptimizer",

@@ -1,0 +1,699 @@
+# Written by scripts/write_stubs.py.
+from typing import Any as _Any
+
+def __getattr__(name: str) -> _Any: ...
+
+from google.protobuf import message as _message
+
+class _Message(_message.Message):
+    def __init__(self, **fields: _Any) -> None: ...
+
+class AssetFileDef(_Message):
+    tensor_info: _Any
+    filename: _Any
+class AttrValue(_Message):
+    list: _Any
+    s: _Any
+    i: _Any
+    f: _Any
+    b: _Any
+    type: _Any
+    shape: _Any
+    tensor: _Any
+    placeholder: _Any
+    func: _Any
+    class ListValue(_Message):
+        s: _Any
+        i: _Any
+        f: _Any
+        b: _Any
+        type: _Any
+        shape: _Any
+        tensor: _Any
+        func: _Any
+class BoundedTensorSpecProto(_Message):
+    name: _Any
+    shape: _Any
+    dtype: _Any
+    minimum: _Any
+    maximum: _Any
+class BundleEntryProto(_Message):
+    dtype: _Any
+    shape: _Any
+    shard_id: _Any
+    offset: _Any
+    size: _Any
+    crc32c: _Any
+    slices: _Any
+class BundleHeaderProto(_Message):
+    num_shards: _Any
+    endianness: _Any
+    version: _Any
+    Endianness: _Any
+    LITTLE: _Any
+    BIG: _Any
+class BytesList(_Message):
+    value: _Any
+class CapturedTensor(_Message):
+    name: _Any
+    concrete_function: _Any
+class CheckpointState(_Message):
+    model_checkpoint_path: _Any
+    all_model_checkpoint_paths: _Any
+    all_model_checkpoint_timestamps: _Any
+    last_preserved_timestamp: _Any
+class CollectionDef(_Message):
+    node_list: _Any
+    bytes_list: _Any
+    int64_list: _Any
+    float_list: _Any
+    any_list: _Any
+    class NodeList(_Message):
+        value: _Any
+    class BytesList(_Message):
+        value: _Any
+    class Int64List(_Message):
+        value: _Any
+    class FloatList(_Message):
+        value: _Any
+    class AnyList(_Message):
+        value: _Any
+class ConfigProto(_Message):
+    device_count: _Any
+    intra_op_parallelism_threads: _Any
+    placement_period: _Any
+    device_filters: _Any
+    inter_op_parallelism_threads: _Any
+    gpu_options: _Any
+    allow_soft_placement: _Any
+    log_device_placement: _Any
+    use_per_session_threads: _Any
+    graph_options: _Any
+    operation_timeout_in_ms: _Any
+    isolate_session_state: _Any
+DT_BFLOAT16: _Any
+DT_BFLOAT16_REF: _Any
+DT_BOOL: _Any
+DT_BOOL_REF: _Any
+DT_COMPLEX128: _Any
+DT_COMPLEX128_REF: _Any
+DT_COMPLEX64: _Any
+DT_COMPLEX64_REF: _Any
+DT_DOUBLE: _Any
+DT_DOUBLE_REF: _Any
+DT_FLOAT: _Any
+DT_FLOAT4_E2M1FN: _Any
+DT_FLOAT4_E2M1FN_REF: _Any
+DT_FLOAT8_E4M3B11FNUZ: _Any
+DT_FLOAT8_E4M3B11FNUZ_REF: _Any
+DT_FLOAT8_E4M3FN: _Any
+DT_FLOAT8_E4M3FNUZ: _Any
+DT_FLOAT8_E4M3FNUZ_REF: _Any
+DT_FLOAT8_E4M3FN_REF: _Any
+DT_FLOAT8_E5M2: _Any
+DT_FLOAT8_E5M2FNUZ: _Any
+DT_FLOAT8_E5M2FNUZ_REF: _Any
+DT_FLOAT8_E5M2_REF: _Any
+DT_FLOAT_REF: _Any
+DT_HALF: _Any
+DT_HALF_REF: _Any
+DT_INT16: _Any
+DT_INT16_REF: _Any
+DT_INT2: _Any
+DT_INT2_REF: _Any
+DT_INT32: _Any
+DT_INT32_REF: _Any
+DT_INT4: _Any
+DT_INT4_REF: _Any
+DT_INT64: _Any
+DT_INT64_REF: _Any
+DT_INT8: _Any
+DT_INT8_REF: _Any
+DT_INVALID: _Any
+DT_QINT16: _Any
+DT_QINT16_REF: _Any
+DT_QINT32: _Any
+DT_QINT32_REF: _Any
+DT_QINT8: _Any
+DT_QINT8_REF: _Any
+DT_QUINT16: _Any
+DT_QUINT16_REF: _Any
+DT_QUINT8: _Any
+DT_QUINT8_REF: _Any
+DT_RESOURCE: _Any
+DT_RESOURCE_REF: _Any
+DT_STRING: _Any
+DT_STRING_REF: _Any
+DT_UINT16: _Any
+DT_UINT16_REF: _Any
+DT_UINT2: _Any
+DT_UINT2_REF: _Any
+DT_UINT32: _Any
+DT_UINT32_REF: _Any
+DT_UINT4: _Any
+DT_UINT4_REF: _Any
+DT_UINT64: _Any
+DT_UINT64_REF: _Any
+DT_UINT8: _Any
+DT_UINT8_REF: _Any
+DT_VARIANT: _Any
+DT_VARIANT_REF: _Any
+DataType: _Any
+class DeviceStepStats(_Message):
+    device: _Any
+    node_stats: _Any
+class DictValue(_Message):
+    fields: _Any
+class Event(_Message):
+    wall_time: _Any
+    step: _Any
+    file_version: _Any
+    graph_def: _Any
+    summary: _Any
+    tagged_run_metadata: _Any
+    meta_graph_def: _Any
+class Example(_Message):
+    features: _Any
+class Feature(_Message):
+    bytes_list: _Any
+    float_list: _Any
+    int64_list: _Any
+class FeatureList(_Message):
+    feature: _Any
+class FeatureLists(_Message):
+    feature_list: _Any
+class Features(_Message):
+    feature: _Any
+class FloatList(_Message):
+    value: _Any
+class FullTypeDef(_Message):
+    type_id: _Any
+    args: _Any
+    s: _Any
+    i: _Any
+FullTypeId: _Any
+class FunctionDef(_Message):
+    signature: _Any
+    node_def: _Any
+    ret: _Any
+    attr: _Any
+    control_ret: _Any
+    arg_attr: _Any
+    resource_arg_unique_id: _Any
+    class ArgAttrs(_Message):
+        attr: _Any
+class FunctionDefLibrary(_Message):
+    function: _Any
+    gradient: _Any
+    registered_gradients: _Any
+class FunctionSpec(_Message):
+    fullargspec: _Any
+    is_method: _Any
+    input_signature: _Any
+    jit_compile: _Any
+    JitCompile: _Any
+    DEFAULT: _Any
+    ON: _Any
+    OFF: _Any
+class GPUOptions(_Message):
+    per_process_gpu_memory_fraction: _Any
+    allocator_type: _Any
+    deferred_deletion_bytes: _Any
+    allow_growth: _Any
+    visible_device_list: _Any
+    polling_active_delay_usecs: _Any
+    polling_inactive_delay_msecs: _Any
+    force_gpu_compatible: _Any
+class GradientDef(_Message):
+    function_name: _Any
+    gradient_func: _Any
+class GraphDebugInfo(_Message):
+    files: _Any
+    traces: _Any
+    frames_by_id: _Any
+    name_to_trace_id: _Any
+    traces_by_id: _Any
+    class FileLineCol(_Message):
+        file_index: _Any
+        line: _Any
+        col: _Any
+        func: _Any
+        code: _Any
+    class StackTrace(_Message):
+        file_line_cols: _Any
+        frame_id: _Any
+class GraphDef(_Message):
+    node: _Any
+    library: _Any
+    version: _Any
+    versions: _Any
+    debug_info: _Any
+class GraphOptions(_Message):
+    enable_recv_scheduling: _Any
+    optimizer_options: _Any
+    build_cost_model: _Any
+    infer_shapes: _Any
+    place_pruned_graph: _Any
+    timeline_step: _Any
+    build_cost_model_after: _Any
+    rewrite_options: _Any
+class HistogramProto(_Message):
+    min: _Any
+    max: _Any
+    num: _Any
+    sum: _Any
+    sum_squares: _Any
+    bucket_limit: _Any
+    bucket: _Any
+class Int64List(_Message):
+    value: _Any
+class ListValue(_Message):
+    values: _Any
+class MetaGraphDef(_Message):
+    meta_info_def: _Any
+    graph_def: _Any
+    saver_def: _Any
+    collection_def: _Any
+    signature_def: _Any
+    asset_file_def: _Any
+    object_graph_def: _Any
+    class MetaInfoDef(_Message):
+        meta_graph_version: _Any
+        stripped_op_list: _Any
+        any_info: _Any
+        tags: _Any
+        tensorflow_version: _Any
+        tensorflow_git_version: _Any
+        stripped_default_attrs: _Any
+        function_aliases: _Any
+class NameAttrList(_Message):
+    name: _Any
+    attr: _Any
+class NamedTupleValue(_Message):
+    name: _Any
+    values: _Any
+class NodeDef(_Message):
+    name: _Any
+    op: _Any
+    input: _Any
+    device: _Any
+    attr: _Any
+    experimental_debug_info: _Any
+    experimental_type: _Any
+    class ExperimentalDebugInfo(_Message):
+        original_node_names: _Any
+        original_func_names: _Any
+class NodeExecStats(_Message):
+    node_name: _Any
+    all_start_micros: _Any
+    op_start_rel_micros: _Any
+    op_end_rel_micros: _Any
+    all_end_rel_micros: _Any
+    timeline_label: _Any
+class NoneValue(_Message):
+    ...
+class OpDef(_Message):
+    name: _Any
+    input_arg: _Any
+    output_arg: _Any
+    attr: _Any
+    summary: _Any
+    description: _Any
+    deprecation: _Any
+    is_aggregate: _Any
+    is_stateful: _Any
+    is_commutative: _Any
+    allows_uninitialized_input: _Any
+    control_output: _Any
+    is_distributed_communication: _Any
+    class ArgDef(_Message):
+        name: _Any
+        description: _Any
+        type: _Any
+        type_attr: _Any
+        number_attr: _Any
+        type_list_attr: _Any
+        handle_data: _Any
+        is_ref: _Any
+        experimental_full_type: _Any
+    class AttrDef(_Message):
+        name: _Any
+        type: _Any
+        default_value: _Any
+        description: _Any
+        has_minimum: _Any
+        minimum: _Any
+        allowed_values: _Any
+class OpDeprecation(_Message):
+    version: _Any
+    explanation: _Any
+class OpList(_Message):
+    op: _Any
+class OptimizerOptions(_Message):
+    do_common_subexpression_elimination: _Any
+    do_constant_folding: _Any
+    opt_level: _Any
+    do_function_inlining: _Any
+    global_jit_level: _Any
+    max_folded_constant_in_bytes: _Any
+    cpu_global_jit: _Any
+    Level: _Any
+    L1: _Any
+    L0: _Any
+    GlobalJitLevel: _Any
+    DEFAULT: _Any
+    OFF: _Any
+    ON_1: _Any
+    ON_2: _Any
+class PairValue(_Message):
+    key: _Any
+    value: _Any
+class RegisteredGradient(_Message):
+    gradient_func: _Any
+    registered_op_type: _Any
+class RegisteredSaver(_Message):
+    name: _Any
+    object_name: _Any
+class ResourceHandleProto(_Message):
+    device: _Any
+    container: _Any
+    name: _Any
+    hash_code: _Any
+    maybe_type_name: _Any
+    dtypes_and_shapes: _Any
+    class DtypeAndShape(_Message):
+        dtype: _Any
+        shape: _Any
+class RewriterConfig(_Message):
+    layout_optimizer: _Any
+    disable_model_pruning: _Any
+    constant_folding: _Any
+    arithmetic_optimization: _Any
+    dependency_optimization: _Any
+    loop_optimization: _Any
+    function_optimization: _Any
+    remapping: _Any
+    min_graph_nodes: _Any
+    disable_meta_optimizer: _Any
+    Toggle: _Any
+    DEFAULT: _Any
+    ON: _Any
+    OFF: _Any
+    AGGRESSIVE: _Any
+    EXPERIMENTAL_MLIR: _Any
+    EXPERIMENTAL_BOTH: _Any
+class RunMetadata(_Message):
+    step_stats: _Any
+    partition_graphs: _Any
+class RunOptions(_Message):
+    trace_level: _Any
+    timeout_in_ms: _Any
+    inter_op_thread_pool: _Any
+    output_partition_graphs: _Any
+    report_tensor_allocations_upon_oom: _Any
+    TraceLevel: _Any
+    NO_TRACE: _Any
+    SOFTWARE_TRACE: _Any
+    HARDWARE_TRACE: _Any
+    FULL_TRACE: _Any
+class SaveSliceInfoDef(_Message):
+    full_name: _Any
+    full_shape: _Any
+    var_offset: _Any
+    var_shape: _Any
+class SaveableObject(_Message):
+    save_function: _Any
+    restore_function: _Any
+class SavedAsset(_Message):
+    asset_file_def_index: _Any
+class SavedBareConcreteFunction(_Message):
+    concrete_function_name: _Any
+    argument_keywords: _Any
+    allowed_positional_arguments: _Any
+    function_spec: _Any
+class SavedConcreteFunction(_Message):
+    bound_inputs: _Any
+    canonicalized_input_signature: _Any
+    output_signature: _Any
+class SavedConstant(_Message):
+    operation: _Any
+class SavedFunction(_Message):
+    concrete_functions: _Any
+    function_spec: _Any
+class SavedModel(_Message):
+    saved_model_schema_version: _Any
+    meta_graphs: _Any
+class SavedObject(_Message):
+    children: _Any
+    slot_variables: _Any
+    user_object: _Any
+    asset: _Any
+    function: _Any
+    variable: _Any
+    bare_concrete_function: _Any
+    constant: _Any
+    resource: _Any
+    captured_tensor: _Any
+    saveable_objects: _Any
+    registered_name: _Any
+    serialized_user_proto: _Any
+    dependencies: _Any
+    registered_saver: _Any
+class SavedObjectGraph(_Message):
+    nodes: _Any
+    concrete_functions: _Any
+class SavedResource(_Message):
+    device: _Any
+class SavedUserObject(_Message):
+    identifier: _Any
+    version: _Any
+    metadata: _Any
+class SavedVariable(_Message):
+    dtype: _Any
+    shape: _Any
+    trainable: _Any
+    synchronization: _Any
+    aggregation: _Any
+    name: _Any
+    device: _Any
+    experimental_distributed_variable_components: _Any
+class SaverDef(_Message):
+    filename_tensor_name: _Any
+    save_tensor_name: _Any
+    restore_op_name: _Any
+    max_to_keep: _Any
+    sharded: _Any
+    keep_checkpoint_every_n_hours: _Any
+    version: _Any
+    CheckpointFormatVersion: _Any
+    LEGACY: _Any
+    V1: _Any
+    V2: _Any
+class SequenceExample(_Message):
+    context: _Any
+    feature_lists: _Any
+class SignatureDef(_Message):
+    inputs: _Any
+    outputs: _Any
+    method_name: _Any
+    defaults: _Any
+class StepStats(_Message):
+    dev_stats: _Any
+class StructuredValue(_Message):
+    none_value: _Any
+    float64_value: _Any
+    int64_value: _Any
+    string_value: _Any
+    bool_value: _Any
+    tensor_shape_value: _Any
+    tensor_dtype_value: _Any
+    tensor_spec_value: _Any
+    type_spec_value: _Any
+    bounded_tensor_spec_value: _Any
+    list_value: _Any
+    tuple_value: _Any
+    dict_value: _Any
+    named_tuple_value: _Any
+    tensor_value: _Any
+    numpy_value: _Any
+class Summary(_Message):
+    value: _Any
+    class Image(_Message):
+        height: _Any
+        width: _Any
+        colorspace: _Any
+        encoded_image_string: _Any
+    class Audio(_Message):
+        sample_rate: _Any
+        num_channels: _Any
+        length_frames: _Any
+        encoded_audio_string: _Any
+        content_type: _Any
+    class Value(_Message):
+        tag: _Any
+        simple_value: _Any
+        image: _Any
+        histo: _Any
+        audio: _Any
+        tensor: _Any
+        node_name: _Any
+        metadata: _Any
+class SummaryMetadata(_Message):
+    plugin_data: _Any
+    display_name: _Any
+    summary_description: _Any
+    class PluginData(_Message):
+        plugin_name: _Any
+        content: _Any
+TFT_ANY: _Any
+TFT_ARRAY: _Any
+TFT_BFLOAT16: _Any
+TFT_BOOL: _Any
+TFT_CALLABLE: _Any
+TFT_COMPLEX128: _Any
+TFT_COMPLEX64: _Any
+TFT_DATASET: _Any
+TFT_DOUBLE: _Any
+TFT_ENCODED: _Any
+TFT_FLOAT: _Any
+TFT_FOR_EACH: _Any
+TFT_HALF: _Any
+TFT_INT16: _Any
+TFT_INT32: _Any
+TFT_INT64: _Any
+TFT_INT8: _Any
+TFT_ITERATOR: _Any
+TFT_LEGACY_VARIANT: _Any
+TFT_LITERAL: _Any
+TFT_MUTEX_LOCK: _Any
+TFT_NAMED: _Any
+TFT_OPTIONAL: _Any
+TFT_PRODUCT: _Any
+TFT_RAGGED: _Any
+TFT_SHAPE_TENSOR: _Any
+TFT_STRING: _Any
+TFT_TENSOR: _Any
+TFT_UINT16: _Any
+TFT_UINT32: _Any
+TFT_UINT64: _Any
+TFT_UINT8: _Any
+TFT_UNSET: _Any
+TFT_VAR: _Any
+class TaggedRunMetadata(_Message):
+    tag: _Any
+    run_metadata: _Any
+class TensorInfo(_Message):
+    name: _Any
+    coo_sparse: _Any
+    composite_tensor: _Any
+    dtype: _Any
+    tensor_shape: _Any
+    class CooSparse(_Message):
+        values_tensor_name: _Any
+        indices_tensor_name: _Any
+        dense_shape_tensor_name: _Any
+    class CompositeTensor(_Message):
+        type_spec: _Any
+        components: _Any
+class TensorProto(_Message):
+    dtype: _Any
+    tensor_shape: _Any
+    version_number: _Any
+    tensor_content: _Any
+    float_val: _Any
+    double_val: _Any
+    int_val: _Any
+    string_val: _Any
+    scomplex_val: _Any
+    int64_val: _Any
+    bool_val: _Any
+    dcomplex_val: _Any
+    half_val: _Any
+    resource_handle_val: _Any
+    variant_val: _Any
+    uint32_val: _Any
+    uint64_val: _Any
+    float8_val: _Any
+class TensorShapeProto(_Message):
+    dim: _Any
+    unknown_rank: _Any
+    class Dim(_Message):
+        size: _Any
+        name: _Any
+class TensorSliceProto(_Message):
+    extent: _Any
+    class Extent(_Message):
+        start: _Any
+        length: _Any
+class TensorSpecProto(_Message):
+    name: _Any
+    shape: _Any
+    dtype: _Any
+class TrackableObjectGraph(_Message):
+    nodes: _Any
+    class TrackableObject(_Message):
+        children: _Any
+        attributes: _Any
+        slot_variables: _Any
+        registered_saver: _Any
+        has_checkpoint_values: _Any
+        class ObjectReference(_Message):
+            node_id: _Any
+            local_name: _Any
+        class SerializedTensor(_Message):
+            name: _Any
+            full_name: _Any
+            checkpoint_key: _Any
+        class SlotVariableReference(_Message):
+            original_variable_node_id: _Any
+            slot_name: _Any
+            slot_variable_node_id: _Any
+class TupleValue(_Message):
+    values: _Any
+class TypeSpecProto(_Message):
+    type_spec_class: _Any
+    type_state: _Any
+    type_spec_class_name: _Any
+    num_flat_components: _Any
+    TypeSpecClass: _Any
+    UNKNOWN: _Any
+    SPARSE_TENSOR_SPEC: _Any
+    INDEXED_SLICES_SPEC: _Any
+    RAGGED_TENSOR_SPEC: _Any
+    TENSOR_ARRAY_SPEC: _Any
+    DATA_DATASET_SPEC: _Any
+    DATA_ITERATOR_SPEC: _Any
+    OPTIONAL_SPEC: _Any
+    PER_REPLICA_SPEC: _Any
+    VARIABLE_SPEC: _Any
+    ROW_PARTITION_SPEC: _Any
+    REGISTERED_TYPE_SPEC: _Any
+    EXTENSION_TYPE_SPEC: _Any
+VARIABLE_AGGREGATION_MEAN: _Any
+VARIABLE_AGGREGATION_NONE: _Any
+VARIABLE_AGGREGATION_ONLY_FIRST_REPLICA: _Any
+VARIABLE_AGGREGATION_SUM: _Any
+VARIABLE_SYNCHRONIZATION_AUTO: _Any
+VARIABLE_SYNCHRONIZATION_NONE: _Any
+VARIABLE_SYNCHRONIZATION_ON_READ: _Any
+VARIABLE_SYNCHRONIZATION_ON_WRITE: _Any
+VariableAggregation: _Any
+class VariableDef(_Message):
+    variable_name: _Any
+    initializer_name: _Any
+    snapshot_name: _Any
+    save_slice_info_def: _Any
+    is_resource: _Any
+    initial_value_name: _Any
+    trainable: _Any
+    synchronization: _Any
+    aggregation: _Any
+VariableSynchronization: _Any
+class VariantTensorDataProto(_Message):
+    type_name: _Any
+    metadata: _Any
+    tensors: _Any
+class VersionDef(_Message):
+    producer: _Any
+    min_consumer: _Any
+    bad_consumers: _Any

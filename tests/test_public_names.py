@@ -1,0 +1,86 @@
+"""What an editor shows of the public API."""
+
+import ast
+import importlib
+import inspect
+import pkgutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import tinytf as tf
+from samples import ROOT
+
+MODULES = ["tinytf"] + [
+    module.name
+    for module in pkgutil.walk_packages(tf.__path__, "tinytf.")
+    if "._" not in module.name
+]
+
+
+def public_members(name):
+    if name == "tinytf.flags":
+        pytest.importorskip("absl")
+    module = importlib.import_module(name)
+    names = vars(module).get("__all__") or [name for name in dir(module) if name[0] != "_"]
+    return module, {name: getattr(module, name) for name in names}
+
+
+def is_ours(value):
+    return (getattr(value, "__module__", None) or "").startswith("tinytf")
+
+
+def undocumented(name, value):
+    if not is_ours(value) or value.__module__ == "tinytf.protos":
+        return
+    if (inspect.isroutine(value) or inspect.isclass(value)) and not value.__doc__:
+        yield name
+    if inspect.isclass(value):
+        for key, member in inspect.getmembers(value):
+            function = member.fget if isinstance(member, property) else member
+            is_public_method = key[0] != "_" and inspect.isroutine(function) and is_ours(function)
+            # An override shares the docstring of what it overrides.
+            if is_public_method and not any(
+                getattr(base, key).__doc__ for base in value.__mro__ if hasattr(base, key)
+            ):
+                yield f"{function.__module__}:{function.__qualname__}"
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_public_names_have_docstrings(name):
+    module, members = public_members(name)
+    assert module.__doc__
+    missing = {found for key, value in members.items() for found in undocumented(key, value)}
+    assert not missing, " ".join(sorted(missing))
+
+
+def names_in_source(path):
+    """The names that a module binds, read without running it."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+            yield node.name
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+            yield from public_members(node.module)[1]
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_lazy_names_are_declared_for_editors(name):
+    module, members = public_members(name)
+    source = Path(module.__file__)
+    stub = source.with_suffix(".pyi")
+    declared = set(names_in_source(stub if stub.exists() else source))
+    missing = {*members, *vars(module).get("_MESSAGES", ())} - declared
+    assert not missing, " ".join(sorted(missing))
+
+
+def test_generated_stubs_are_current(tmp_path):
+    subprocess.run([sys.executable, ROOT / "scripts" / "write_stubs.py", tmp_path], check=True)
+    for name in ("raw_ops.pyi", "protos.pyi"):
+        stored = (Path(tf.__file__).parent / name).read_text()
+        assert stored == (tmp_path / name).read_text(), "run python scripts/write_stubs.py"
