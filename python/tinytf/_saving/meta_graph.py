@@ -18,6 +18,7 @@ from tinytf._saving.message_files import parse_text, write_message
 # Marks an input from outside an exported scope, which the importer must map.
 _UNBOUND = "$unbound_inputs_"
 _UNBOUND_KEY = "unbound_inputs"
+_STAND_IN_ATTRS = {"dtype": {"type": "DT_BOOL"}, "value": {"tensor": {"dtype": "DT_BOOL"}}}
 _ATTR_FIELDS = {"int": "i", "float": "f", "bool": "b", "string": "s", "type": "type"}
 
 
@@ -170,20 +171,12 @@ def _bind_inputs(meta: Any, input_map: Mapping[str, Any]) -> dict[str, Any]:
     given = {key.removesuffix(":0"): value for key, value in input_map.items()}
     if missing := [name for name in names if name not in given]:
         raise ValueError(f"The graph has unbound inputs: give {missing} in input_map")
-
-    def bound(name: str) -> str:
-        return name.replace(_UNBOUND, "unbound_inputs/")
-
-    for node in meta.graph_def.node:
-        node.input[:] = [bound(name) for name in node.input]
-    for name in dict.fromkeys(name.lstrip("^") for name in names):
-        stand_in = meta.graph_def.node.add(name=bound(name).replace(":", "_"), op="Placeholder")
-        dtype = getattr(given.get(name), "dtype", None)
-        stand_in.attr["dtype"].type = dtype.base_dtype.as_datatype_enum if dtype else 1
-    stand_ins = {bound(name): bound(name).replace(":", "_") for name in names}
+    stand_ins = {n: n.replace(_UNBOUND, "unbound_inputs/").replace(":", "_") for n in names}
     for node in meta.graph_def.node:
         node.input[:] = [stand_ins.get(name, name) for name in node.input]
-    return {stand_ins.get(bound(key), key): value for key, value in given.items()}
+    for name in dict.fromkeys(stand_in.lstrip("^") for stand_in in stand_ins.values()):
+        meta.graph_def.node.add(name=name, op="Const", attr=_STAND_IN_ATTRS)
+    return {stand_ins.get(key, key): value for key, value in given.items()}
 
 
 def add_to_default_graph(

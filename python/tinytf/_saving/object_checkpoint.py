@@ -48,7 +48,7 @@ class LoadStatus:
 
     def __init__(self, root: Checkpoint, reader: CheckpointReader | None) -> None:
         self._root, self._reader = root, reader
-        self._stored = reader and reader._object_graph()
+        self._stored: Any = None if reader is None else reader._object_graph()
         # By id: the variables that eager execution has restored already.
         self._restored: dict[int, Variable] = {}
 

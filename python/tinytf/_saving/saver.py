@@ -190,6 +190,9 @@ class Saver:
         prefix = self._prefix(sess, save_path, global_step)
         if os.path.basename(prefix) == (latest_filename or "checkpoint"):
             raise ValueError(f"{prefix} is the name of the state file: choose another save_path")
+        if self.saver_def is not None:
+            feed = {self.saver_def.filename_tensor_name: os.fsencode(prefix)}
+            sess.run(self.saver_def.save_tensor_name, feed)
         if write_meta_graph:
             with sess.graph.as_default():
                 self.export_meta_graph(
@@ -199,8 +202,6 @@ class Saver:
                 )
         if self.saver_def is None:
             return None
-        feed = {self.saver_def.filename_tensor_name: os.fsencode(prefix)}
-        sess.run(self.saver_def.save_tensor_name, feed)
         if write_state:
             self._record(prefix, latest_filename, meta_graph_suffix)
         return prefix

@@ -22,7 +22,7 @@ const LISTED: usize = 5;
 
 pub enum Content {
     SavedModel(SavedModel),
-    Frozen(GraphDef),
+    Frozen(Box<GraphDef>),
 }
 
 pub struct ModelFile {
@@ -83,7 +83,8 @@ fn parse_text(path: &Path, file: &[u8]) -> Result<Content> {
                 text_format::parse("SavedModel", text).map(|model| Some(Content::SavedModel(model)))
             }
             Some("meta_info_def" | "graph_def" | "model_checkpoint_path") => Ok(None),
-            _ => text_format::parse("GraphDef", text).map(|graph| Some(Content::Frozen(graph))),
+            _ => text_format::parse("GraphDef", text)
+                .map(|graph| Some(Content::Frozen(Box::new(graph)))),
         }
     };
     let context =
@@ -102,7 +103,7 @@ fn parse_binary(path: &Path, file: Bytes) -> Result<Content> {
     } else {
         let error = match GraphDef::decode(file.clone()) {
             Ok(graph) if graph.node.iter().any(|node| !node.op.is_empty()) => {
-                return Ok(Content::Frozen(graph));
+                return Ok(Content::Frozen(Box::new(graph)));
             }
             other => other.err(),
         };

@@ -78,7 +78,7 @@ impl PyModel {
         let in_file =
             |error: tinytf_tensor::Status| error.note(format_args!("in {}", path.display()));
         let (model, startup) = if let Content::Frozen(def) = &mut file.0.content {
-            let (startup, def) = (Startup::of_frozen(def), std::mem::take(def));
+            let (startup, def) = (Startup::of_frozen(def), std::mem::take(&mut **def));
             (py.detach(|| Model::frozen(def, &path, &startup, &selection, options)), startup)
         } else {
             let (startup, meta) =

@@ -1,5 +1,6 @@
 //! Putting a checkpoint in place, so that at every moment the old or the new one loads.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -23,7 +24,7 @@ fn publish(prefix: &Path, index: &Index, shards: Vec<Staged>, count: i32) -> Res
 /// Removes the shards that an index, whose header gave `count`, refers to.
 fn remove_shards(prefix: &Path, index: &Index, count: i32) {
     let numbers = index.entries.values().map(|entry| entry.shard_id).chain([0]);
-    for number in numbers.collect::<std::collections::BTreeSet<_>>() {
+    for number in numbers.collect::<BTreeSet<_>>() {
         let _ = fs::remove_file(shard_path(prefix, number, count));
     }
 }
@@ -55,12 +56,12 @@ pub fn merge(sources: &[PathBuf], prefix: &Path, skip_missing: bool, guard: Guar
             Err(error) if skip_missing && error.code() == Code::NotFound => continue,
             other => other?,
         };
-        let mut renumbered = std::collections::BTreeMap::new();
+        let mut renumbered = BTreeMap::new();
         for (key, entry) in &part.entries {
             let mut entry = entry.clone();
             if entry.slices.is_empty() {
-                if !renumbered.contains_key(&entry.shard_id) {
-                    renumbered.insert(entry.shard_id, shards.len() as i32);
+                let next = shards.len() as i32;
+                if *renumbered.entry(entry.shard_id).or_insert(next) == next {
                     let path = guard(&shard_path(source, entry.shard_id, part.shard_count))?;
                     shards.push(Staged::duplicate(&path, prefix)?);
                 }
