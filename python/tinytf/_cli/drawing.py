@@ -14,13 +14,24 @@ def _label(*lines: str) -> str:
     return '"' + "\\n".join(printable(line).translate(escapes) for line in lines) + '"'
 
 
-def dot_source(nodes: list[tuple[str, str, list[int]]]) -> str:
-    """Draw nodes, each a name, an op and its inputs' positions. Constants are left out."""
-    drawn = {
-        position: name.split("/", _MOST_NESTED_BOXES)
-        for position, (name, op, _) in enumerate(nodes)
-        if op != "Const"
+def _without_plumbing(nodes: list[tuple[str, str, list[int]]]) -> dict[int, list[int]]:
+    """The inputs of each node worth drawing, which is no constant, no-op or inner identity."""
+    used = {source for _, _, sources in nodes for source in sources}
+    origins = list(range(len(nodes)))
+    for position, (_, op, sources) in enumerate(nodes):
+        if op == "Identity" and sources and position in used:
+            origins[position] = origins[sources[0]]
+    return {
+        position: [origins[source] for source in sources]
+        for position, (_, op, sources) in enumerate(nodes)
+        if origins[position] == position and op not in ("Const", "NoOp")
     }
+
+
+def dot_source(nodes: list[tuple[str, str, list[int]]]) -> str:
+    """Draw nodes, each a name, an op and its inputs' positions."""
+    inputs = _without_plumbing(nodes)
+    drawn = {position: nodes[position][0].split("/", _MOST_NESTED_BOXES) for position in inputs}
     lines = ["digraph model {", "  node [shape=box, style=rounded];"]
     open_scopes: list[str] = []
     for position in sorted(drawn, key=lambda position: drawn[position][:-1]):
@@ -34,7 +45,5 @@ def dot_source(nodes: list[tuple[str, str, list[int]]]) -> str:
         lines.append("  " * (len(scopes) + 1) + f"n{position} [label={label}];")
     lines += ["  " * depth + "}" for depth in range(len(open_scopes), 0, -1)]
     for position in drawn:
-        lines += [
-            f"  n{source} -> n{position};" for source in nodes[position][2] if source in drawn
-        ]
+        lines += [f"  n{source} -> n{position};" for source in inputs[position] if source in drawn]
     return "\n".join([*lines, "}"])

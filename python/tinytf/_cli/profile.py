@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import json
-import time
+import statistics
+import timeit
 from collections.abc import Iterable
 from typing import Any
 
@@ -132,10 +133,7 @@ def main(arguments: argparse.Namespace) -> None:
         hint = f" (random inputs: {random}; change them with --shape or --input)" if random else ""
         raise UsageError(f"{error}{hint}") from error
     binding, runs = signature._binding(inputs), arguments.runs
-    start = time.perf_counter()
-    for _ in range(runs):
-        binding.run(inputs)
-    seconds = (time.perf_counter() - start) / runs
+    seconds = statistics.median(timeit.repeat(lambda: binding.run(inputs), number=1, repeat=runs))
     steps: dict[str, _Total] = {}
     ops: dict[str, _Total] = {}
     for _ in range(runs):
@@ -148,6 +146,6 @@ def main(arguments: argparse.Namespace) -> None:
     print_table([header, *_ranked(steps, runs)[: arguments.top]], ">>>><<<", indent=0)
     print()
     print_table([row[:5] for row in [header, *_ranked(ops, runs)]], ">>>><", indent=0)
-    print(f"\n{1e3 * seconds:.3f} ms a call, the mean of {runs} without the profiler")
+    print(f"\n{1e3 * seconds:.3f} ms a call, the median of {runs} without the profiler")
     if random:
         print(f"random inputs: {printable(random)}")
