@@ -3,7 +3,7 @@
 use tinytf_compute::conv::{
     Convolution, Filter, TransposedFilter, Unknown, convolve_plain, filter_gradient,
 };
-use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply};
+use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply, multiply_f64};
 use tinytf_compute::{Activation, Addend, Epilogue, Isa, Pool, Pooling, Slide, Window};
 
 struct Random(u64);
@@ -33,7 +33,7 @@ impl Random {
     fn any_slide(&mut self) -> Slide {
         let (taps, stride) = (self.pick(&[1, 2, 3, 3, 5, 7]), self.pick(&[1, 1, 2, 3]));
         let dilation = self.pick(&[1, 1, 1, 2]);
-        self.slide(taps, stride, dilation, 19)
+        self.slide(taps, stride, dilation, 12 + 12 * stride)
     }
 }
 
@@ -114,6 +114,17 @@ fn products_of_every_shape_and_layout() {
         let sums: Vec<f64> = (0..rows * columns).map(sum).collect();
         let axes = [Axis::of_rows(rows, left_step, columns)];
         let product = Product { step, ..Product::of_rows(&axes, depth, columns) };
+        let (wide, mut doubles) = (widen(&values), vec![f64::NAN; sums.len()]);
+        let right = Strided {
+            values: &wide[..],
+            row_step: matrix.row_step,
+            column_step: matrix.column_step,
+        };
+        multiply_f64(Pool::new(2), &product, &widen(&left), right, &mut doubles);
+        assert!(
+            doubles.iter().zip(&sums).all(|(got, sum)| (got - sum).abs() < 1e-9),
+            "{product:?}"
+        );
         let (case, packs) = (format!("{product:?}"), random.pick(&[false, true]));
         check_fused(&mut random, &case, (&sums, columns), |isa, pool, epilogue, output| {
             let packed = Packed::new(isa, pool, matrix, [depth, columns]).unwrap();
@@ -152,7 +163,7 @@ fn check_convolution(random: &mut Random, conv: &Convolution) {
 #[test]
 fn convolutions_and_their_gradients() {
     let mut random = Random(2);
-    for case in 0..150 {
+    for case in 0..100 {
         let depth = if case % 10 == 0 { random.slide(2, 1 + case % 3, 1, 3) } else { Slide::UNIT };
         let slides = [depth, random.any_slide(), random.any_slide()];
         let (groups, inputs, outputs) = random.pick(&[

@@ -198,7 +198,8 @@ impl TransposedFilter {
             }
             rows[0] = Axis::of_rows(window.batch, gradient.steps[0], result_step);
             let (segments, run) = segments(offsets, outputs);
-            let product = Product { segments: &segments, ..Product::of_rows(&rows, run, inputs) };
+            let rows = Axis::merge_rows(&mut rows);
+            let product = Product { segments: &segments, ..Product::of_rows(rows, run, inputs) };
             for (group, weights) in groups.iter().enumerate() {
                 let (left, right) = (&gradient.values()[group * outputs..], Right::Packed(weights));
                 let result = &mut result[start + group * inputs..];
@@ -244,7 +245,7 @@ pub fn filter_gradient(
     ];
     let product = Product {
         batch: &[Axis { size: conv.groups, left: inputs, right: outputs, output: outputs }],
-        rows: &rows,
+        rows: Axis::merge_rows(&mut rows),
         segments: &combinations(&lines).map(|[a, b, c]| a + b + c).collect::<Vec<_>>(),
         run: width.output,
         step: width.stride * conv.inputs,

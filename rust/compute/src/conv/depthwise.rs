@@ -127,11 +127,17 @@ impl<const TAPS: usize, const STRIDE: usize> SimdJob for Shaped<'_, TAPS, STRIDE
         for x in (0..line.width.output).step_by(PIXELS) {
             // SAFETY: the channels and pixels are inside the line.
             unsafe {
-                for channel in (0..whole).step_by(S::LANES) {
-                    line.compute::<S, TAPS, STRIDE>(s, x, channel, S::LANES);
+                if TAPS > 0 && line.is_inside(x) {
+                    for channel in (0..whole).step_by(S::LANES) {
+                        line.compute::<S, TAPS, STRIDE, true>(s, x, channel, S::LANES);
+                    }
+                } else {
+                    for channel in (0..whole).step_by(S::LANES) {
+                        line.compute::<S, TAPS, STRIDE, false>(s, x, channel, S::LANES);
+                    }
                 }
                 if whole < line.channels {
-                    line.compute::<S, 0, 0>(s, x, whole, line.channels - whole);
+                    line.compute::<S, 0, 0, false>(s, x, whole, line.channels - whole);
                 }
             }
         }
@@ -139,9 +145,18 @@ impl<const TAPS: usize, const STRIDE: usize> SimdJob for Shaped<'_, TAPS, STRIDE
 }
 
 impl Line<'_> {
+    /// Whether the pixels from `x` on are all in the output, and read no padding along the width.
+    #[inline(always)]
+    fn is_inside(&self, x: usize) -> bool {
+        let width = self.width;
+        x + PIXELS <= width.output
+            && width.source(x, 0) < width.input
+            && width.source(x + PIXELS - 1, width.taps - 1) < width.input
+    }
+
     /// Computes `lanes` channels of the pixels from `x` on.
     #[inline(always)]
-    unsafe fn compute<S: Simd, const TAPS: usize, const STRIDE: usize>(
+    unsafe fn compute<S: Simd, const TAPS: usize, const STRIDE: usize, const IS_INSIDE: bool>(
         &self,
         s: S,
         x: usize,
@@ -162,7 +177,11 @@ impl Line<'_> {
                     ($offset:expr) => {{
                         let column = first.wrapping_add($offset);
                         let source = input.wrapping_add(column.wrapping_mul(self.channels));
-                        if column < width { read_up_to(s, source, lanes) } else { zero }
+                        if IS_INSIDE || column < width {
+                            read_up_to(s, source, lanes)
+                        } else {
+                            zero
+                        }
                     }};
                 }
                 if const { TAPS > 0 } {
@@ -189,7 +208,7 @@ impl Line<'_> {
                 weights = weights.wrapping_add(taps * GROUP);
                 input = input.wrapping_add(self.row_step);
             }
-            unroll!(pixel < PIXELS => if x + pixel < self.width.output {
+            unroll!(pixel < PIXELS => if IS_INSIDE || x + pixel < self.width.output {
                 let (offset, mut sum) = (pixel.wrapping_mul(self.channels), sums[pixel]);
                 if !addend.is_null() {
                     sum = s.add(sum, read_up_to(s, addend.wrapping_add(offset), lanes));

@@ -60,7 +60,7 @@ pub(super) fn convolve(
         (0..slide.taps).map(|tap| tap * slide.dilation * input.steps[axis + 1]).collect()
     };
     let patch = (window.taps() > 1).then(|| segments([0, 1, 2].map(offsets), inputs));
-    let mut product = Product::of_rows(&rows, inputs, outputs);
+    let mut product = Product::of_rows(Axis::merge_rows(&mut rows), inputs, outputs);
     if let Some((segments, run)) = &patch {
         product = Product { segments, run: *run, ..product };
     }

@@ -1,5 +1,6 @@
 //! Matrix products in f32, with the bias, residual and activation applied on the way out.
 
+mod double;
 mod narrow;
 mod pack;
 mod plain;
@@ -10,6 +11,7 @@ pub(crate) mod tile;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+pub use double::multiply_f64;
 pub(crate) use pack::GROUP;
 use pack::MAX_BLOCK_DEPTH;
 pub use pack::{Packed, Strided};
@@ -61,10 +63,17 @@ pub fn multiply(
     if batch * rows * columns == 0 {
         return;
     }
-    check_bounds(product, left, right, output);
+    product.check_bounds(left.len(), output.len());
+    let (right_start, shape) = (last_offsets(product.batch)[1], [product.depth(), columns]);
     let block_depth = match right {
-        Right::Packed(packed) => packed.block_depth,
-        Right::Strided(_) => pack::block_depth(isa, product.depth()),
+        Right::Packed(packed) => {
+            assert!(packed.shape() == shape && right_start == 0);
+            packed.block_depth
+        }
+        Right::Strided(matrix) => {
+            matrix.check_bounds(right_start, shape);
+            pack::block_depth(isa, product.depth())
+        }
     };
     let tiling = Tiling::new(isa);
     let width = tiling.strip_width(rows, columns);
@@ -84,9 +93,12 @@ pub fn multiply(
         (Finish::new(epilogue, columns, output), epilogue.split_activation().1);
     let is_narrow = columns <= narrow::MAX_COLUMNS
         && product.step == 1
-        && product.run >= 4 * columns
-        && product.depth() >= 16 * columns
-        && rows >= 8;
+        && match (rows, columns) {
+            (1, 1) => product.depth() > 0,
+            _ => {
+                product.run >= 4 * columns && product.depth() >= 16 * columns && rows >= 4 * columns
+            }
+        };
     let job = Job {
         isa,
         tiling,
@@ -99,28 +111,14 @@ pub fn multiply(
         block_depth,
         is_narrow,
     };
-    let tasks = split.tasks();
-    pool.for_each(batch * tasks, |task| {
-        let [rows, columns] = split.task(task % tasks);
-        job.run(task / tasks, rows, columns);
-    });
-}
-
-fn check_bounds(product: &Product, left: &[f32], right: Right, output: &[f32]) {
-    let (batch, rows) = (last_offsets(product.batch), last_offsets(product.rows));
-    let (depth, columns) = (product.depth(), product.columns);
-    assert!(batch[2] + rows[2] + columns <= output.len());
-    if depth > 0 {
-        let segment = product.segments.iter().fold(0, |last, &start| last.max(start));
-        assert!(batch[0] + rows[0] + segment + (product.run - 1) * product.step < left.len());
-    }
-    match right {
-        Right::Packed(packed) => assert!(packed.shape() == [depth, columns] && batch[1] == 0),
-        Right::Strided(_) if depth == 0 => {}
-        Right::Strided(Strided { values, row_step, column_step }) => {
-            assert!(batch[1] + (depth - 1) * row_step + (columns - 1) * column_step < values.len());
+    // Tiny matrices go several to a task.
+    let (tasks, matrices) = (split.tasks(), (SHARED_WORK / 8 / work.max(1)).max(1));
+    pool.for_each(batch.div_ceil(matrices) * tasks, |task| {
+        let ([rows, columns], first) = (split.task(task % tasks), task / tasks * matrices);
+        for matrix in first..batch.min(first + matrices) {
+            job.run(matrix, rows.clone(), columns.clone());
         }
-    }
+    });
 }
 
 /// A product whose bounds are checked.
@@ -235,7 +233,9 @@ impl Job<'_> {
                 Right::Strided(matrix) => {
                     let matrix = Strided { values: &matrix.values[right_start..], ..matrix };
                     let is_whole = matrix.column_step == 1 && strip.columns.is_multiple_of(GROUP);
-                    if is_whole && (rows.len() <= UNPACKED_ROWS || matrix.row_step <= self.width) {
+                    let is_cheap = rows.len() <= UNPACKED_ROWS || matrix.row_step <= self.width;
+                    let is_readable = matrix.column_step == 1 || strip.columns == 1;
+                    if (is_whole && is_cheap) || (self.is_narrow && is_readable) {
                         strip.right =
                             matrix.values[depth.start * matrix.row_step + column..].as_ptr();
                         (strip.row_step, strip.group_step) = (matrix.row_step, GROUP);

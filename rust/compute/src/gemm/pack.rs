@@ -26,6 +26,15 @@ impl<'a, T> Strided<'a, T> {
         Self { values, row_step: columns, column_step: 1 }
     }
 
+    /// Panics unless a matrix of this shape at `start` lies within the values.
+    #[inline]
+    pub(super) fn check_bounds(&self, start: usize, [rows, columns]: [usize; 2]) {
+        if rows > 0 && columns > 0 {
+            let last = (rows - 1) * self.row_step + (columns - 1) * self.column_step;
+            assert!(start + last < self.values.len());
+        }
+    }
+
     pub fn transposed(self) -> Self {
         Self { values: self.values, row_step: self.column_step, column_step: self.row_step }
     }

@@ -36,6 +36,23 @@ impl Axis {
     pub fn of_rows(size: usize, left: usize, output: usize) -> Self {
         Self { size, left, right: 0, output }
     }
+
+    /// The same rows in as few axes as can describe them, since only the last is walked quickly.
+    pub fn merge_rows(axes: &mut [Self]) -> &[Self] {
+        let mut len = 0;
+        for index in 0..axes.len() {
+            let axis = axes[index];
+            let span = (axis.size.saturating_mul(axis.left), axis.size * axis.output);
+            match axes[..len].last_mut() {
+                _ if axis.size == 1 => {}
+                Some(last) if (last.left, last.output) == span => {
+                    *last = Self { size: last.size * axis.size, ..axis }
+                }
+                _ => (axes[len], len) = (axis, len + 1),
+            }
+        }
+        &axes[..len]
+    }
 }
 
 impl<'a> Product<'a> {
@@ -46,6 +63,17 @@ impl<'a> Product<'a> {
 
     pub fn depth(&self) -> usize {
         self.segments.len() * self.run
+    }
+
+    /// Panics unless a product that is not empty stays within operands of these lengths.
+    #[inline]
+    pub(super) fn check_bounds(&self, left: usize, output: usize) {
+        let (batch, rows) = (last_offsets(self.batch), last_offsets(self.rows));
+        assert!(batch[2] + rows[2] + self.columns <= output);
+        if self.depth() > 0 {
+            let segment = self.segments.iter().fold(0, |last, &start| last.max(start));
+            assert!(batch[0] + rows[0] + segment + (self.run - 1) * self.step < left);
+        }
     }
 
     /// Calls `visit` with the offset in a row of each value in a part of the depth.

@@ -225,10 +225,14 @@ unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
         }));
     }
     if let Some([low, high]) = bounds {
-        let (low, high) = (s.splat(low), s.splat(high));
         unroll!(row < ROWS => unroll!(vector < VECTORS => {
-            sums[row][vector] = s.min(high, s.max(low, sums[row][vector]))
+            sums[row][vector] = s.max(s.splat(low), sums[row][vector])
         }));
+        if high < f32::INFINITY {
+            unroll!(row < ROWS => unroll!(vector < VECTORS => {
+                sums[row][vector] = s.min(s.splat(high), sums[row][vector])
+            }));
+        }
     }
     unroll!(row < ROWS => unroll!(vector < VECTORS => {
         let target = output.wrapping_add(rows[row].output).wrapping_add(vector * S::LANES);

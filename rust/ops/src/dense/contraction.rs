@@ -1,7 +1,9 @@
 //! The sum of products of two tensors with labelled axes, as one strided matrix product.
 
 use smallvec::SmallVec;
-use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply, multiply_plain};
+use tinytf_compute::gemm::{
+    Axis, Packed, Product, Right, Strided, multiply, multiply_f64, multiply_plain,
+};
 use tinytf_compute::{Epilogue, Isa, Pool};
 
 use super::widen::Wide;
@@ -183,7 +185,12 @@ pub(super) fn multiply_wide(
         );
         return Ok(());
     }
-    dispatch!(output.dtype(), [f64, i64, c128], T => {
+    if output.dtype() == DType::F64 {
+        let right = Strided { values: right.values(), row_step, column_step };
+        multiply_f64(pool, product, left.values(), right, output.values_mut());
+        return Ok(());
+    }
+    dispatch!(output.dtype(), [i64, c128], T => {
         let right = Strided { values: right.values(), row_step, column_step };
         multiply_plain(pool, product, left.values(), right, output.values_mut(), T::multiply_add);
         Ok(())

@@ -103,6 +103,8 @@ impl Pooler {
             ensure!(fits, "the padding must be smaller than the window");
         }
         let window = self.sliding.window(&input, size.spatial)?;
+        let has_values = window.slides.iter().all(|slide| slide.input > 0 || slide.output == 0);
+        ensure!(has_values, "a window over an input of shape {shape:?} would hold only padding");
         Ok(Pooled {
             window,
             channels: input.channels,
