@@ -96,10 +96,14 @@ fn check_fused(
 #[test]
 fn products_of_every_shape_and_layout() {
     let mut random = Random(1);
-    for _ in 0..250 {
+    let mut shapes = vec![[490, 260, 256], [49, 200, 160], [1, 700, 1]];
+    for _ in 0..200 {
         let rows = random.pick(&[1, 1, 2, 3, 5, 7, 8, 13, 20, 49, 250]);
         let columns = random.pick(&[1, 2, 3, 4, 9, 16, 24, 31, 48, 64, 80, 100, 128, 250, 1100]);
         let depth = random.pick(&[0, 1, 5, 32, 77, 700]).min(2_000_000 / (rows * columns));
+        shapes.push([rows, depth, columns]);
+    }
+    for [rows, depth, columns] in shapes {
         let (left, values) = (random.values(rows * depth), random.values(depth * columns));
         let [left_step, step] = random.pick(&[[depth, 1], [depth, 1], [1, rows]]);
         let matrix = random.pick(&[

@@ -75,8 +75,16 @@ pub fn multiply(
             pack::block_depth(isa, product.depth())
         }
     };
+    if let Right::Strided(matrix) = right
+        && batch == 1
+        && rows > 2 * MAX_ROWS
+        && shape[0] * columns >= 1 << 16
+        && let Ok(packed) = Packed::new(isa, pool, matrix, shape)
+    {
+        // So many tasks would each pack it that packing it once is cheaper.
+        return multiply(isa, pool, product, left, Right::Packed(&packed), epilogue, output);
+    }
     let tiling = Tiling::new(isa);
-    let width = tiling.strip_width(rows, columns);
     // With few rows, reading the weights takes as long as a few multiply-adds would.
     let work = (rows.max(4) * columns.max(GROUP)).saturating_mul(product.depth());
     let pool = pool.only_if(work.saturating_mul(batch) >= SHARED_WORK);
@@ -84,7 +92,7 @@ pub fn multiply(
     let batch_is_enough = batch.is_multiple_of(threads) || batch >= 4 * threads;
     let split = Split::new(
         Cut::new(rows, 1),
-        Cut::new(columns, width),
+        Cut::new(columns, tiling.strip_width(rows, columns)),
         if batch_is_enough { 1 } else { threads },
         work,
         matches!(right, Right::Strided(_)),
@@ -99,18 +107,7 @@ pub fn multiply(
                 product.run >= 4 * columns && product.depth() >= 16 * columns && rows >= 4 * columns
             }
         };
-    let job = Job {
-        isa,
-        tiling,
-        product,
-        left,
-        right,
-        finish,
-        activation,
-        width,
-        block_depth,
-        is_narrow,
-    };
+    let job = Job { isa, tiling, product, left, right, finish, activation, block_depth, is_narrow };
     // Tiny matrices go several to a task.
     let (tasks, matrices) = (split.tasks(), (SHARED_WORK / 8 / work.max(1)).max(1));
     pool.for_each(batch.div_ceil(matrices) * tasks, |task| {
@@ -130,7 +127,7 @@ struct Job<'a> {
     right: Right<'a>,
     finish: Finish,
     activation: Activation,
-    width: usize,
+
     block_depth: usize,
     is_narrow: bool,
 }
@@ -206,9 +203,10 @@ impl Job<'_> {
         if depth.start > 0 {
             (finish.bias, finish.addend) = (std::ptr::null(), finish.output);
         }
+        let width = self.tiling.strip_width(rows.len(), columns.len());
         let (mut column, mut scratch) = (columns.start, None);
         while column < columns.end {
-            let end = columns.end.min(column + self.width);
+            let end = columns.end.min(column + width);
             let mut strip = Strip {
                 left,
                 offsets,
@@ -233,14 +231,14 @@ impl Job<'_> {
                 Right::Strided(matrix) => {
                     let matrix = Strided { values: &matrix.values[right_start..], ..matrix };
                     let is_whole = matrix.column_step == 1 && strip.columns.is_multiple_of(GROUP);
-                    let is_cheap = rows.len() <= UNPACKED_ROWS || matrix.row_step <= self.width;
+                    let is_cheap = rows.len() <= UNPACKED_ROWS || matrix.row_step <= width;
                     let is_readable = matrix.column_step == 1 || strip.columns == 1;
                     if (is_whole && is_cheap) || (self.is_narrow && is_readable) {
                         strip.right =
                             matrix.values[depth.start * matrix.row_step + column..].as_ptr();
                         (strip.row_step, strip.group_step) = (matrix.row_step, GROUP);
                     } else {
-                        let len = self.block_depth * self.width.next_multiple_of(GROUP);
+                        let len = self.block_depth * width.next_multiple_of(GROUP);
                         let packed = scratch.get_or_insert_with(|| Scratch::small(len));
                         pack::pack(matrix, depth.clone(), column..end, packed);
                         strip.right = packed.as_ptr();

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::floats::{Floats, OutOfMemory};
-use crate::registers::register_file;
+use crate::registers::{prefetch, register_file};
 use crate::{Isa, Pool, SharedSlice};
 
 /// The columns in a group.
@@ -108,6 +108,8 @@ pub(super) fn pack(matrix: Strided, rows: Range<usize>, columns: Range<usize>, t
             let source = values[row * row_step..][..whole_groups * GROUP].as_chunks().0;
             for (group, line) in source.iter().enumerate() {
                 lines[group * depth + row] = *line;
+                // Rows are often too far apart for the hardware to see a stream.
+                prefetch(line.as_ptr().wrapping_add(8 * row_step));
             }
         }
     }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::GROUP;
+
 /// The most rows in a task: their block of the left operand is to stay in L2.
 pub(super) const MAX_ROWS: usize = 240;
 /// The fewest rows whose products hide the time that weights take to come from memory.
@@ -61,7 +63,12 @@ impl Split {
         let has_few_rows = repacks || rows.len < threads * STREAMING_ROWS;
         let by_columns = has_few_rows && columns.len > rows.len && columns.units > 1;
         if by_columns {
-            let columns = columns.into_blocks(wanted, MAX_COLUMNS, threads);
+            // A few strips that do not share out evenly give way to narrower ones.
+            let is_ragged = !columns.units.is_multiple_of(threads) && columns.units < 4 * threads;
+            let columns = match is_ragged && columns.len >= 3 * GROUP * threads {
+                true => Cut::new(columns.len, GROUP).into_blocks(threads, MAX_COLUMNS, threads),
+                false => columns.into_blocks(wanted, MAX_COLUMNS, threads),
+            };
             let is_uneven = !columns.blocks.is_multiple_of(threads) && columns.blocks < 4 * threads;
             let rows = rows.into_blocks(if is_uneven { threads } else { 1 }, MAX_ROWS, 1);
             return Self { rows, columns, by_columns };
