@@ -89,6 +89,13 @@ class Level(enum.IntEnum):
     HIGH = 2
 
 
+def case_id(value):
+    # numpy 1 prints a scalar without its type.
+    if isinstance(value, list):
+        value = [f"{v.dtype.char}{v}" if isinstance(v, np.generic) else v for v in value]
+    return "".join(filter(str.isalnum, ascii(value)))[:24]
+
+
 @pytest.mark.parametrize(
     ("values", "dtype", "shape"),
     [
@@ -119,7 +126,7 @@ class Level(enum.IntEnum):
         (1, None, [-1]),
         ({1, 2}, None, None),
     ],
-    ids=lambda value: "".join(filter(str.isalnum, ascii(value)))[:24],
+    ids=case_id,
 )
 def test_unusual_values(like_tensorflow, values, dtype, shape):
     like_tensorflow(lambda tf: wire(tf.make_tensor_proto(values, dtype, shape)).hex())

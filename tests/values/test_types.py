@@ -17,9 +17,16 @@ NAMES = [
 SHAPES = [None, [], [5], [None], [5, None], [None, 7], [5, 7], [5, 0, 1]]
 
 
+def shown(value):
+    """A repr that numpy 1 and 2 agree on."""
+    if isinstance(value, np.generic):
+        return f"{value.dtype}({value.item()})"
+    return repr(value).replace("numpy.bool_", "numpy.bool")
+
+
 def outcome(function, *arguments):
     try:
-        return repr(function(*arguments))
+        return shown(function(*arguments))
     except Exception as error:
         return next(c.__name__ for c in type(error).__mro__ if c.__module__ == "builtins")
 

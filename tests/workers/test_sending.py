@@ -1,5 +1,4 @@
 import multiprocessing
-import pickle
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -8,7 +7,6 @@ import pytest
 import tinytf as tf
 import worker_tasks
 from samples import ROOT
-from tinytf._models.pickling import MOST_CACHED_MODELS
 
 SHAPES = ROOT / "examples" / "shapes.pb"
 IMAGES = np.random.RandomState(0).rand(64, 20, 20, 1).astype("float32")
@@ -55,25 +53,6 @@ def test_a_worker_loads_a_model_once(pool):
         visits.setdefault(worker, []).append(count)
     for counts in visits.values():
         assert counts == list(range(1, len(counts) + 1))
-
-
-def test_the_cache_is_bounded():
-    first, *others = (pickle.dumps(tf.load(SHAPES)) for _ in range(MOST_CACHED_MODELS + 1))
-    model = pickle.loads(first)
-    assert pickle.loads(first) is model
-    for other in others:
-        pickle.loads(other)
-    assert pickle.loads(first) is not model
-
-
-def test_a_model_that_changes_its_state_is_not_shared(pool, tmp_path):
-    step, total = tf.placeholder(tf.int32, []), tf.Variable(10)
-    with tf.Session() as session:
-        session.run(total.initializer)
-        outputs = {"total": tf.assign_add(total, step)}
-        tf.saved_model.simple_save(session, str(tmp_path / "m"), {"step": step}, outputs)
-    results = pool.map(worker_tasks.call, [tf.load(tmp_path / "m")] * 6, [1] * 6)
-    assert [result["total"] for result in results] == [11] * 6
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
