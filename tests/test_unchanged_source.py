@@ -35,7 +35,8 @@ def main(arguments):
     tf.logging.warning("hidden")
     assert v1 is tf and layers is tf.contrib.layers and AdamOptimizer is tf.train.AdamOptimizer
     flags = tf.app.flags.FLAGS
-    print(tf.Session().run(tf.constant(flags.count) * neighbour.FACTOR), flags.rate, flags.loud, flags.fast, arguments[1:])
+    product = tf.Session().run(tf.constant(flags.count) * neighbour.FACTOR)
+    print(product, flags.rate, flags.loud, flags.fast, arguments[1:])
     return 3
 
 if __name__ == "__main__":

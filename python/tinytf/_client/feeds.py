@@ -80,9 +80,9 @@ def _numbers(value: Any, dtype: np.dtype[Any]) -> np.ndarray:
     if source.dtype.kind == "c" and dtype.kind != "c":
         raise TypeError("it is complex")
     if source.dtype == dtype or np.can_cast(source.dtype, dtype):
-        return np.require(source, dtype, "CAE")
+        return np.require(source, dtype, ("C", "A", "E"))
     with np.errstate(invalid="ignore", over="ignore"):
-        array = np.require(source, dtype, "CAE")
+        array = np.require(source, dtype, ("C", "A", "E"))
     if dtype.kind in "biu":
         changed = array != source
     else:

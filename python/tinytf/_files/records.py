@@ -72,7 +72,10 @@ def tf_record_iterator(path: Path, options: Any = None) -> Iterator[bytes]:
                     count += 1
                     yield record
             except errors.DataLossError:
-                message = f"{path!s}: record {count} is corrupt. If the file is compressed, give its compression_type"
+                message = (
+                    f"{path!s}: record {count} is corrupt. "
+                    "If the file is compressed, give its compression_type"
+                )
                 raise errors.DataLossError(None, None, message) from None
         if start < len(pending):
             raise errors.DataLossError(None, None, f"{path!s} is cut off in record {count}")

@@ -202,7 +202,7 @@ class Graph(Collections):
             name = obj.decode() if isinstance(obj, bytes) else obj
             return graph_lookup.find(self, name, allow_tensor, allow_operation)
         allowed = [Tensor] * allow_tensor + [Operation] * allow_operation
-        if not isinstance(obj, tuple(allowed)):
+        if not isinstance(obj, (Tensor, Operation)) or not isinstance(obj, tuple(allowed)):
             wanted = " or ".join(kind.__name__ for kind in allowed)
             raise TypeError(f"Can not convert a {type(obj).__name__} into a {wanted}.")
         self._check_owns(obj)

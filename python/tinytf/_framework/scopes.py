@@ -92,7 +92,8 @@ class name_scope:
         return prefix
 
     def __exit__(self, *exception: object) -> None:
-        graph, graph._state.prefix = self._outer
+        graph, prefix = self._outer
+        graph._state.prefix = prefix
         stacks.graphs.pop()
 
 

@@ -30,7 +30,9 @@ class _Spec:
         return hash(self._key())
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}(shape={self.shape}, dtype={self.dtype!r}, name={self.name!r})"
+        return (
+            f"{type(self).__name__}(shape={self.shape}, dtype={self.dtype!r}, name={self.name!r})"
+        )
 
 
 class TensorSpec(_Spec):

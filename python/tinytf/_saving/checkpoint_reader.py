@@ -41,9 +41,8 @@ class CheckpointReader:
 
     def debug_string(self) -> bytes:
         """One line for each tensor, such as `w (DT_FLOAT) [2,3]`."""
-        names = protos.TensorProto.DESCRIPTOR.fields_by_name["dtype"].enum_type.values_by_number
         return "".join(
-            f"{name} ({names[dtype].name}) [{','.join(map(str, shape))}]\n"
+            f"{name} ({protos.DataType.Name(dtype)}) [{','.join(map(str, shape))}]\n"
             for name, (dtype, shape) in self._tensors.items()
         ).encode()
 

@@ -198,7 +198,7 @@ class Dataset(_iterator.Structured):
         deterministic: bool | None = None,
         name: str | None = None,
     ) -> Dataset:
-        """Takes `block_length` elements in turn from `cycle_length` datasets that `map_func` gives."""
+        """Takes `block_length` elements in turn from `cycle_length` results of `map_func`."""
         function = _functions.element_function(map_func, self)
         is_automatic = cycle_length is None or (
             isinstance(cycle_length, int) and cycle_length == AUTOTUNE
@@ -333,7 +333,7 @@ class Dataset(_iterator.Structured):
         drop_remainder: Any = False,
         name: str | None = None,
     ) -> Dataset:
-        """Like `batch`, padding to `padded_shapes`, where an unknown size is the batch's longest."""
+        """Like `batch`, padding to `padded_shapes`; an unknown size is the batch's longest."""
         structure, specs = self.element_spec, nest.flatten(self.element_spec)
         given = nest.flatten_up_to(
             structure, self.output_shapes if padded_shapes is None else padded_shapes

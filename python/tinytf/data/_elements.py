@@ -124,7 +124,8 @@ def stack_padded(
         )
     batch = np.full((len(values), *shape), padding, values[0].dtype)
     for row, value in enumerate(values):
-        batch[(row, *map(slice, value.shape), ...)] = value
+        corner: Any = (row, *map(slice, value.shape), ...)
+        batch[corner] = value
     return batch
 
 

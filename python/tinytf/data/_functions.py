@@ -147,7 +147,7 @@ class EagerFunction:
         self.specs = self._infer_specs(source)
 
     def _infer_specs(self, source: Any) -> Any:
-        """By tracing into a scratch graph; or by a first call, if the function needs real values."""
+        """By tracing into a scratch graph, or by a first call if the function needs values."""
         try:
             with tf.Graph().as_default():
                 return TracedFunction(self._function, self._argument_specs).specs

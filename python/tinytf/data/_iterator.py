@@ -127,7 +127,8 @@ class Iterator(Structured):
                 raise errors.FailedPreconditionError(
                     None,
                     None,
-                    f"The iterator {key.decode(errors='replace')!r} has not been initialized: run its initializer first",
+                    f"The iterator {key.decode(errors='replace')!r} has not been initialized: "
+                    "run its initializer first",
                 )
             positions.setdefault(
                 key, _Position(source._one_shot, session.run(source._one_shot._tensors))

@@ -15,7 +15,7 @@ T = TypeVar("T")
 _BLOCKS_PER_CALL = 64
 
 
-def random_words(seeds: tuple[int, int]) -> Iterator[int]:
+def random_words(seeds: tuple[int, ...]) -> Iterator[int]:
     """Philox's 32-bit words. Two zeros stand for fresh seeds."""
     if seeds == (0, 0):
         seeds = secrets.randbits(64), secrets.randbits(64)

@@ -108,7 +108,7 @@ class EagerGraph(Graph):
         self._variables: Any = weakref.WeakValueDictionary()
         self._python_functions = _support.python_functions
 
-    @property  # type: ignore[override]
+    @property
     def seed(self) -> int | None:
         """The random seed. Setting it restarts every sequence."""
         return self._seed

@@ -64,7 +64,7 @@ class HasValue:
         return operator.index(self.numpy())
 
 
-class EagerTensor(HasValue, Tensor):  # type: ignore[misc]
+class EagerTensor(HasValue, Tensor):
     """The result of an operation that has run."""
 
     op: Any = _NoHistory()
@@ -119,7 +119,10 @@ class EagerTensor(HasValue, Tensor):  # type: ignore[misc]
         return f"tf.Tensor({self._text(str)}, shape={self._shape_text()}, dtype={self.dtype.name})"
 
     def __repr__(self) -> str:
-        return f"<tf.Tensor: shape={self._shape_text()}, dtype={self.dtype.name}, numpy={self._text(repr)}>"
+        return (
+            f"<tf.Tensor: shape={self._shape_text()}, dtype={self.dtype.name}, "
+            f"numpy={self._text(repr)}>"
+        )
 
 
 def _restore(array: np.ndarray, dtype: dtypes.DType) -> EagerTensor:

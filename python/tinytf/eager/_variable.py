@@ -69,7 +69,10 @@ class EagerVariable(HasValue, ResourceVariable):
         return _restore, (self.value(), self.trainable, self._name, self._shape)
 
     def __repr__(self) -> str:
-        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}, numpy={self.numpy()!r}>"
+        return (
+            f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}, "
+            f"numpy={self.numpy()!r}>"
+        )
 
 
 def _restore(value: Any, trainable: bool, name: str, shape: TensorShape) -> EagerVariable:

@@ -42,7 +42,7 @@ def create_global_step(graph: Graph | None = None) -> Any:
     if get_global_step(graph) is not None:
         raise ValueError('"global_step" already exists.')
     collections = [GraphKeys.GLOBAL_VARIABLES, GraphKeys.GLOBAL_STEP]
-    options = {"dtype": dtypes.int64, "trainable": False, "collections": collections}
+    options: Any = {"dtype": dtypes.int64, "trainable": False, "collections": collections}
     if tinytf.executing_eagerly():
         step = tinytf.Variable(0, name=GraphKeys.GLOBAL_STEP, **options)
         graph.get_collection_ref(GraphKeys.GLOBAL_STEP)[:] = [step]

@@ -14,7 +14,7 @@ def _debiased_update(average: Variable, value: Any, share: Any) -> Any:
     """Corrects for the start at zero, by a hidden biased average and a count of updates."""
     with tf.init_scope(), tf.variable_scope(average._shared_name):
         zeros = tf.zeros_initializer()
-        options = {"dtype": average.dtype.base_dtype, "initializer": zeros, "trainable": False}
+        options: Any = {"dtype": average.dtype.base_dtype, "initializer": zeros, "trainable": False}
         biased = tf.get_variable("biased", average.shape, **options)
         count = tf.get_variable("local_step", [], **options)
     total = biased.assign_sub((biased - value) * share)

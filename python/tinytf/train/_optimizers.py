@@ -217,7 +217,8 @@ class FtrlOptimizer(_FusedOptimizer):
         l1, l2 = l1_regularization_strength, l2_regularization_strength
         if min(initial_accumulator_value, l1, l2, -learning_rate_power) < 0:
             raise ValueError(
-                "learning_rate_power must be at most 0, and the accumulator and strengths at least 0"
+                "learning_rate_power must be at most 0, "
+                "and the accumulator and strengths at least 0"
             )
         slots = {"accum": ("accum", initial_accumulator_value), "linear": ("linear", 0.0)}
         hyperparameters = {"lr": learning_rate, "l1": l1, "l2": l2, "lr_power": learning_rate_power}
