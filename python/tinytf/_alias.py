@@ -13,6 +13,7 @@ from typing import Any
 import tinytf
 
 _ALIAS = "tensorflow"
+_IMITATED_VERSION = "2.22.0"
 
 
 def _target(name: str) -> Any:
@@ -49,4 +50,6 @@ def alias_as_tensorflow() -> None:
         raise RuntimeError("Real TensorFlow is imported already: call alias_as_tensorflow() first")
     if not any(isinstance(finder, _AliasFinder) for finder in sys.meta_path):
         sys.meta_path.insert(0, _AliasFinder())
+        # Scripts test the version of TensorFlow, not that of tinytf.
+        vars(tinytf).update(__version__=_IMITATED_VERSION, VERSION=_IMITATED_VERSION)
         vars(tinytf)["contrib"] = importlib.import_module("tinytf._contrib")

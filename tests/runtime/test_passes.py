@@ -259,7 +259,9 @@ def test_folded_variables_follow_later_writes(use_resource):
     assert kernels(y, feeds, session) == (3, ["_FusedDense"])
     for value in (2, 5):
         session.run(weights.assign([[value], [value]]))
-        assert session.run(y, feeds) == 3 * value
+        assert kernels(y, feeds, session)[0] == 3 * value
+    assert "MatMul" in kernels(y, feeds, session)[1]
+    assert [kernels(y, feeds, session) for _ in range(101)][-1] == (15, ["_FusedDense"])
 
 
 def test_the_setting_turns_all_passes_off(monkeypatch):

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use tinytf_compute::{FlushDenormals, Pool};
 use tinytf_graph::{Edge, Fact, Graph, NodeId};
 use tinytf_ops::Environment;
+use tinytf_ops::variables::Variable;
 use tinytf_tensor::{Buffer, Result, Tensor, ensure, status};
 
 use crate::executor::{RunControl, execute};
@@ -16,6 +17,8 @@ use crate::plan::{Plan, compile};
 
 /// The cache is emptied when it holds this many plans.
 const MAX_PLANS: usize = 512;
+/// Variables that have changed are folded again once they stay the same for this many runs.
+const STEADY_RUNS: usize = 100;
 
 /// A graph that sessions read while its owner extends it.
 #[derive(Clone, Debug, Default)]
@@ -65,6 +68,27 @@ pub struct Prepared {
     feeds: Vec<(String, Fact)>,
     /// Replaced if a variable that it folded in changes.
     plan: RwLock<Arc<Plan>>,
+    /// Set while the plan reads variables that it could fold.
+    unfolded: Mutex<Option<Watch>>,
+}
+
+/// Tells when variables have stopped changing.
+struct Watch {
+    versions: Vec<(Arc<Variable>, u64)>,
+    steady_runs: usize,
+}
+
+impl Watch {
+    /// Counts a run, and tells whether it is the one at which folding pays again.
+    fn has_settled(&mut self) -> bool {
+        self.steady_runs += 1;
+        for (variable, seen) in &mut self.versions {
+            if std::mem::replace(seen, variable.version()) != *seen {
+                self.steady_runs = 0;
+            }
+        }
+        self.steady_runs == STEADY_RUNS
+    }
 }
 
 impl Prepared {
@@ -159,8 +183,29 @@ impl Session {
         if plans.len() >= MAX_PLANS {
             plans.clear();
         }
-        let prepared = Arc::new(Prepared { request: request.clone(), feeds, plan });
+        let prepared = Arc::new(Prepared {
+            request: request.clone(),
+            feeds,
+            plan,
+            unfolded: Mutex::default(),
+        });
         Ok(plans.entry(request.clone()).or_insert(prepared).clone())
+    }
+
+    /// The plan, made anew if its folded variables have changed or its others have settled.
+    fn current_plan(&self, prepared: &Prepared) -> Result<Arc<Plan>> {
+        let plan = prepared.plan.read().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut unfolded = prepared.unfolded.lock().unwrap_or_else(PoisonError::into_inner);
+        let fold_variables = plan.is_current();
+        if fold_variables && !unfolded.as_mut().is_some_and(Watch::has_settled) {
+            return Ok(plan);
+        }
+        *unfolded =
+            (!fold_variables).then(|| Watch { versions: plan.folded.clone(), steady_runs: 0 });
+        drop(unfolded);
+        let plan = self.plan(&prepared.request, fold_variables)?;
+        *prepared.plan.write().unwrap_or_else(PoisonError::into_inner) = plan.clone();
+        Ok(plan)
     }
 
     /// Runs with one value for each feed. A result may share memory with a feed or a variable.
@@ -171,12 +216,7 @@ impl Session {
         control: RunControl,
     ) -> Result<Vec<Tensor>> {
         prepared.check_feeds(feeds)?;
-        let mut plan = prepared.plan.read().unwrap_or_else(PoisonError::into_inner).clone();
-        if !plan.is_current() {
-            // Variables that change once will change again, so this plan reads them each time.
-            plan = self.plan(&prepared.request, false)?;
-            *prepared.plan.write().unwrap_or_else(PoisonError::into_inner) = plan.clone();
-        }
+        let plan = self.current_plan(prepared)?;
         let RunControl { timeout, poll, profile } = control;
         let poll = || match self.is_closed.load(Ordering::Relaxed) {
             true => Err(status!(Cancelled, "the session was closed during the run")),

@@ -43,6 +43,7 @@ pub fn is_no_op(ir: &Ir, node: &Node) -> bool {
             "Identity" | "Snapshot" | "DeepCopy" | "StopGradient" | "PreventGradient"
             | "LoopCond" => true,
             "PlaceholderWithDefault" => true,
+            "ToBool" => input.dtype == DType::Bool && input.shape.rank() == Some(0),
             "Cast" => input.dtype == output.dtype,
             "Reshape" | "BroadcastTo" | "Tile" | "EnsureShape" => {
                 let is_decided = node.inputs[1..].iter().all(|&edge| ir.constant(edge).is_some());

@@ -77,15 +77,17 @@ fn projected_list(ir: &Ir, id: NodeId) -> Option<NodeId> {
 fn hoist(ir: &mut Ir, id: NodeId, list: NodeId) -> Result<()> {
     let (product, list) = (ir.nodes[id].clone(), ir.nodes[list].clone());
     let item = ir.nodes[product.inputs[0].node].clone();
-    let any_shape = ir.push_constant(product.name.clone(), Tensor::scalar(-1i32));
+    let sizes = product.outputs[0].shape.with_rank::<2>()?.map(|dim| dim.map_or(-1, |n| n as i64));
+    let row_shape =
+        ir.push_constant(product.name.clone(), Tensor::from_ints(DType::I32, &[2], &sizes)?);
     let outside = |op: &str, inputs| Node {
         control: list.control.clone(),
         frame: list.frame,
         ..Node::new(product.name.clone(), op, inputs)
     };
     let all = ir.add(outside("BatchMatMulV2", vec![list.inputs[0], product.inputs[1]]))?;
-    let rows = ir.add(outside("TensorListFromTensor", vec![Edge::new(all, 0), any_shape]))?;
-    let inputs = vec![Edge::new(rows, 0), item.inputs[1], any_shape];
+    let rows = ir.add(outside("TensorListFromTensor", vec![Edge::new(all, 0), row_shape]))?;
+    let inputs = vec![Edge::new(rows, 0), item.inputs[1], row_shape];
     let node = Node::new(product.name.clone(), "TensorListGetItem", inputs);
     let node = node.with_attrs(Attrs::default().with("element_dtype", DType::F32));
     ir.replace(id, Node { control: item.control, ..node })
