@@ -11,7 +11,6 @@ demo: develop
 	$(BIN)/python examples/classify_shapes.py
 
 test: develop
-	$(BIN)/python -m mypy.stubtest tinytf._native --mypy-config-file pyproject.toml
 	cargo test --workspace --exclude tinytf-py --locked --quiet
 	$(BIN)/pytest -q
 

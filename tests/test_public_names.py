@@ -84,3 +84,12 @@ def test_generated_stubs_are_current(tmp_path):
     for name in ("raw_ops.pyi", "protos.pyi"):
         stored = (Path(tf.__file__).parent / name).read_text()
         assert stored == (tmp_path / name).read_text(), "run python scripts/write_stubs.py"
+
+
+def test_the_native_stub_matches_the_module(tmp_path):
+    pytest.importorskip("mypy")
+    # PyO3 lists every name in `__all__`; stubtest checks each of them anyway.
+    allowed = tmp_path / "allowed.txt"
+    allowed.write_text("tinytf._native.__all__\n")
+    command = [sys.executable, "-m", "mypy.stubtest", "tinytf._native", "--allowlist", allowed]
+    subprocess.run([*command, "--mypy-config-file", "pyproject.toml"], cwd=ROOT, check=True)
