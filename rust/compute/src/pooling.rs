@@ -106,7 +106,8 @@ impl Patch<'_> {
                     // SAFETY: the caller vouches for the patch.
                     let x = unsafe { read_up_to(s, source.wrapping_add(vector * S::LANES), lanes) };
                     let total = totals[vector];
-                    totals[vector] = if IS_MAX { s.if_less(total, x, x, total) } else { s.add(total, x) }
+                    totals[vector] =
+                        if IS_MAX { s.if_less(total, x, x, total) } else { s.add(total, x) }
                 });
                 source = source.wrapping_add(self.step);
             }

@@ -159,18 +159,23 @@ impl<const SIDE: usize> SimdJob for InputTransform<'_, SIDE> {
             for channel in (0..channels).step_by(S::LANES) {
                 let (mut lines, count) = ([[s.splat(0.0); 6]; SIDE], channels - channel);
                 for (line, pixels) in lines.iter_mut().zip(&pixels) {
-                    // SAFETY: each pixel holds all the channels.
-                    unroll!(x < SIDE => line[x] = unsafe { read_up_to(s, pixels[x].wrapping_add(channel), count) });
+                    unroll!(x < SIDE => {
+                        // SAFETY: each pixel holds all the channels.
+                        line[x] = unsafe { read_up_to(s, pixels[x].wrapping_add(channel), count) }
+                    });
                     *line = input_line::<S, SIDE>(s, *line);
-                    unroll!(x < SIDE - 2 => prefetch(pixels[x + 2].wrapping_add(next_tile + channel)));
+                    let ahead = next_tile + channel;
+                    unroll!(x < SIDE - 2 => prefetch(pixels[x + 2].wrapping_add(ahead)));
                 }
                 let start = target.as_mut_ptr().wrapping_add(index * zeros.len() + channel);
                 for x in 0..SIDE {
                     let mut line = [s.splat(0.0); 6];
                     unroll!(y < SIDE => line[y] = lines[y][x]);
                     line = input_line::<S, SIDE>(s, line);
-                    // SAFETY: the assertions cover every point of every tile.
-                    unroll!(y < SIDE => unsafe { s.write(start.wrapping_add((y * SIDE + x) * point_step), line[y]) });
+                    unroll!(y < SIDE => {
+                        // SAFETY: the assertions cover every point of every tile.
+                        unsafe { s.write(start.wrapping_add((y * SIDE + x) * point_step), line[y]) }
+                    });
                 }
             }
         }
@@ -206,8 +211,10 @@ impl<const SIDE: usize> SimdJob for OutputTransform<'_, SIDE> {
                 let (mut lines, count) = ([[s.splat(0.0); 4]; SIDE], columns - column);
                 for (x, result) in lines.iter_mut().enumerate() {
                     let mut line = [s.splat(0.0); 6];
-                    // SAFETY: the assertions cover every point of every tile.
-                    unroll!(y < SIDE => line[y] = unsafe { s.read(start.wrapping_add((y * SIDE + x) * point_step)) });
+                    unroll!(y < SIDE => {
+                        // SAFETY: the assertions cover every point of every tile.
+                        line[y] = unsafe { s.read(start.wrapping_add((y * SIDE + x) * point_step)) }
+                    });
                     *result = output_line::<S, SIDE>(s, line);
                 }
                 let Finish { output, bias, addend, bounds } = finish.at(corner, column);
@@ -220,7 +227,8 @@ impl<const SIDE: usize> SimdJob for OutputTransform<'_, SIDE> {
                         unroll!(x < SIDE => line[x] = lines[x][y]);
                         let line = output_line::<S, SIDE>(s, line);
                         unroll!(x < SIDE - 2 => if x < pixels {
-                            let (offset, mut sum) = ((y * width.output + x) * channels, s.add(line[x], bias));
+                            let offset = (y * width.output + x) * channels;
+                            let mut sum = s.add(line[x], bias);
                             if !addend.is_null() {
                                 sum = s.add(sum, read_up_to(s, addend.wrapping_add(offset), count));
                             }

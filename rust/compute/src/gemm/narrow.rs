@@ -51,7 +51,9 @@ impl<const COLUMNS: usize> SimdJob for Shaped<'_, COLUMNS> {
         let Strip { left, offsets, finish, .. } = *strip;
         for rows in rows.chunks(ROWS) {
             let mut starts = [left; ROWS];
-            unroll!(row < ROWS => starts[row] = left.wrapping_add(rows[row.min(rows.len() - 1)].left));
+            // A short last tile repeats its last row.
+            let last = rows.len() - 1;
+            unroll!(row < ROWS => starts[row] = left.wrapping_add(rows[row.min(last)].left));
             let mut sums = [[s.splat(0.0); COLUMNS]; ROWS];
             macro_rules! add {
                 ($offset:expr, $done:expr, $count:expr) => {{
@@ -63,10 +65,10 @@ impl<const COLUMNS: usize> SimdJob for Shaped<'_, COLUMNS> {
                             values[row] = read_up_to(s, starts[row].wrapping_add($offset), $count)
                         });
                         unroll!(column < COLUMNS => {
-                            let source = weights.as_ptr().wrapping_add(column * offsets.len() + $done);
-                            let weight = read_up_to(s, source, $count);
+                            let start = column * offsets.len() + $done;
+                            let w = read_up_to(s, weights.as_ptr().wrapping_add(start), $count);
                             unroll!(row < ROWS => {
-                                sums[row][column] = s.mul_add(values[row], weight, sums[row][column])
+                                sums[row][column] = s.mul_add(values[row], w, sums[row][column])
                             })
                         });
                     }
@@ -85,7 +87,9 @@ impl<const COLUMNS: usize> SimdJob for Shaped<'_, COLUMNS> {
                 (done, end) = (end, end + run);
             }
             let mut totals = [[0.0; COLUMNS]; ROWS];
-            unroll!(row < ROWS => unroll!(column < COLUMNS => totals[row][column] = s.sum_lanes(sums[row][column])));
+            unroll!(row < ROWS => unroll!(column < COLUMNS => {
+                totals[row][column] = s.sum_lanes(sums[row][column])
+            }));
             for (row, totals) in rows.iter().zip(totals) {
                 for (column, total) in totals.into_iter().enumerate() {
                     // SAFETY: the caller of `multiply` vouches for the epilogue.

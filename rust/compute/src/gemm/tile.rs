@@ -170,8 +170,11 @@ unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
     unroll!(row < ROWS => starts[row] = left.wrapping_add(rows[row].left));
     for values in [finish.output.cast_const(), finish.addend] {
         if !values.is_null() {
-            unroll!(row < ROWS => unroll!(vector < VECTORS => if (vector * S::LANES).is_multiple_of(GROUP) {
-                prefetch(values.wrapping_add(rows[row].output).wrapping_add(vector * S::LANES))
+            unroll!(row < ROWS => unroll!(vector < VECTORS => {
+                let column = vector * S::LANES;
+                if column.is_multiple_of(GROUP) {
+                    prefetch(values.wrapping_add(rows[row].output).wrapping_add(column))
+                }
             }));
         }
     }
@@ -212,8 +215,9 @@ unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
     counts[VECTORS - 1] = last_lanes;
     if !bias.is_null() {
         unroll!(vector < VECTORS => {
+            let source = bias.wrapping_add(vector * S::LANES);
             // SAFETY: the caller vouches for the bias.
-            let bias = unsafe { read_up_to(s, bias.wrapping_add(vector * S::LANES), counts[vector]) };
+            let bias = unsafe { read_up_to(s, source, counts[vector]) };
             unroll!(row < ROWS => sums[row][vector] = s.add(sums[row][vector], bias))
         });
     }
@@ -221,7 +225,8 @@ unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
         unroll!(row < ROWS => unroll!(vector < VECTORS => {
             let source = addend.wrapping_add(rows[row].output).wrapping_add(vector * S::LANES);
             // SAFETY: the caller vouches for the addend.
-            sums[row][vector] = s.add(sums[row][vector], unsafe { read_up_to(s, source, counts[vector]) })
+            let addend = unsafe { read_up_to(s, source, counts[vector]) };
+            sums[row][vector] = s.add(sums[row][vector], addend)
         }));
     }
     if let Some([low, high]) = bounds {

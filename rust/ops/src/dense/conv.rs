@@ -81,7 +81,7 @@ fn shape(infer: &mut Infer, kind: Kind) -> Result<()> {
 fn count_groups(channels: usize, inputs: usize, outputs: usize) -> Result<usize> {
     ensure!(
         inputs > 0 && channels > 0 && channels.is_multiple_of(inputs),
-        "the input's depth of {channels} is not a positive multiple of the filter's input depth of {inputs}"
+        "the input's depth, {channels}, is not a positive multiple of the filter's, {inputs}"
     );
     let groups = channels / inputs;
     ensure!(
@@ -235,7 +235,8 @@ pub(super) fn plain(
 ) -> Result<Tensor> {
     let mut result = Tensor::scratch(known[0].dtype(), shape)?;
     dispatch!(result.dtype(), [f64, i64], T => {
-        convolve_plain(pool, conv, unknown, known.map(Tensor::values), result.values_mut(), T::multiply_add);
+        let known = known.map(Tensor::values);
+        convolve_plain(pool, conv, unknown, known, result.values_mut(), T::multiply_add);
         Ok(result)
     })
 }

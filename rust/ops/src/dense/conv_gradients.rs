@@ -6,8 +6,9 @@ use tinytf_compute::conv::{Convolution, TransposedFilter, Unknown, filter_gradie
 use super::conv::{Geometry, Kind, Prepared, flops, plain};
 use super::exhausted;
 use super::sliding::{Format, Image};
-use super::widen::{constant_weights, convert, widened};
+use super::widen::{constant_weights, widened};
 use crate::array::arguments::shape_input;
+use crate::math::cast;
 use crate::prelude::*;
 
 pub(crate) const OPS: &[Op] = &[
@@ -173,7 +174,7 @@ impl FilterGradient {
         }
         let conv = self.0.convolution(&sizes, &shape)?;
         let gradient = output_gradient(call, format, &conv)?;
-        let input = format.enter(convert(call.take(0), dtype)?, pool)?;
+        let input = format.enter(cast(call.take(0), dtype)?, pool)?;
         if dtype != DType::F32 {
             return plain(pool, &conv, Unknown::Filter, [&input, &gradient], &shape);
         }

@@ -1,7 +1,8 @@
 //! Greyscale dilation: the largest sum of a value and its weight in each window.
 
 use super::sliding::{Image, Sliding};
-use super::widen::{Wide, convert, wide_dtype};
+use super::widen::{Wide, wide_dtype};
+use crate::math::cast;
 use crate::prelude::*;
 
 pub(crate) const OPS: &[Op] = &[Op::new(
@@ -41,7 +42,7 @@ fn build(setup: &Setup) -> KernelResult {
         );
         let window = sliding.window(&sizes, [1, height, width])?;
         let shape = sliding.format.working_shape(Image::output_of(&window, depth));
-        let (input, filter) = (convert(call.take(0), wide)?, convert(call.take(1), wide)?);
+        let (input, filter) = (cast(call.take(0), wide)?, cast(call.take(1), wide)?);
         let mut output = Tensor::scratch(wide, &shape)?;
         dispatch!(wide, [f32, f64, i64], T => {
             let (input, filter) = (input.values::<T>(), filter.values::<T>());
@@ -56,6 +57,6 @@ fn build(setup: &Setup) -> KernelResult {
             }
             Ok(())
         })?;
-        convert(output, dtype)
+        cast(output, dtype)
     })
 }

@@ -84,7 +84,7 @@ impl Equation {
         }
         ensure!(
             most_covered == 0 || self.output.contains(&ELLIPSIS),
-            "the output needs an ellipsis for the {most_covered} axes that those of the inputs cover"
+            "the output needs an ellipsis, since an input's covers {most_covered} axes"
         );
         Ok(Labelling { inputs, output: expand(&self.output, most_covered), sizes })
     }

@@ -3,8 +3,9 @@
 use tinytf_compute::Pooling;
 
 use super::conv_gradients::given_shape;
-use super::pooling::{Pooled, Pooler, fed_window_shape, pick, shape};
-use super::widen::{convert, wide_dtype};
+use super::pooling::{Pooled, Pooler, add_shares, fed_window_shape, pick, shape};
+use super::widen::{Wide, wide_dtype};
+use crate::math::cast;
 use crate::prelude::*;
 
 pub(crate) const OPS: &[Op] = &[
@@ -116,16 +117,16 @@ fn original_winners(pooler: &Pooler, call: &mut Call) -> Result<(Tensor, Shape)>
 /// A tensor of `shape` in which each value of `gradient` is added at its flat position.
 fn scatter(gradient: Tensor, positions: &[i64], shape: &[usize]) -> Result<Tensor> {
     let (dtype, wide) = (gradient.dtype(), wide_dtype(gradient.dtype()));
-    let (gradient, mut result) = (convert(gradient, wide)?, Tensor::zeros(wide, shape)?);
+    let (gradient, mut result) = (cast(gradient, wide)?, Tensor::zeros(wide, shape)?);
     dispatch!(wide, [f32, f64, i64], T => {
         let sums = result.values_mut::<T>();
         for (&value, &position) in gradient.values::<T>().iter().zip(positions) {
             let sum = &mut sums[position as usize];
-            *sum = super::widen::Wide::multiply_add(value, 1 as T, *sum);
+            *sum = value.multiply_add(1 as T, *sum);
         }
         Ok(())
     })?;
-    convert(result, dtype)
+    cast(result, dtype)
 }
 
 fn max_gradient(pooler: &Pooler, call: &mut Call) -> Result<Tensor> {
@@ -166,13 +167,15 @@ fn average_gradient(pooler: &Pooler, call: &mut Call) -> Result<Tensor> {
     let pooled = pooler.apply_to(&shape, Pooling::Average)?;
     expect_shape(&call.inputs[1], &output_shape(pooler, &pooled), "grad")?;
     let (dtype, wide) = (call.inputs[1].dtype(), wide_dtype(call.inputs[1].dtype()));
-    let gradient = convert(format.enter(call.take(1), call.pool)?, wide)?;
+    let gradient = cast(format.enter(call.take(1), call.pool)?, wide)?;
     let mut result =
         Tensor::zeros(wide, &format.working_shape(format.sizes(&shape, "the input")?))?;
     dispatch!(wide, [f32, f64], T => {
         let (sums, gradient) = (result.values_mut::<T>(), gradient.values::<T>());
-        pooled.for_each_share(|input, output, count| sums[input] += gradient[output] / count as T);
+        pooled.for_each_share(|input, output, count| {
+            add_shares(&mut sums[input..], &gradient[output..][..pooled.channels], count as T)
+        });
         Ok(())
     })?;
-    format.leave(convert(result, dtype)?, call.pool)
+    format.leave(cast(result, dtype)?, call.pool)
 }

@@ -3,7 +3,7 @@
 use tinytf_compute::{Isa, Pool, Pooling, Slide, Window};
 
 use super::sliding::{Format, Image, Padding, Sliding};
-use super::widen::convert;
+use crate::math::cast;
 use crate::prelude::*;
 
 pub(crate) const OPS: &[Op] = &[
@@ -119,7 +119,7 @@ impl Pooler {
         if pooling != Pooling::Max || !is_alone || !input.channels.is_multiple_of(taps) {
             return Err(status!(
                 Unimplemented,
-                "only max pooling can span channels, and only in whole, adjacent groups of one pixel"
+                "only max pooling spans channels, in whole, adjacent groups of one pixel"
             ));
         }
         let output = Image { channels: input.channels / taps, ..input };
@@ -145,7 +145,7 @@ impl Pooler {
             (format.enter(call.take(0), pool)?, format.working_shape(pooled.output));
         let output = if matches!(dtype, DType::F32 | DType::F16 | DType::BF16) {
             let (input, mut output) =
-                (convert(input, DType::F32)?, Tensor::scratch(DType::F32, &shape)?);
+                (cast(input, DType::F32)?, Tensor::scratch(DType::F32, &shape)?);
             let Pooled { window, channels, .. } = &pooled;
             pooling.apply(
                 Isa::current(),
@@ -155,13 +155,15 @@ impl Pooler {
                 input.values(),
                 output.values_mut(),
             );
-            convert(output, dtype)?
+            cast(output, dtype)?
         } else if pooling == Pooling::Max {
             pick(&input, &pooled.winners(&input, &shape, pool)?)?
         } else {
             let (values, mut output) = (input.values::<f64>(), Tensor::zeros(dtype, &shape)?);
             let means = output.values_mut::<f64>();
-            pooled.for_each_share(|from, to, count| means[to] += values[from] / count as f64);
+            pooled.for_each_share(|from, to, count| {
+                add_shares(&mut means[to..], &values[from..][..pooled.channels], count as f64)
+            });
             output
         };
         format.leave(output, pool)
@@ -178,60 +180,67 @@ impl Pooler {
 impl Pooled {
     /// The flat position in `input` of the first largest value in each window, as int64.
     pub fn winners(&self, input: &Tensor, shape: &[usize], pool: Pool) -> Result<Tensor> {
-        let (mut winners, channels) = (Tensor::scratch(DType::I64, shape)?, self.channels);
+        let mut winners = Tensor::scratch(DType::I64, shape)?;
         let pool = pool.only_if(input.len() >= 1 << 14);
-        let find = |challenge: &(dyn Fn(usize, &mut [i64]) + Sync), winners: &mut [i64]| {
-            let line = self.window.slides[2].output;
-            pool.for_chunks(winners, line * channels, |task, winners| {
-                for (x, best) in winners.chunks_mut(channels).enumerate() {
-                    let mut is_first = true;
-                    self.window.for_each_tap(task * line + x, |_, pixel| {
-                        match std::mem::take(&mut is_first) {
-                            true => (pixel * channels..)
-                                .zip(&mut *best)
-                                .for_each(|(at, best)| *best = at as i64),
-                            false => challenge(pixel * channels, best),
-                        }
-                    });
-                }
-            });
-        };
         dispatch!(input.dtype(), real, T => {
-            let values = input.values::<T>();
-            find(&|start, best| challenge(values, start, best), winners.values_mut());
+            self.find_winners(input.values::<T>(), winners.values_mut(), pool);
             Ok(winners)
         })
     }
 
-    /// Calls `visit(input position, output position, count)` for each value in each window, which
-    /// holds `count` of them.
+    fn find_winners<T>(&self, input: &[T], winners: &mut [i64], pool: Pool)
+    where
+        T: Copy + PartialOrd + Sync,
+    {
+        let (channels, width) = (self.channels, self.window.slides[2].output);
+        pool.for_chunks(winners, width * channels, |line, winners| {
+            let mut largest = Vec::with_capacity(channels);
+            for (x, winners) in winners.chunks_mut(channels).enumerate() {
+                largest.clear();
+                self.window.for_each_tap(line * width + x, |_, pixel| {
+                    let (values, is_first) =
+                        (&input[pixel * channels..][..channels], largest.is_empty());
+                    if is_first {
+                        largest.extend_from_slice(values);
+                    }
+                    let (largest, winners) = (&mut largest[..channels], &mut winners[..channels]);
+                    for (channel, &value) in values.iter().enumerate() {
+                        let wins = is_first | (value > largest[channel]);
+                        let position = (pixel * channels + channel) as i64;
+                        largest[channel] = if wins { value } else { largest[channel] };
+                        winners[channel] = if wins { position } else { winners[channel] };
+                    }
+                });
+            }
+        });
+    }
+
+    /// Calls `visit(input position, output position, count)` with the start of each pixel in each
+    /// window, which holds `count` of them.
     pub fn for_each_share(&self, mut visit: impl FnMut(usize, usize, usize)) {
-        let pixels = if self.channels == 0 { 0 } else { self.window.output_pixels() };
+        let (channels, mut sources) = (self.channels, Vec::new());
+        let pixels = if channels == 0 { 0 } else { self.window.output_pixels() };
         for pixel in 0..pixels {
-            let mut count = 0;
-            self.window.for_each_tap(pixel, |_, _| count += 1);
-            self.window.for_each_tap(pixel, |_, source| {
-                for channel in 0..self.channels {
-                    visit(source * self.channels + channel, pixel * self.channels + channel, count);
-                }
-            });
+            sources.clear();
+            self.window.for_each_tap(pixel, |_, source| sources.push(source));
+            for source in &sources {
+                visit(source * channels, pixel * channels, sources.len());
+            }
         }
     }
 }
 
-/// Moves each of `best` to the pixel at `start`, where that is larger.
-fn challenge<T: PartialOrd>(values: &[T], start: usize, best: &mut [i64]) {
-    for (position, best) in (start..).zip(best) {
-        *best = if values[position] > values[*best as usize] { position as i64 } else { *best };
-    }
+/// Adds to each of `sums` its share of a value.
+pub(super) fn add_shares<T: num_traits::Float>(sums: &mut [T], values: &[T], count: T) {
+    sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum = *sum + value / count);
 }
 
 /// The elements of `source` at flat `positions`.
 pub(super) fn pick(source: &Tensor, positions: &Tensor) -> Result<Tensor> {
     let mut picked = Tensor::scratch(source.dtype(), positions.shape())?;
     by_width!(source.dtype(), T => {
-        let values = source.values::<T>();
-        for (value, &position) in picked.values_mut::<T>().iter_mut().zip(positions.values::<i64>()) {
+        let (values, positions) = (source.values::<T>(), positions.values::<i64>());
+        for (value, &position) in picked.values_mut::<T>().iter_mut().zip(positions) {
             value.clone_from(&values[position as usize]);
         }
         Ok(picked)

@@ -210,10 +210,10 @@ impl Sliding {
             }
             Padding::Explicit(sizes) => {
                 let padded = input + sizes[axis][0] + sizes[axis][1];
-                // TensorFlow rounds towards zero, so a window that is a little too large is no error.
+                // TensorFlow rounds towards zero, so a slightly large window is no error.
                 ensure!(
                     padded + 2 * stride > span,
-                    "Computed output size would be negative: a window of {span} in an input of {padded}"
+                    "Computed output size would be negative: window {span}, input {padded}"
                 );
                 ((padded + stride).saturating_sub(span) / stride, sizes[axis][0])
             }

@@ -1,7 +1,6 @@
 //! Kernels here compute in float32, float64, int64 or complex128. Other dtypes are converted.
 
-use num_traits::AsPrimitive;
-
+use crate::math::cast;
 use crate::prelude::*;
 
 /// The arithmetic of the types that kernels compute in. Integers wrap, so that narrowing a result
@@ -38,28 +37,6 @@ pub(super) fn wide_dtype(dtype: DType) -> DType {
     }
 }
 
-fn map<A: Scalar + Copy, B: Scalar>(tensor: &Tensor, convert: fn(A) -> B) -> Result<Tensor> {
-    let values = tensor.values();
-    Tensor::from_fn(tensor.shape(), |position| convert(values[position]))
-}
-
-/// Converts to or from a wide dtype.
-pub(super) fn convert(tensor: Tensor, dtype: DType) -> Result<Tensor> {
-    match (tensor.dtype(), dtype) {
-        (from, to) if from == to => Ok(tensor),
-        (DType::C64, DType::C128) => map(&tensor, |z: c64| c128::new(z.re.into(), z.im.into())),
-        (DType::C128, DType::C64) => map(&tensor, |z: c128| c64::new(z.re as f32, z.im as f32)),
-        (DType::F32, DType::F16) => map(&tensor, f16::from_f32),
-        (DType::F32, DType::BF16) => map(&tensor, bf16::from_f32),
-        (from, DType::F32) => {
-            dispatch!(from, [f16, bf16, i8, u8], T => map::<T, f32>(&tensor, T::as_))
-        }
-        (from, DType::I64) => dispatch!(from, integer, T => map::<T, i64>(&tensor, T::as_)),
-        (DType::I64, to) => dispatch!(to, integer, T => map::<i64, T>(&tensor, i64::as_)),
-        (from, to) => Err(invalid!("a result of dtype {to} cannot be computed from {from}")),
-    }
-}
-
 struct Widened<K> {
     kernel: K,
     inputs: std::ops::Range<usize>,
@@ -69,12 +46,12 @@ struct Widened<K> {
 impl<K: Kernel> Kernel for Widened<K> {
     fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
         for input in self.inputs.clone() {
-            call.inputs[input] = convert(call.take(input), wide_dtype(self.dtype))?;
+            call.inputs[input] = cast(call.take(input), wide_dtype(self.dtype))?;
         }
         let first = outputs.len();
         self.kernel.run(call, outputs)?;
         for output in &mut outputs[first..] {
-            *output = convert(std::mem::take(output), self.dtype)?;
+            *output = cast(std::mem::take(output), self.dtype)?;
         }
         Ok(())
     }
