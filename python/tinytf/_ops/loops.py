@@ -145,7 +145,9 @@ def _loop_eagerly(
         current = nest.pack_sequence_as(loop_vars, leaves)
         if not cond(*current):
             break
-        leaves = _results(body(*current), loop_vars, leaves)
+        result = body(*current)
+        result = result if isinstance(result, (list, tuple)) else [result]
+        leaves = _results(result, loop_vars, leaves)
     return nest.pack_sequence_as(loop_vars, leaves)
 
 
