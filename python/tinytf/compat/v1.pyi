@@ -1,0 +1,2 @@
+# At run time this is tinytf itself.
+from tinytf import *  # noqa: F403
