@@ -40,15 +40,12 @@ def vocabulary(tf, feeds, folder):
     def features(**values):
         def feature(items):
             kind = {int: "int64_list", float: "float_list", bytes: "bytes_list"}[type(items[0])]
-            return {kind: {"value": items}}
+            return tf.train.Feature(**{kind: {"value": items}})
 
         return {"feature": {key: feature(items) for key, items in values.items()}}
 
     def message(name, **fields):
-        from importlib import import_module
-
-        messages = import_module("tinytf.protos") if tf.__name__ == "tinytf" else tf.train
-        return getattr(messages, name)(**fields).SerializeToString()
+        return getattr(tf.train, name)(**fields).SerializeToString()
 
     return {
         "tf": tf,

@@ -62,7 +62,8 @@ def test_files_and_state(like_tensorflow, tmp_path_factory, monkeypatch, options
 def test_the_names_of_the_operations(like_tensorflow):
     def compute(tf):
         tf.Variable(1.0)
-        return [str(tf.train.Saver().saver_def) for _ in range(2)]
+        # Old versions of protobuf print a whole float with ".0".
+        return [str(tf.train.Saver().saver_def).replace(".0\n", "\n") for _ in range(2)]
 
     like_tensorflow(compute)
 

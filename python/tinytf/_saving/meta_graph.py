@@ -18,7 +18,6 @@ from tinytf._saving.message_files import parse_text, write_message
 # Marks an input from outside an exported scope, which the importer must map.
 _UNBOUND = "$unbound_inputs_"
 _UNBOUND_KEY = "unbound_inputs"
-_STAND_IN_ATTRS = {"dtype": {"type": "DT_BOOL"}, "value": {"tensor": {"dtype": "DT_BOOL"}}}
 _ATTR_FIELDS = {"int": "i", "float": "f", "bool": "b", "string": "s", "type": "type"}
 
 
@@ -175,7 +174,8 @@ def _bind_inputs(meta: Any, input_map: Mapping[str, Any]) -> dict[str, Any]:
     for node in meta.graph_def.node:
         node.input[:] = [stand_ins.get(name, name) for name in node.input]
     for name in dict.fromkeys(stand_in.lstrip("^") for stand_in in stand_ins.values()):
-        meta.graph_def.node.add(name=name, op="Const", attr=_STAND_IN_ATTRS)
+        attrs = meta.graph_def.node.add(name=name, op="Const").attr
+        attrs["dtype"].type = attrs["value"].tensor.dtype = protos.DT_BOOL
     return {stand_ins.get(key, key): value for key, value in given.items()}
 
 
