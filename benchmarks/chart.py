@@ -43,7 +43,8 @@ def draw(seconds: dict[str, dict[str, float]]) -> str:
         for runtime, colour in COLOURS.items():
             length = WIDTH * fastest / times[runtime]
             parts.append(
-                f'<rect x="{LEFT}" y="{y}" width="{length:.0f}" height="{BAR - 1}" fill="{colour}"/>'
+                f'<rect x="{LEFT}" y="{y}" width="{length:.0f}" height="{BAR - 1}" '
+                f'fill="{colour}"/>'
             )
             parts.append(
                 _text(LEFT + length + 5, y + BAR - 2, duration(times[runtime]), 'font-size="10"')

@@ -45,7 +45,7 @@ class _AliasFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 
 def alias_as_tensorflow() -> None:
-    """Make `import tensorflow` give tinytf, in this process only, with the common `contrib` names."""
+    """Make `import tensorflow` give tinytf in this process, with the common `contrib` names."""
     if sys.modules.setdefault(_ALIAS, tinytf) is not tinytf:
         raise RuntimeError("Real TensorFlow is imported already: call alias_as_tensorflow() first")
     if not any(isinstance(finder, _AliasFinder) for finder in sys.meta_path):
