@@ -1,4 +1,6 @@
 import codecs
+import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -36,6 +38,12 @@ def pairs():
     yield 3, [4.0, 5.0]
 
 
+def failing(tf):
+    """Five numbers, of which the second raises."""
+    numbers = tf.data.Dataset.range(5).map(tf.to_float)
+    return numbers.map(lambda x: tf.check_numerics(1 / (x - 1), "pole"))
+
+
 PIPELINES = {
     "slices": lambda tf, D: D.from_tensor_slices(
         {"x": sample(3, 2), "name": ["a\0", "b", "c"]}
@@ -71,6 +79,15 @@ PIPELINES = {
     "experimental": lambda tf, D: D.range(5).apply(
         tf.data.experimental.map_and_batch(tf.negative, 2)
     ),
+    "sparse_slices": lambda tf, D: D.from_tensor_slices(
+        tf.SparseTensor([[0, 1], [2, 0], [2, 1]], [1, 2, 3], [3, 2])
+    ).map(tf.sparse.to_dense),
+    "constant_sizes": lambda tf, D: (
+        D.range(4).map(tf.range).padded_batch(tf.constant(2, tf.int64), tf.constant([4], tf.int64))
+    ).batch(tf.constant(2, tf.int64), drop_remainder=True),
+    "padding_of_another_rank": lambda tf, D: D.range(2).padded_batch(2, [None]),
+    "fraction_for_an_integer": lambda tf, D: D.from_generator(lambda: [2.5], tf.int32),
+    "ignore_errors": lambda tf, D: failing(tf).apply(tf.data.experimental.ignore_errors()),
     "ragged_batch": lambda tf, D: D.range(3).map(tf.range).batch(2),
     "uneven_slices": lambda tf, D: D.from_tensor_slices(([1, 2], [1, 2, 3])),
     "zero_batch": lambda tf, D: D.range(3).batch(0),
@@ -145,3 +162,61 @@ def test_text_lines_are_the_same_however_they_were_saved(tmp_path):
     (tmp_path / "b.txt").write_bytes(codecs.BOM_UTF8 + b"one\r\ntwo\r\n")
     files = tinytf.data.Dataset.list_files(tmp_path / "*.txt", shuffle=False)
     assert contents(tinytf, tinytf.data.TextLineDataset(files))[1][0] == [b"one", b"two"] * 2
+
+
+AFTER_A_FAILURE = {
+    "batch": lambda D, source: source.batch(1),
+    "repeat": lambda D, source: source.repeat(2),
+    "shuffle": lambda D, source: source.shuffle(1),
+    "concatenate": lambda D, source: source.concatenate(source),
+    "flat_map": lambda D, source: source.flat_map(D.from_tensors),
+    "unbatch": lambda D, source: source.batch(1).unbatch(),
+    "take": lambda D, source: source.take(9).skip(1),
+    "zip": lambda D, source: D.zip((source,)),
+}
+
+
+@pytest.mark.parametrize("name", AFTER_A_FAILURE)
+def test_a_pipeline_goes_on_after_an_element_fails(like_tensorflow, name):
+    def compute(tf):
+        dataset = AFTER_A_FAILURE[name](tf.data.Dataset, failing(tf))
+        element, session, seen = dataset.make_one_shot_iterator().get_next(), tf.Session(), []
+        for _ in range(11):
+            try:
+                seen.append(session.run(element))
+            except tf.errors.OpError as error:
+                seen.append(type(error).__name__)
+        return seen
+
+    like_tensorflow(compute)
+
+
+def test_functions_that_give_the_wrong_kind_are_refused():
+    numbers = tinytf.data.Dataset.range(2)
+    with pytest.raises(TypeError, match="must return a Dataset"):
+        numbers.flat_map(lambda i: i)
+    with pytest.raises(NotImplementedError, match="flat_map"):
+        numbers.map(tinytf.data.Dataset.range)
+
+
+@pytest.mark.parametrize("size", [4, 5])
+def test_fixed_length_records(like_tensorflow, tmp_path, size):
+    (tmp_path / "records").write_bytes(b"HHaaaabbbbF")
+    like_tensorflow(
+        lambda tf: contents(
+            tf, tf.data.FixedLengthRecordDataset(str(tmp_path / "records"), size, 2, 1)
+        )
+    )
+
+
+def test_an_iterator_does_not_keep_its_session_alive():
+    element = tinytf.data.Dataset.range(3).map(abs).make_one_shot_iterator().get_next()
+    gc.disable()
+    try:
+        session = tinytf.Session()
+        session.run(element)
+        watcher = weakref.ref(session)
+        del session
+        assert watcher() is None
+    finally:
+        gc.enable()

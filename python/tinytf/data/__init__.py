@@ -10,11 +10,12 @@ from tinytf.data._iterator import (
     make_initializable_iterator,
     make_one_shot_iterator,
 )
-from tinytf.data._readers import TextLineDataset, TFRecordDataset
+from tinytf.data._readers import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
 
 __all__ = [
     "AUTOTUNE",
     "Dataset",
+    "FixedLengthRecordDataset",
     "Iterator",
     "TFRecordDataset",
     "TextLineDataset",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -31,6 +32,18 @@ def _positive(parameter: Parameter, run: Pass, name: str) -> int:
     if value <= 0:
         raise errors.InvalidArgumentError(None, None, f"{name} must be positive, not {value}")
     return value
+
+
+def _padded_shape(given: Any, spec: Any) -> Any:
+    shape = given
+    if not isinstance(given, tf.TensorShape):
+        sizes = tf.get_static_value(given) if tf.is_tensor(given) else given
+        if tf.is_tensor(given) and sizes is None:
+            raise NotImplementedError(f"padded_shapes must be constant, unlike {given!r}")
+        shape = tf.TensorShape([None if size == -1 else size for size in np.ravel(sizes)])
+    if None not in (shape.rank, spec.shape.rank) and shape.rank != spec.shape.rank:
+        raise ValueError(f"Cannot pad elements of shape {spec.shape} to {shape}")
+    return shape
 
 
 def _parameters(tensors: Any) -> tuple[list[Parameter], Any]:
@@ -105,9 +118,11 @@ class Dataset(_iterator.Structured):
         )
         arguments = [Parameter(value) for value in args or ()]
 
+        def values(run: Pass) -> Iterator[Any]:
+            yield from generator(*(argument(run)[()] for argument in arguments))
+
         def iterate(run: Pass) -> Iterator[Element]:
-            for value in generator(*(argument(run)[()] for argument in arguments)):
-                yield _functions.checked_element(specs, value)
+            return builtins.map(functools.partial(_functions.checked_element, specs), values(run))
 
         return Dataset(specs, iterate, *arguments)
 
@@ -141,7 +156,7 @@ class Dataset(_iterator.Structured):
 
         def iterate(run: Pass) -> Iterable[Element]:
             rows = builtins.zip(*(part._iterate(run) for part in parts), strict=False)
-            return ([leaf for element in row for leaf in element] for row in rows)
+            return builtins.map(lambda row: [leaf for element in row for leaf in element], rows)
 
         return Dataset(
             nest.map_structure(lambda part: part.element_spec, structure), iterate, *parts
@@ -157,7 +172,7 @@ class Dataset(_iterator.Structured):
 
         specs = nest.map_structure(common, self.element_spec, dataset.element_spec)
         return self._derive(
-            lambda run: (e for part in (self, dataset) for e in part._iterate(run)),
+            lambda run: _streams.interleaved(part._iterate(run) for part in (self, dataset)),
             dataset,
             specs=specs,
         )
@@ -171,6 +186,10 @@ class Dataset(_iterator.Structured):
     ) -> Dataset:
         """`map_func` of each element. A tuple is spread over its arguments."""
         function = _functions.element_function(map_func, self)
+        if function.gives_dataset:
+            raise NotImplementedError("A dataset cannot hold datasets: use flat_map or interleave")
+        if not nest.flatten(function.specs):
+            raise ValueError("map_func must return at least one tensor")
         return self._derive(
             lambda run: builtins.map(function, itertools.repeat(run), self._iterate(run)),
             function,
@@ -200,6 +219,8 @@ class Dataset(_iterator.Structured):
     ) -> Dataset:
         """Takes `block_length` elements in turn from `cycle_length` results of `map_func`."""
         function = _functions.element_function(map_func, self)
+        if not function.gives_dataset:
+            raise TypeError(f"map_func must return a Dataset, not {function.specs}")
         is_automatic = cycle_length is None or (
             isinstance(cycle_length, int) and cycle_length == AUTOTUNE
         )
@@ -207,7 +228,7 @@ class Dataset(_iterator.Structured):
         block = _count(1 if block_length is None else block_length)
 
         def iterate(run: Pass) -> Iterable[Element]:
-            streams = (function.elements(run, element) for element in self._iterate(run))
+            streams = builtins.map(function.elements, itertools.repeat(run), self._iterate(run))
             return _streams.interleaved(
                 streams,
                 _positive(cycle, run, "cycle_length"),
@@ -258,21 +279,14 @@ class Dataset(_iterator.Structured):
     def take(self, count: Any, name: str | None = None) -> Dataset:
         """The first `count` elements; all, if that is negative."""
         most = _count(count)
-        return self._derive(
-            lambda run: itertools.islice(
-                self._iterate(run), None if most(run) < 0 else int(most(run))
-            ),
-            most,
-        )
+        return self._derive(lambda run: _streams.taken(self._iterate(run), int(most(run))), most)
 
     def skip(self, count: Any, name: str | None = None) -> Dataset:
         """All but the first `count` elements; none, if that is negative."""
         first = _count(count)
         return self._derive(
             lambda run: (
-                ()
-                if first(run) < 0
-                else itertools.islice(self._iterate(run), int(first(run)), None)
+                () if first(run) < 0 else _streams.strided(self._iterate(run), int(first(run)), 1)
             ),
             first,
         )
@@ -286,7 +300,7 @@ class Dataset(_iterator.Structured):
                 raise errors.InvalidArgumentError(
                     None, None, f"There is no shard {first(run)} of {step(run)}"
                 )
-            return itertools.islice(self._iterate(run), int(first(run)), None, int(step(run)))
+            return _streams.strided(self._iterate(run), int(first(run)), int(step(run)))
 
         return self._derive(iterate, step, first)
 
@@ -298,13 +312,14 @@ class Dataset(_iterator.Structured):
         self, batch_size: Any, drop_remainder: Any, specs: Any, stack: Any, *sources: Any
     ) -> Dataset:
         size, drops = _count(batch_size), Parameter(drop_remainder, tf.bool)
-        rows = int(size.known) if drops.known and size.known is not None else None
+        static_size = size.static_value()
+        rows = int(static_size) if drops.static_value() and static_size is not None else None
 
         def iterate(run: Pass) -> Iterable[Element]:
             chunks = _streams.chunked(
                 self._iterate(run), _positive(size, run, "batch_size"), drops(run)
             )
-            return (stack(run, builtins.zip(*chunk, strict=True)) for chunk in chunks)
+            return builtins.map(lambda chunk: stack(run, builtins.zip(*chunk, strict=True)), chunks)
 
         specs = _elements.with_shapes(specs, tf.TensorShape([rows]).concatenate)
         return self._derive(iterate, size, drops, *sources, specs=specs)
@@ -338,12 +353,7 @@ class Dataset(_iterator.Structured):
         given = nest.flatten_up_to(
             structure, self.output_shapes if padded_shapes is None else padded_shapes
         )
-        shapes = [
-            s
-            if isinstance(s, tf.TensorShape)
-            else tf.TensorShape([None if n == -1 else n for n in np.ravel(s)])
-            for s in given
-        ]
+        shapes = list(builtins.map(_padded_shape, given, specs))
         sizes = [
             None if s.rank is None else [-1 if n is None else n for n in s.as_list()]
             for s in shapes
@@ -380,9 +390,7 @@ class Dataset(_iterator.Structured):
             rows = rows.merge_with((spec.shape.with_rank_at_least(1).dims or [None])[0])
         specs = _elements.with_shapes(self.element_spec, lambda shape: shape[1:])
         return self._derive(
-            lambda run: itertools.chain.from_iterable(
-                builtins.map(_elements.unstack, self._iterate(run))
-            ),
+            lambda run: _streams.interleaved(builtins.map(_elements.unstack, self._iterate(run))),
             specs=specs,
         )
 
@@ -395,11 +403,9 @@ class Dataset(_iterator.Structured):
 
         def iterate(run: Pass) -> Iterator[Element]:
             memory = run.memory if eager_memory is None else eager_memory
-            seen = []
-            for element in memory[key] if key in memory else self._iterate(run):
-                seen.append(element)
-                yield element
-            memory[key] = seen
+            if key in memory:
+                return iter(memory[key])
+            return _streams.remembered(self._iterate(run), lambda seen: memory.update({key: seen}))
 
         return self._derive(iterate)
 
@@ -428,7 +434,7 @@ class Dataset(_iterator.Structured):
 
     def as_numpy_iterator(self) -> Iterator[Any]:
         """The elements as structures of numpy values. Needs eager execution."""
-        return (nest.map_structure(lambda leaf: leaf.numpy(), element) for element in self)
+        return builtins.map(functools.partial(nest.map_structure, lambda leaf: leaf.numpy()), self)
 
     def __repr__(self) -> str:
         return f"<Dataset element_spec={self.element_spec}>"

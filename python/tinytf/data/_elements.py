@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -129,14 +129,35 @@ def stack_padded(
     return batch
 
 
+def _sparse_row(sparse: SparseTensorValue) -> Callable[[int], SparseTensorValue]:
+    order = np.argsort(sparse.indices[:, 0], kind="stable")
+    indices, values = sparse.indices[order], sparse.values[order]
+    starts = np.searchsorted(indices[:, 0], np.arange(sparse.dense_shape[0] + 1))
+
+    def row(number: int) -> SparseTensorValue:
+        span = slice(starts[number], starts[number + 1])
+        return SparseTensorValue(indices[span, 1:], values[span], sparse.dense_shape[1:])
+
+    return row
+
+
+def _dense_row(array: np.ndarray) -> Callable[[int], np.ndarray]:
+    return lambda number: array[number, ...]
+
+
 def unstack(element: Element) -> Iterable[Element]:
     """The slices of an element along its first axis."""
-    if any(isinstance(leaf, SparseTensorValue) for leaf in element):
-        raise errors.UnimplementedError(None, None, "A dataset cannot slice a sparse tensor")
-    lengths = {leaf.shape[:1] for leaf in element}
+    shapes = [
+        tuple(leaf.dense_shape.tolist()) if isinstance(leaf, SparseTensorValue) else leaf.shape
+        for leaf in element
+    ]
+    lengths = {shape[:1] for shape in shapes}
     if len(lengths) > 1 or () in lengths:
-        shapes = [leaf.shape for leaf in element]
         raise errors.InvalidArgumentError(
             None, None, f"The shapes {shapes} must have the same first size"
         )
-    return ([leaf[row, ...] for leaf in element] for row in range(len(element[0])))
+    rows = [
+        _sparse_row(leaf) if isinstance(leaf, SparseTensorValue) else _dense_row(leaf)
+        for leaf in element
+    ]
+    return ([row(number) for row in rows] for number in range(shapes[0][0]))

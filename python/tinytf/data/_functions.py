@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 import tinytf as tf
+from tinytf._client.feeds import FeedConverter
 from tinytf._framework.composite import SparseTensor, SparseTensorValue
 from tinytf._framework.operand import Operand
 from tinytf._framework.specs import SparseTensorSpec, TensorSpec
@@ -50,6 +51,10 @@ class Parameter:
         else:
             is_sparse = isinstance(leaf, SparseTensor)
             self._tensors = [leaf.indices, leaf.values, leaf.dense_shape] if is_sparse else [leaf]
+
+    def static_value(self) -> Any:
+        """The value, if it is known without a session; else None."""
+        return tf.get_static_value(self._tensors[0]) if self._tensors else self.known
 
     def __call__(self, run: Pass) -> Any:
         values = [run.captured[tensor] for tensor in self._tensors] or [self.known]
@@ -103,6 +108,7 @@ class TracedFunction:
             result = _call(function, arguments)
         self._arguments = nest.flatten(arguments)
         self._dataset = result if hasattr(result, "element_spec") else None
+        self.gives_dataset = self._dataset is not None
         self._fetches = nest.flatten(result) if self._dataset is None else result._tensors
         self.specs = (
             nest.map_structure(_elements.spec_of, result)
@@ -144,26 +150,25 @@ class EagerFunction:
 
     def __init__(self, function: Callable[..., Any], specs: Any, source: Any) -> None:
         self._function, self._argument_specs = function, specs
-        self.specs = self._infer_specs(source)
+        self.specs, self.gives_dataset = self._infer_specs(source)
 
-    def _infer_specs(self, source: Any) -> Any:
+    def _infer_specs(self, source: Any) -> tuple[Any, bool]:
         """By tracing into a scratch graph, or by a first call if the function needs values."""
         try:
             with tf.Graph().as_default():
-                return TracedFunction(self._function, self._argument_specs).specs
+                traced = TracedFunction(self._function, self._argument_specs)
+            return traced.specs, traced.gives_dataset
         except (AttributeError, NotImplementedError, TypeError, ValueError):
             first = next(iter(source._iterate(Pass(None, {}))), None)
             if first is None:
                 raise
         result = self._apply(first)
-        specs = (
-            result.element_spec
-            if hasattr(result, "element_spec")
-            else nest.map_structure(_elements.spec_of, result)
-        )
-        return _elements.with_shapes(
+        is_dataset = hasattr(result, "element_spec")
+        specs = result.element_spec if is_dataset else nest.map_structure(_elements.spec_of, result)
+        vague = _elements.with_shapes(
             specs, lambda shape: None if shape.rank is None else [None] * shape.rank
         )
+        return vague, is_dataset
 
     def _apply(self, element: Element) -> Any:
         return _call(self._function, eager_element(self._argument_specs, element))
@@ -183,14 +188,16 @@ def element_function(function: Callable[..., Any], dataset: Any) -> TracedFuncti
     return TracedFunction(function, dataset.element_spec)
 
 
+def _as_dtype(value: Any, dtype: Any) -> np.ndarray:
+    """Converts as a feed does: a float may lose precision, and nothing else may change."""
+    return FeedConverter("element", dtype, None)(value)[0]
+
+
 def checked_element(specs: Any, value: Any) -> list[np.ndarray]:
     """What a generator yielded, as an element of `specs`."""
     try:
         leaves = zip(nest.flatten_up_to(specs, value), nest.flatten(specs), strict=True)
-        element = [
-            pack(np.asarray(leaf, spec.dtype.as_numpy_dtype), spec.dtype).numpy()
-            for leaf, spec in leaves
-        ]
+        element = [pack(_as_dtype(leaf, spec.dtype), spec.dtype).numpy() for leaf, spec in leaves]
         for array, spec in zip(element, nest.flatten(specs), strict=True):
             spec.shape.assert_is_compatible_with(array.shape)
     except (TypeError, ValueError) as error:

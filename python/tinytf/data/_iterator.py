@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -46,7 +47,9 @@ class _Position:
 
     def __init__(self, dataset: Any, values: list[Any]) -> None:
         captured = dict(zip(dataset._tensors, map(_elements.as_array, values), strict=True))
-        self.elements = iter(dataset._iterate(_functions.Pass(running_session(), captured)))
+        # The session owns this position, and must be freed as soon as it is dropped.
+        session = weakref.proxy(running_session())
+        self.elements = iter(dataset._iterate(_functions.Pass(session, captured)))
         self.lock = threading.Lock()
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tinytf import dtypes
+from tinytf import dtypes, errors
 from tinytf._files.records import open_compressed, tf_record_iterator
 from tinytf._framework.specs import TensorSpec
 from tinytf.data._dataset import AUTOTUNE, Dataset, file_names
@@ -72,3 +72,34 @@ class TextLineDataset(_FileDataset):
                     yield text if number else text.removeprefix(codecs.BOM_UTF8)
 
         super().__init__(filenames, lines, num_parallel_reads)
+
+
+class FixedLengthRecordDataset(_FileDataset):
+    """The records of `record_bytes` bytes that files hold between a header and a footer."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_bytes: int,
+        header_bytes: int | None = None,
+        footer_bytes: int | None = None,
+        buffer_size: int | None = None,
+        compression_type: str | None = None,
+        num_parallel_reads: int | None = None,
+        name: str | None = None,
+    ) -> None:
+        header, footer = header_bytes or 0, footer_bytes or 0
+        if record_bytes <= 0 or header < 0 or footer < 0:
+            raise ValueError("record_bytes must be positive, and the header and footer at least 0")
+
+        def records(path: str) -> Iterator[bytes]:
+            with open_compressed(path, compression_type) as file:
+                body = file.seek(0, os.SEEK_END) - header - footer
+                if body < 0 or body % record_bytes:
+                    message = f"{path} has {body} bytes of records, no multiple of {record_bytes}"
+                    raise errors.InvalidArgumentError(None, None, message)
+                file.seek(header)
+                for _ in range(body // record_bytes):
+                    yield file.read(record_bytes)
+
+        super().__init__(filenames, records, num_parallel_reads)

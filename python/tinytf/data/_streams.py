@@ -1,18 +1,25 @@
-"""Rearrangements of streams of elements."""
+"""Rearrangements of streams of elements.
+
+A stream goes on after an element fails. A generator or `islice` would end there, and silently lose
+the rest, so neither is handed on.
+"""
 
 from __future__ import annotations
 
 import collections
+import contextlib
 import itertools
+import operator
 import secrets
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from tinytf import _native
+from tinytf import _native, errors
 
 T = TypeVar("T")
 
 _BLOCKS_PER_CALL = 64
+_END: Any = object()
 
 
 def random_words(seeds: tuple[int, ...]) -> Iterator[int]:
@@ -23,50 +30,125 @@ def random_words(seeds: tuple[int, ...]) -> Iterator[int]:
         yield from _native.random_words(seeds, first, _BLOCKS_PER_CALL)
 
 
+class _Steps(Iterator[T]):
+    """The results of `step`, until it raises `StopIteration`."""
+
+    def __init__(self, step: Callable[[], T]) -> None:
+        self._step = step
+
+    def __next__(self) -> T:
+        return self._step()
+
+
 def shuffled(elements: Iterable[T], buffer_size: int | None, words: Iterator[int]) -> Iterator[T]:
-    """Draws from a buffer that is refilled after each draw, in TensorFlow's order."""
+    """Draws from a buffer that is refilled before each draw, in TensorFlow's order."""
     source = iter(elements)
-    buffer = list(itertools.islice(source, buffer_size))
+    buffer: list[T] = []
     # The waiting elements are buffer[start:], so that a draw moves only one other.
     start = 0
-    while start < len(buffer):
+
+    def draw() -> T:
+        nonlocal start
+        room = None if buffer_size is None else buffer_size - (len(buffer) - start)
+        buffer.extend(itertools.islice(source, room))
+        if start == len(buffer):
+            raise StopIteration
         index = start + next(words) % (len(buffer) - start)
         chosen, buffer[index] = buffer[index], buffer[start]
         start += 1
         if 2 * start > len(buffer):
             del buffer[:start]
             start = 0
-        yield chosen
-        buffer.extend(itertools.islice(source, 1))
+        return chosen
+
+    return _Steps(draw)
 
 
 def repeated(epoch: Callable[[], Iterable[T]], count: int) -> Iterator[T]:
     """`count` epochs; endless if that is negative, unless an epoch is empty."""
-    for _ in range(count) if count >= 0 else itertools.count():
-        is_empty = True
-        for element in epoch():
-            is_empty = False
-            yield element
-        if is_empty and count < 0:
-            return
+    current: Iterator[T] = iter(())
+
+    def step() -> T:
+        nonlocal current, count
+        element = next(current, _END)
+        while element is _END:
+            if count == 0:
+                raise StopIteration
+            current, count = iter(epoch()), count - 1
+            element = next(current, _END)
+            if element is _END and count < 0:
+                count = 0
+        return element
+
+    return _Steps(step)
+
+
+def taken(elements: Iterable[T], count: int) -> Iterable[T]:
+    """The first `count` elements; all, if that is negative."""
+    pairs = zip(range(count), elements, strict=False)
+    return elements if count < 0 else map(operator.itemgetter(1), pairs)
+
+
+def strided(elements: Iterable[T], first: int, step: int) -> Iterator[T]:
+    """Every `step`th element, from number `first` on."""
+    return itertools.compress(elements, (n >= 0 and n % step == 0 for n in itertools.count(-first)))
 
 
 def chunked(elements: Iterable[T], size: int, drop_remainder: bool) -> Iterator[list[T]]:
     """Lists of `size` consecutive elements."""
     source = iter(elements)
     chunks = iter(lambda: list(itertools.islice(source, size)), [])
-    return (chunk for chunk in chunks if len(chunk) == size or not drop_remainder)
+    return filter(lambda chunk: len(chunk) == size or not drop_remainder, chunks)
 
 
 def interleaved(
-    streams: Iterable[Iterable[T]], cycle_length: int, block_length: int
+    streams: Iterable[Iterable[T]], cycle_length: int = 1, block_length: int = 1
 ) -> Iterator[T]:
     """Blocks from `cycle_length` streams in turn. An ended stream's place goes to the next one."""
     waiting = map(iter, streams)
-    cycle = collections.deque(itertools.islice(waiting, cycle_length))
-    while cycle:
-        stream, count = cycle.popleft(), 0
-        for element in itertools.islice(stream, block_length):
-            count += 1
-            yield element
-        cycle.extend([stream] if count == block_length else itertools.islice(waiting, 1))
+    cycle: collections.deque[Iterator[T]] = collections.deque()
+    given = 0
+
+    def step() -> T:
+        nonlocal given
+        while True:
+            cycle.extend(itertools.islice(waiting, cycle_length - len(cycle)))
+            if not cycle:
+                raise StopIteration
+            element = next(cycle[0], _END)
+            if element is not _END:
+                given = (given + 1) % block_length
+                cycle.rotate(0 if given else -1)
+                return element
+            cycle.popleft()
+            given = 0
+
+    return _Steps(step)
+
+
+def remembered(elements: Iterable[T], keep: Callable[[list[T]], Any]) -> Iterator[T]:
+    """The same elements. At their end, `keep` gets them all."""
+    source = iter(elements)
+    seen: list[T] = []
+
+    def step() -> T:
+        element = next(source, _END)
+        if element is _END:
+            keep(seen)
+            raise StopIteration
+        seen.append(element)
+        return element
+
+    return _Steps(step)
+
+
+def without_failures(elements: Iterable[T]) -> Iterator[T]:
+    """The elements that raise no `OpError`."""
+    source = iter(elements)
+
+    def step() -> T:
+        while True:
+            with contextlib.suppress(errors.OpError):
+                return next(source)
+
+    return _Steps(step)

@@ -5,11 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from tinytf.data import _streams
 from tinytf.data._dataset import AUTOTUNE, Dataset
 
-__all__ = ["AUTOTUNE", "map_and_batch", "parallel_interleave", "shuffle_and_repeat", "unbatch"]
+__all__ = [
+    "AUTOTUNE",
+    "ignore_errors",
+    "map_and_batch",
+    "parallel_interleave",
+    "shuffle_and_repeat",
+    "unbatch",
+]
 
 _Transformation = Callable[[Dataset], Dataset]
+
+
+def ignore_errors() -> _Transformation:
+    """Drops each element whose computation fails."""
+    return lambda dataset: dataset._derive(
+        lambda run: _streams.without_failures(dataset._iterate(run))
+    )
 
 
 def map_and_batch(
