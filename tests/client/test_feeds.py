@@ -81,3 +81,14 @@ def test_a_missing_feed_names_the_placeholder():
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"feed.*'pixels'") as caught:
         tf.Session().run(x + 1)
     assert caught.value.op is x.op
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("bool", [0, 255]), ("int32", 2**40), ("int64", 2**70), ("float32", {1})]
+)
+def test_odd_values_end_as_in_tensorflow(like_tensorflow, dtype, value):
+    def compute(tf):
+        x = tf.placeholder(dtype)
+        return tf.Session().run(tf.identity(x), {x: value})
+
+    like_tensorflow(compute)

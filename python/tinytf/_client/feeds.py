@@ -16,6 +16,10 @@ from tinytf._framework.tensor import Tensor
 _NUMERIC_KINDS = "biufcV"
 
 
+class _DoesNotFit(TypeError, ValueError, OverflowError):
+    """A number outside its dtype. TensorFlow raises one or another of these, by its size."""
+
+
 def expand(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
     """The (key, value) pairs of single tensors in one entry of a `feed_dict`."""
     if (conversion := conversion_for(key)) is not None:
@@ -73,24 +77,27 @@ def _numbers(value: Any, dtype: np.dtype[Any]) -> np.ndarray:
         if any(item is None for item in source.flat):
             raise TypeError("it holds None")
         source = np.asarray(source.tolist())
+    if source.dtype.kind == "O":
+        # numpy's own error says what is wrong: a set, say, or too large an integer.
+        source = source.astype(dtype)
     if source.dtype.kind in "SU":
         source = source.astype(np.float64 if dtype.kind in "fV" else dtype)
     if source.dtype.kind not in _NUMERIC_KINDS:
         raise ValueError(f"its values, of numpy dtype {source.dtype}, are not numbers that fit")
     if source.dtype.kind == "c" and dtype.kind != "c":
         raise TypeError("it is complex")
-    if source.dtype == dtype or np.can_cast(source.dtype, dtype):
+    if source.dtype == dtype or dtype.kind == "b" or np.can_cast(source.dtype, dtype):
         return np.require(source, dtype, ("C", "A", "E"))
     with np.errstate(invalid="ignore", over="ignore"):
         array = np.require(source, dtype, ("C", "A", "E"))
-    if dtype.kind in "biu":
+    if dtype.kind in "iu":
         changed = array != source
     else:
         changed = np.isinf(array)
         if changed.any():
             changed = changed & ~np.isinf(source)
     if changed.any():
-        raise ValueError(f"{source[changed].flat[0]} would change; cast it first to accept that")
+        raise _DoesNotFit(f"{source[changed].flat[0]} would change; cast it first to accept that")
     return array
 
 
@@ -118,7 +125,8 @@ class FeedConverter:
                 "list or numpy array"
             ) from None
         except (TypeError, ValueError, OverflowError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
+            kind: type[Exception] = TypeError if isinstance(error, TypeError) else ValueError
+            kind = _DoesNotFit if isinstance(error, OverflowError) else kind
             raise kind(
                 f"Cannot feed this value to '{self._name}' ({dtype.name}): {error}"
             ) from None
