@@ -166,3 +166,15 @@ def test_the_global_step_is_found_again(like_tensorflow):
             )
 
     like_tensorflow(compute)
+
+
+def test_updates_and_slots_go_to_the_variables_device(like_tensorflow):
+    def compute(tf):
+        with tf.device("/cpu:1"):
+            w = tf.Variable(1.0)
+        with tf.device("/cpu:0"):
+            added = tf.assign_add(w, 1.0)
+            tf.train.AdamOptimizer().minimize(w * w)
+        return [item.device for item in (w.assign(2.0), added, *tf.global_variables())]
+
+    like_tensorflow(compute)

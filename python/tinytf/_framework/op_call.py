@@ -6,11 +6,20 @@ import collections
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import dtypes
+from tinytf import dtypes, errors
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.scopes import get_default_graph, name_scope
 from tinytf._framework.signature import Argument, Signature, signature_of
 from tinytf._framework.tensor import Tensor
+
+
+class _EagerDTypeError(errors.InvalidArgumentError, TypeError):
+    """Eagerly, TensorFlow raises either class, depending on the wrapper."""
+
+
+def _dtype_error(message: str) -> Exception:
+    is_eager = get_default_graph()._is_eager
+    return _EagerDTypeError(None, None, message) if is_eager else TypeError(message)
 
 
 class _OpCall:
@@ -31,6 +40,8 @@ class _OpCall:
             for attr in signature.attrs.values()
             if attr.default is None and attr.name not in inferred
         ]
+        # Such an op runs where its variable is.
+        self.takes_ref = bool(signature.inputs) and signature.inputs[0].is_ref
         names = [output.keyword for output in signature.outputs]
         self.record: Any = None
         if len(names) > 1:
@@ -50,9 +61,14 @@ class _OpCall:
                 else:
                     inputs.append(self.convert(argument, value, argument.name, attrs))
             self.check_types(attrs)
-            operation = get_default_graph()._add_operation(self.op_type, inputs, attrs, scope[:-1])
+            graph = get_default_graph()
+            if self.takes_ref and (graph._state.devices or inputs[0].device):
+                with graph.colocate_with(inputs[0]):
+                    operation = graph._add_operation(self.op_type, inputs, attrs, scope[:-1])
+            else:
+                operation = graph._add_operation(self.op_type, inputs, attrs, scope[:-1])
         if not operation.outputs and self.record is None:
-            return None if get_default_graph()._is_eager else operation
+            return None if graph._is_eager else operation
         return self.group(operation.outputs, attrs)
 
     def given_attrs(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -85,7 +101,7 @@ class _OpCall:
                 raise kind(f"Input '{argument.keyword}' of '{self.op_type}': {error}") from error
         found = value.dtype.base_dtype.as_datatype_enum
         if wanted and found and found != wanted:
-            raise TypeError(
+            raise _dtype_error(
                 f"Input '{argument.keyword}' of '{self.op_type}' Op has type "
                 f"{value.dtype.base_dtype.name}, but must be {dtypes.as_dtype(wanted).name}: "
                 "use tf.cast"
@@ -130,7 +146,7 @@ class _OpCall:
             for number in value if isinstance(value, list) else (value,):
                 if number and number not in allowed:
                     names = ", ".join(dtypes.as_dtype(number).name for number in allowed)
-                    raise TypeError(
+                    raise _dtype_error(
                         f"'{self.op_type}' does not take {dtypes.as_dtype(number).name} for "
                         f"'{name}', only {names}"
                     )

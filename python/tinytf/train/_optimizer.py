@@ -20,7 +20,7 @@ from tinytf._framework.scopes import (
 )
 from tinytf._ops.control_flow import group
 from tinytf._ops.variables import ResourceVariable, Variable
-from tinytf.train._slots import create_slot, zeros_like
+from tinytf.train._slots import beside, create_slot, zeros_like
 
 
 def _sum_duplicates(values: Any, indices: Any) -> tuple[Any, Any]:
@@ -161,7 +161,7 @@ class Optimizer:
 
     def _update(self, gradient: Any, variable: Variable) -> Any:
         is_resource = isinstance(variable, ResourceVariable)
-        with name_scope(f"update_{variable._shared_name}"):
+        with name_scope(f"update_{variable._shared_name}"), beside(variable):
             if isinstance(gradient, IndexedSlices):
                 if variable.constraint is not None:
                     raise RuntimeError(
@@ -251,9 +251,10 @@ class Optimizer:
         key = name, None if tinytf.executing_eagerly() else colocate_with.graph
         if key not in self._non_slot_dict:
             use_resource = isinstance(colocate_with, ResourceVariable)
-            self._non_slot_dict[key] = Variable(
-                initial_value, name=name, trainable=False, use_resource=use_resource
-            )
+            with beside(colocate_with):
+                self._non_slot_dict[key] = Variable(
+                    initial_value, name=name, trainable=False, use_resource=use_resource
+                )
         return self._non_slot_dict[key]
 
     def _get_non_slot_variable(self, name: str, graph: Any = None) -> Variable | None:

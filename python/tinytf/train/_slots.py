@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 import tinytf
@@ -19,6 +20,11 @@ def zeros_like(primary: Any) -> Any:
     )
 
 
+def beside(primary: Any) -> contextlib.AbstractContextManager[None]:
+    """A context whose operations go to the device of a variable or tensor, if it has one."""
+    return primary.graph.colocate_with(primary) if primary.device else contextlib.nullcontext()
+
+
 def create_slot(primary: Any, initial_value: Any, name: str) -> Variable:
     """An untrainable variable called `primary/name`, under the current variable scope."""
     is_variable = isinstance(primary, Variable)
@@ -27,7 +33,7 @@ def create_slot(primary: Any, initial_value: Any, name: str) -> Variable:
         primary._shared_name if is_variable else primary.op.name,
         name,
     )
-    with name_scope(None):
+    with name_scope(None), beside(primary):
         return Variable(
             initial_value,
             trainable=False,
