@@ -106,6 +106,8 @@ def gradients(
     constants. Updates of variables already run as late as they can, so `gate_gradients` changes
     nothing, and neither do `colocate_gradients_with_ops` and `aggregation_method`.
     """
+    if get_default_graph()._is_eager:
+        raise RuntimeError("tf.gradients needs a graph: with eager execution, use tf.GradientTape")
     ys, xs = _as_list(ys), _as_list(xs)
     if any(item is None for item in ys + xs):
         raise TypeError("ys and xs must be tensors or variables, not None")

@@ -13,6 +13,7 @@ from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.graph_keys import GraphKeys
 from tinytf._framework.scopes import (
     add_to_collection,
+    executing_eagerly,
     get_default_graph,
     graph_of,
     init_scope,
@@ -109,7 +110,12 @@ class Layer:
             "fixed": [],
             "losses": [],
             "updates": [],
+            # Eagerly: functions that give the variables' losses, from their current values.
+            "regularizers": [],
         }
+        self._weights_by_name: dict[str, Any] = {}
+        # Set by an eager `Checkpoint.restore`, for the variables that are not made yet.
+        self._finish_restore: Callable[[], None] | None = None
         if _scope:
             with variable_scope(_scope) as self._scope:
                 pass
@@ -126,9 +132,12 @@ class Layer:
 
     def _checkpoint_children(self) -> dict[str, Any]:
         """What `train.Checkpoint` saves: the layer's variables, and what its attributes hold."""
-        own = [*self._own["trainable"], *self._own["fixed"]]
-        by_name = {variable.name.rpartition("/")[2].partition(":")[0]: variable for variable in own}
-        return by_name | {name: item for name, item in vars(self).items() if name != "_own"}
+        held = {
+            name: item
+            for name, item in vars(self).items()
+            if name not in ("_own", "_weights_by_name")
+        }
+        return self._weights_by_name | held
 
     @property
     def trainable_variables(self) -> list[Any]:
@@ -152,7 +161,8 @@ class Layer:
     @property
     def losses(self) -> list[Any]:
         """The regularization losses."""
-        return self._all("losses")
+        current = [regularizer() for regularizer in self._all("regularizers")]
+        return [loss for loss in current if loss is not None] + self._all("losses")
 
     @property
     def updates(self) -> list[Any]:
@@ -205,8 +215,11 @@ class Layer:
                 **options,
             )
         self._own["trainable" if trainable else "fixed"].append(variable)
+        self._weights_by_name[name] = variable
         is_new = graph.version > version
-        if regularizer is not None and is_new:
+        if regularizer is not None and executing_eagerly():
+            self._own["regularizers"].append(lambda: regularizer(variable))
+        elif regularizer is not None and is_new:
             with name_scope(f"{self._scope.name}/{name}/Regularizer/"), init_scope():
                 self.add_loss(regularizer(variable))
         return variable
@@ -219,7 +232,8 @@ class Layer:
             if item is not None:
                 item = getattr(item, "op", item) if kind == "updates" else item
                 self._own[kind].append(item)
-                add_to_collection(key, item)
+                if not executing_eagerly():
+                    add_to_collection(key, item)
 
     def add_loss(self, losses: Any, inputs: Any = None) -> None:
         """Add to `losses` and to the REGULARIZATION_LOSSES collection."""
@@ -227,7 +241,10 @@ class Layer:
 
     def add_update(self, updates: Any, inputs: Any = None) -> None:
         """Add to `updates` and to the UPDATE_OPS collection, if the layer is trainable."""
-        if self.trainable:
+        if self.trainable and executing_eagerly():
+            for update in filter(callable, nest.flatten(updates)):
+                update()
+        elif self.trainable:
             self._collect("updates", GraphKeys.UPDATE_OPS, updates)
 
     def build(self, input_shape: Any) -> None:
@@ -246,10 +263,15 @@ class Layer:
                 plain = (np.ndarray, int, float)
                 leaves = [convert_to_tensor(x) if isinstance(x, plain) else x for x in leaves]
                 inputs = nest.pack_sequence_as(inputs, leaves)
+                if executing_eagerly():
+                    self._own["losses"].clear()
                 if not self.built:
                     self.dtype = self.dtype or leaves[0].dtype.base_dtype.name
                     self.build(nest.map_structure(lambda tensor: tensor.shape, inputs))
                     self.built = True
+                    if (finish_restore := self._finish_restore) is not None:
+                        self._finish_restore = None
+                        finish_restore()
                 outputs = self.call(inputs, *args, **kwargs)
                 if self.activity_regularizer is not None:
                     for output in nest.flatten(outputs):

@@ -8,7 +8,12 @@ from typing import Any
 from tinytf import dtypes
 from tinytf._framework.conversion import constant, convert_to_tensor
 from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import add_to_collection, get_collection, name_scope
+from tinytf._framework.scopes import (
+    add_to_collection,
+    executing_eagerly,
+    get_collection,
+    name_scope,
+)
 from tinytf._framework.tensor import Tensor
 from tinytf._layers.weights import broadcast_weights, without_last_one
 from tinytf._ops import activations, array_ops, cross_entropy, math_ops
@@ -42,7 +47,7 @@ _LOSSES = GraphKeys.LOSSES
 
 def add_loss(loss: Any, loss_collection: Name = _LOSSES) -> None:
     """Make `loss` a part of `get_total_loss`."""
-    if loss_collection:
+    if loss_collection and not executing_eagerly():
         add_to_collection(loss_collection, loss)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from tinytf import dtypes
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import add_to_collections
+from tinytf._framework.scopes import add_to_collections, executing_eagerly
 from tinytf._framework.tensor import Tensor
 from tinytf._layers.weights import broadcast_weights, without_last_one
 from tinytf._ops import array_ops, math_ops
@@ -29,6 +29,8 @@ _COUNTS = ("true_positives", "false_negatives", "true_negatives", "false_positiv
 
 def _accumulate(sums: dict[str, Tensor], result: Any, collections: tuple[Any, Any]) -> Metric:
     """Adds each of `sums` to a variable of its name; `result` makes the metric from those."""
+    if executing_eagerly():
+        raise RuntimeError("tf.metrics needs a graph: eagerly, no call would add to the last")
     keys = [GraphKeys.LOCAL_VARIABLES, GraphKeys.METRIC_VARIABLES]
     totals = [
         Variable(lambda x=x: array_ops.zeros(x.shape, x.dtype), False, keys, name=name)

@@ -96,7 +96,8 @@ def _get_or_create(
         raise ValueError(f"The initializer of {name} is a value, so do not give a shape")
     dtype, shape = dtypes.as_dtype(dtype).base_dtype, as_shape(shape)
     store = _stored_variables()
-    if name in store:
+    # Eagerly, names need not be unique: only `reuse` finds an earlier variable.
+    if name in store and (reuse or not get_default_graph()._is_eager):
         if not reuse:
             raise ValueError(
                 f"Variable {name} already exists: set reuse=True or reuse=tf.AUTO_REUSE in its "
@@ -445,7 +446,15 @@ class Template:
     @property
     def trainable_variables(self) -> list[Variable]:
         """The trainable variables that the function made."""
-        return self.variable_scope.trainable_variables() if self.variable_scope else []
+        return [variable for variable in self.variables if variable.trainable]
+
+    @property
+    def variables(self) -> list[Variable]:
+        """All the variables that the function made."""
+        if self.variable_scope is None:
+            return []
+        prefix = f"{self.variable_scope.name}/"
+        return [item for name, item in _stored_variables().items() if name.startswith(prefix)]
 
     @property
     def global_variables(self) -> list[Variable]:

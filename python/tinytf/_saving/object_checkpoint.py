@@ -113,6 +113,10 @@ class LoadStatus:
             _write(variable, value, session)
             if executing_eagerly():
                 self._restored[id(variable)] = variable
+        if executing_eagerly() and self._stored is not None:
+            for item in self._matched_objects().values():
+                if hasattr(item, "_finish_restore") and not item.built:
+                    item._finish_restore = self.run_restore_ops
 
     def _check_has_checkpoint(self) -> CheckpointReader:
         if self._reader is None:
@@ -204,11 +208,15 @@ class Checkpoint:
         _native.write_checkpoint(prefix, [*graph.variables, OBJECT_GRAPH_KEY], values)
         return prefix
 
-    def save(self, file_prefix: Any, session: Any = None) -> str:
-        """Write the checkpoint `file_prefix-COUNT`, make it the folder's latest, and return it."""
+    def _count_save(self, session: Any) -> int:
         is_new = self._save_counter is None
         count = 1 if is_new else int(_read([self.save_counter], session)[0]) + 1
         _write(self.save_counter, count, session)
+        return count
+
+    def save(self, file_prefix: Any, session: Any = None) -> str:
+        """Write the checkpoint `file_prefix-COUNT`, make it the folder's latest, and return it."""
+        count = self._count_save(session)
         prefix = self.write(f"{os.fsdecode(file_prefix)}-{count}", session)
         update_checkpoint_state(os.path.dirname(prefix), prefix)
         return prefix

@@ -16,6 +16,7 @@ from tinytf._saving.checkpoint_state import (
     remove_checkpoint,
     update_checkpoint_state,
 )
+from tinytf._saving.eager_saving import EagerSaving
 from tinytf._saving.saver_graph import Saved, add_saver_ops, saved_variables
 
 _V2 = 2
@@ -34,7 +35,8 @@ class Saver:
 
     `var_list` is a list, or a dict from keys to variables. The newest `max_to_keep` checkpoints
     stay, and one for every `keep_checkpoint_every_n_hours`. With one device, `sharded` and
-    `restore_sequentially` give the same files and values either way.
+    `restore_sequentially` give the same files and values either way. With eager execution,
+    `var_list` is required, and the session is None.
     """
 
     def __init__(
@@ -57,8 +59,7 @@ class Saver:
     ) -> None:
         if builder is not None or write_version != _V2:
             raise NotImplementedError("tinytf writes V2 checkpoints only, with its own builder")
-        if executing_eagerly():
-            raise RuntimeError("A Saver needs a graph: with eager execution, use train.Checkpoint")
+        self._eager = EagerSaving(var_list, reshape) if executing_eagerly() else None
         if defer_build and var_list:
             raise ValueError("A Saver with a var_list cannot defer its build")
         self.saver_def = saver_def
@@ -74,7 +75,9 @@ class Saver:
         # When each checkpoint that may yet be deleted was made, oldest first.
         self._recent: dict[str, float] = {}
         self._last_preserved = time.time()
-        self._is_built = saver_def is not None
+        if self._eager is not None:
+            self.saver_def = protos.SaverDef(**self._options, version=_V2)
+        self._is_built = self.saver_def is not None
         if not defer_build:
             self.build()
 
@@ -136,14 +139,15 @@ class Saver:
     def _check_ready(self, sess: Any) -> None:
         if not self._is_built:
             raise RuntimeError("Call build() first: this Saver was made with defer_build=True")
-        if not hasattr(sess, "run"):
+        if self._eager is None and not hasattr(sess, "run"):
             raise TypeError(f"sess must be a Session, not {sess!r}")
 
     def _prefix(self, sess: Any, save_path: Any, global_step: Any) -> str:
         prefix = os.fsdecode(save_path)
         if global_step is None:
             return prefix
-        step = int(sess.run(global_step) if hasattr(global_step, "graph") else global_step)
+        is_symbolic = self._eager is None and hasattr(global_step, "graph")
+        step = int(sess.run(global_step) if is_symbolic else global_step)
         return f"{prefix}-{step:08d}" if self._pad_step_number else f"{prefix}-{step}"
 
     def _record(self, prefix: str, latest_filename: str | None, meta_graph_suffix: str) -> None:
@@ -190,10 +194,12 @@ class Saver:
         prefix = self._prefix(sess, save_path, global_step)
         if os.path.basename(prefix) == (latest_filename or "checkpoint"):
             raise ValueError(f"{prefix} is the name of the state file: choose another save_path")
-        if self.saver_def is not None:
+        if self._eager is not None:
+            self._eager.save(prefix)
+        elif self.saver_def is not None:
             feed = {self.saver_def.filename_tensor_name: os.fsencode(prefix)}
             sess.run(self.saver_def.save_tensor_name, feed)
-        if write_meta_graph:
+        if write_meta_graph and self._eager is None:
             with sess.graph.as_default():
                 self.export_meta_graph(
                     f"{prefix}.{meta_graph_suffix}",
@@ -219,6 +225,9 @@ class Saver:
         except errors.NotFoundError as error:
             hint = ". For a folder, use train.latest_checkpoint" if os.path.isdir(prefix) else ""
             raise ValueError(f"save_path is not a valid checkpoint: {error}{hint}") from None
+        if self._eager is not None:
+            self._eager.restore(prefix)
+            return
         saver_def = self._for_object_keys(reader) or self.saver_def
         sess.run(saver_def.restore_op_name, {saver_def.filename_tensor_name: os.fsencode(prefix)})
 

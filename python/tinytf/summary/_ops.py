@@ -8,7 +8,12 @@ from typing import Any
 
 from tinytf import raw_ops
 from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import add_to_collections, get_collection, name_scope
+from tinytf._framework.scopes import (
+    add_to_collections,
+    executing_eagerly,
+    get_collection,
+    name_scope,
+)
 from tinytf._framework.tensor import Tensor
 
 Keys = Iterable[str] | None
@@ -32,7 +37,9 @@ def _summary(
         summary: Tensor = op(
             **dict(zip(keywords, (prefix + scope[:-1], value), strict=True)), **attrs, name=scope
         )
-        add_to_collections([GraphKeys.SUMMARIES] if collections is None else collections, summary)
+        if not executing_eagerly():
+            keys = [GraphKeys.SUMMARIES] if collections is None else collections
+            add_to_collections(keys, summary)
     return summary
 
 

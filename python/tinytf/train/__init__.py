@@ -4,6 +4,7 @@ import typing as _typing
 
 from tinytf import protos as _protos
 from tinytf._left_out import missing_attribute as _missing_attribute
+from tinytf._saving.checkpoint_manager import CheckpointManager
 from tinytf._saving.checkpoint_reader import (
     NewCheckpointReader,
     list_variables,
@@ -71,6 +72,7 @@ __all__ = [
     "AdagradOptimizer",
     "AdamOptimizer",
     "Checkpoint",
+    "CheckpointManager",
     "ExponentialMovingAverage",
     "FtrlOptimizer",
     "GradientDescentOptimizer",
