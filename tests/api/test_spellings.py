@@ -1,0 +1,124 @@
+"""The common names that other tests reach only by another spelling, or through a table."""
+
+import numpy as np
+
+import tinytf
+from oracle import run, sample
+from samples import ROOT
+
+
+def test_elementwise(like_tensorflow):
+    def compute(tf):
+        x, y = sample(5, low=0.5), np.float32([0.5, 1, 1, 2, 3])
+        unary = [tf.log, tf.nn.tanh, tf.nn.sigmoid, tf.nn.softplus]
+        binary = [tf.mod, tf.subtract, tf.squared_difference, tf.greater, tf.greater_equal, tf.less]
+        return run(tf, [[f(x) for f in unary], [[f(x, y), f(y, y)] for f in binary]])
+
+    like_tensorflow(compute)
+
+
+def test_random_values_and_initializers(like_tensorflow):
+    def compute(tf):
+        makers = [
+            tf.zeros_initializer(),
+            tf.truncated_normal_initializer(1, 0.5, seed=1),
+            tf.random_uniform_initializer(-2, 3, seed=2),
+        ]
+        draws = [tf.random.normal([3], 1, 2, seed=3), tf.random.truncated_normal([3], seed=4)]
+        return run(tf, [draws, [make([2, 2]) for make in makers]])
+
+    like_tensorflow(compute)
+
+
+def test_dtypes(like_tensorflow):
+    def compute(tf):
+        numbers = [tf.bfloat16, tf.complex128, tf.uint16, tf.uint32]
+        others = [tf.qint16, tf.qint32, tf.quint16, tf.resource, tf.variant]
+        facts = [(t.name, t.as_datatype_enum, t.is_quantized) for t in numbers + others]
+        return facts, run(tf, [tf.cast([3.25, 300.0], dtype) for dtype in numbers])
+
+    like_tensorflow(compute)
+
+
+def test_collections_hold_a_layers_variables_and_updates(like_tensorflow):
+    def compute(tf):
+        tf.layers.batch_normalization(tf.constant(sample(4, 2)), training=True, name="norm")
+        keys = [tf.GraphKeys.TRAINABLE_VARIABLES, tf.GraphKeys.GLOBAL_VARIABLES]
+        session = tf.Session()
+        session.run(tf.global_variables_initializer())
+        session.run(tf.get_collection(tf.GraphKeys.UPDATE_OPS))
+        return [session.run({v.name: v for v in tf.get_collection(key)}) for key in keys]
+
+    like_tensorflow(compute)
+
+
+def test_scatters_and_optimizers_under_a_decaying_rate(like_tensorflow):
+    def compute(tf):
+        w, step = tf.Variable([1.0, 2.0]), tf.train.get_or_create_global_step()
+        rate = tf.train.polynomial_decay(0.5, step, 4, 0.1, power=2.0)
+        kinds = [tf.train.RMSPropOptimizer, tf.train.AdadeltaOptimizer, tf.train.AdagradOptimizer]
+        updates = [kind(rate).minimize(w * w) for kind in kinds]
+        updates += [tf.scatter_add(w, [0, 0], [1.0, 2.0]), tf.scatter_sub(w, [1], [0.5])]
+        session, seen = tf.Session(), []
+        session.run(tf.global_variables_initializer())
+        for update in updates:
+            session.run(update)
+            session.run(step.assign_add(1))
+            seen.append(session.run([w, rate]))
+        return seen
+
+    like_tensorflow(compute)
+
+
+def test_metrics_add_up_over_runs(like_tensorflow):
+    def compute(tf):
+        guess = tf.placeholder(tf.int32, [3])
+        metrics = [tf.metrics.accuracy([1, 2, 3], guess), tf.metrics.mean(guess)]
+        session = tf.Session(config=tf.ConfigProto(gpu_options=tf.GPUOptions(allow_growth=True)))
+        session.run(tf.local_variables_initializer())
+        for values in ([1, 2, 0], [9, 9, 3]):
+            session.run([update for _, update in metrics], {guess: values})
+        return session.run([value for value, _ in metrics])
+
+    like_tensorflow(compute)
+
+
+def test_nest(like_tensorflow):
+    layout = {"b": (1, 2), "a": [3]}
+    like_tensorflow(lambda tf: tf.nest.map_structure(str, layout))
+    like_tensorflow(lambda tf: tf.nest.pack_sequence_as(layout, ["x", "y", "z"]))
+    like_tensorflow(lambda tf: tf.nest.assert_same_structure(layout, {"b": (1,), "a": [3]}))
+
+
+def test_signatures_and_their_constants(like_tensorflow):
+    def compute(tf):
+        x = tf.placeholder(tf.float32, [None, 2], "x")
+        info = tf.saved_model.utils.build_tensor_info(x)
+        built = tf.saved_model.signature_def_utils.build_signature_def(
+            {"in": info}, {"out": info}, tf.saved_model.signature_constants.PREDICT_METHOD_NAME
+        )
+        short = tf.saved_model.signature_def_utils.predict_signature_def({"in": x}, {"out": x})
+        return [
+            [message.SerializeToString(deterministic=True) for message in (built, short)],
+            tf.saved_model.tag_constants.SERVING,
+            tf.saved_model.signature_constants.DEFAULT_SERVING_SIGNATURE_DEF_KEY,
+        ]
+
+    like_tensorflow(compute)
+
+
+def test_events_are_read_back(like_tensorflow, tmp_path):
+    def compute(tf):
+        with tf.summary.FileWriter(str(tmp_path / tf.__name__)) as writer:
+            writer.add_summary(run(tf, tf.summary.scalar("loss", 0.5)), 7)
+        (path,) = (tmp_path / tf.__name__).iterdir()
+        events = tf.train.summary_iterator(str(path))
+        return [(e.step, v.tag, v.simple_value) for e in events for v in e.summary.value]
+
+    like_tensorflow(compute)
+
+
+def test_the_version_is_the_packages():
+    tf = tinytf
+    cargo = (ROOT / "Cargo.toml").read_text()
+    assert f'version = "{tf.__version__}"' in cargo
