@@ -102,6 +102,7 @@ impl Run<'_> {
     #[inline(always)]
     fn forward(&mut self, source: &Source, output: Option<usize>) -> Result<()> {
         match (source, output) {
+            (Source::Move(slot), Some(output)) if *slot == output => {}
             (Source::Move(slot), Some(output)) => self.slots.swap(*slot, output),
             (_, Some(output)) => self.slots[output] = self.load(source)?,
             (_, None) => self.discard(source),
@@ -182,9 +183,17 @@ impl Run<'_> {
     fn run_kernel(&mut self, step: &Step, kernel: &dyn Kernel) -> Result<()> {
         let mut work = STEP_WORK;
         for source in &step.inputs {
-            let input = self.load(source)?.expect("the inputs are live");
-            work += input.len();
-            self.inputs.push(input);
+            // Each arm pushes for itself, so that the tensor is written only once.
+            match source {
+                Source::Move(slot) => self.inputs.extend(self.slots[*slot].take()),
+                Source::Copy(slot) => self.inputs.extend(self.slots[*slot].iter().cloned()),
+                Source::Constant(value) => self.inputs.push(value.clone()),
+                Source::Read(_) => {
+                    let value = self.load(source)?;
+                    self.inputs.extend(value);
+                }
+            }
+            work += self.inputs.last().map_or(0, Tensor::len);
         }
         let call = &mut Call { inputs: &mut self.inputs, pool: self.pool };
         match &mut self.control.profile {

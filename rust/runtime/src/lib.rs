@@ -10,6 +10,7 @@ mod passes;
 mod plan;
 mod profile;
 mod session;
+mod uses;
 
 pub use executor::RunControl;
 pub use profile::{Profile, StepRecord};

@@ -3,7 +3,7 @@
 use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_tensor::{DType, Dim, Result, Tensor};
 
-use super::uses::{NodeUses, find_uses};
+use crate::uses::{NodeUses, find_uses};
 use crate::ir::{Ir, Node};
 
 pub fn run(ir: &mut Ir) {

@@ -6,7 +6,7 @@ use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_ops::math::is_fusable;
 use tinytf_tensor::{DType, Result};
 
-use super::uses::find_uses;
+use crate::uses::find_uses;
 use crate::ir::{FrameId, Ir, Node};
 
 /// The blocks of a longer program would not stay in the L1 cache.

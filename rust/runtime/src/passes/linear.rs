@@ -8,7 +8,7 @@ use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_tensor::{DType, Tensor};
 
 use super::matching::per_channel;
-use super::uses::{NodeUses, find_uses};
+use crate::uses::{NodeUses, find_uses};
 use crate::ir::{Ir, Node};
 
 /// The inputs of both fused ops.

@@ -11,7 +11,6 @@ mod linear;
 mod loops;
 mod matching;
 mod simplify;
-mod uses;
 mod variables;
 
 use std::sync::Arc;

@@ -11,6 +11,7 @@ use tinytf_tensor::{Result, Tensor};
 use super::schedule::{Schedule, Unit, as_loop, schedule, unit_within};
 use super::{Action, Plan, Slot, Source, Step};
 use crate::ir::{FrameId, Ir, ROOT_FRAME};
+use crate::uses::find_uses;
 
 /// The port that stands for a node having run.
 const SIGNAL: usize = usize::MAX;
@@ -32,10 +33,12 @@ struct Compiler<'a> {
     ending: FxHashMap<Unit, FxHashSet<Slot>>,
     /// How many uses of each constant are still to be compiled.
     pending_uses: FxHashMap<NodeId, usize>,
+    /// Nodes whose output is in its slot without a step: feeds, and heads of shared loop slots.
+    idle: FxHashSet<NodeId>,
 }
 
 /// Which nodes can be dead, and so need a signal if anything waits for them.
-pub fn deadness(ir: &Ir, order: &[NodeId]) -> Vec<bool> {
+fn deadness(ir: &Ir, order: &[NodeId]) -> Vec<bool> {
     let mut may_be_dead = vec![false; ir.nodes.len()];
     for &id in order {
         let node = &ir.nodes[id];
@@ -67,8 +70,9 @@ pub fn compile(mut ir: Ir, environment: &Environment, pool: Pool) -> Result<Plan
     }
     let schedule = schedule(&ir, &order)?;
     let (lifetimes, ending, pending_uses) = Default::default();
+    let idle = ir.feeds.iter().copied().collect();
     let mut compiler =
-        Compiler { ir, environment, pool, schedule, may_be_dead, lifetimes, ending, pending_uses };
+        Compiler { ir, environment, pool, schedule, may_be_dead, lifetimes, ending, pending_uses, idle };
     compiler.find_lifetimes(&order);
 
     let steps = compiler.compile_frame(ROOT_FRAME)?;
@@ -117,10 +121,41 @@ impl Compiler<'_> {
                 |(one, other)| std::cmp::max_by_key(one, other, |&unit: &Unit| positions[unit]);
             *last = last.zip(user).map(later);
         }
+        self.share_loop_slots(order, &positions);
         for Lifetime { slot, last } in self.lifetimes.values() {
             if let Some(unit) = last {
                 self.ending.entry(*unit).or_default().insert(*slot);
             }
+        }
+    }
+
+    /// Keeps a loop variable in one slot all the way round, where its lifetimes allow. Its `Merge`
+    /// then has nothing to do, and its `Switch` moves it only to leave.
+    fn share_loop_slots(&mut self, order: &[NodeId], positions: &[usize]) {
+        let (ir, uses) = (&self.ir, find_uses(&self.ir, order));
+        for &id in order {
+            let (head, value) = (&ir.nodes[id], Edge::new(id, 0));
+            let &[enter, next] = &head.inputs[..] else { continue };
+            let is_plain = ir.is_back_edge(id, next.node)
+                && ir.nodes[enter.node].is("Enter")
+                && [enter, next].iter().all(|edge| uses[edge.node].consumers.len() == 1)
+                && [enter, next, value].iter().all(|&edge| !ir.fact(edge).is_ref)
+                && [1, SIGNAL].iter().all(|&port| self.slot(Edge::new(id, port)).is_none());
+            let ends_in_time = |edge: &Edge| {
+                let last = self.lifetimes.get(edge)?.last?;
+                (positions[last] <= positions[next.node]).then_some(last)
+            };
+            let Some(last) = is_plain.then(|| ends_in_time(&value)).flatten() else { continue };
+            let switch = ir.nodes.get(last).filter(|node| {
+                node.is("Switch") && node.inputs[0] == value && node.inputs[1] != value && !ir.fact(node.inputs[1]).is_ref
+            });
+            let body = switch.map(|_| Edge::new(last, 1)).filter(|edge| ends_in_time(edge).is_some());
+            let slot = self.lifetimes[&value].slot;
+            self.lifetimes.extend([enter, next].map(|edge| (edge, Lifetime { slot, last: None })));
+            if let Some(lifetime) = body.and_then(|edge| self.lifetimes.get_mut(&edge)) {
+                lifetime.slot = slot;
+            }
+            self.idle.insert(id);
         }
     }
 
@@ -139,7 +174,6 @@ impl Compiler<'_> {
 
     fn compile_frame(&mut self, frame: FrameId) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
-        let feeds: FxHashSet<_> = self.ir.feeds.iter().copied().collect();
         for unit in std::mem::take(&mut self.schedule.frames[frame]) {
             let ending = self.ending.remove(&unit).unwrap_or_default();
             if let Some(inner) = as_loop(&self.ir, unit) {
@@ -153,7 +187,7 @@ impl Compiler<'_> {
                     name: "while".into(),
                     op: "While",
                 });
-            } else if !feeds.contains(&unit) {
+            } else if !self.idle.contains(&unit) {
                 steps.extend(self.compile_node(unit, ending));
             }
         }
