@@ -248,6 +248,24 @@ def test_the_input_projection_of_a_recurrent_loop_is_hoisted():
     assert optimised(y, feeds).count("_FusedDense") == 1 + 5
 
 
+@pytest.mark.parametrize(
+    ("rows", "state_rows", "units"), [(1, 1, 128), (3, 3, 70), (1, 4, 5), (2, 1, 1), (0, 0, 8)]
+)
+def test_a_recurrent_cell_is_one_kernel(rows, state_rows, units):
+    x, feeds = fed(rows, 4 * units)
+    (h, h_feed), (c, c_feed) = fed(state_rows, units), fed(state_rows, units, seed=1)
+
+    def cell(step, h, c):
+        i, j, f, o = tf.split(x + h @ (sample(units, 4 * units) / 8) + sample(4 * units), 4, 1)
+        c = c * tf.sigmoid(f + 1.0) + tf.sigmoid(i) * tf.tanh(j)
+        return step + 1, tf.tanh(c) * tf.sigmoid(o) * sample(units), c
+
+    ops = optimised(
+        tf.while_loop(lambda step, *_: step < 3, cell, (0, h, c)), feeds | h_feed | c_feed
+    )
+    assert (ops.count("_GatedDense"), ops.count("Split")) == (3, 0)
+
+
 @pytest.mark.parametrize("use_resource", [False, True])
 def test_folded_variables_follow_later_writes(use_resource):
     x, weights = (

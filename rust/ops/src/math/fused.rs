@@ -90,7 +90,7 @@ struct Output {
     spent: Vec<usize>,
 }
 
-struct Program {
+pub(super) struct Program {
     input_count: usize,
     instructions: Vec<Instruction>,
     results: Vec<usize>,
@@ -134,7 +134,7 @@ fn fused_shape(infer: &mut Infer) -> Result<()> {
 }
 
 impl Program {
-    fn new(attrs: &Attrs, input_count: usize, output_count: usize) -> Result<Self> {
+    pub(super) fn new(attrs: &Attrs, input_count: usize, output_count: usize) -> Result<Self> {
         let (mut instructions, results) = parse(attrs, input_count, output_count)?;
         let value_count = input_count + instructions.len();
         let mut last_use = vec![0; value_count];
@@ -189,6 +189,34 @@ impl Program {
             results,
             outputs,
         })
+    }
+
+    /// Whether the results are just the computed outputs, as [`Self::run_flat`] gives them.
+    pub(super) fn gives_results_in_order(&self) -> bool {
+        !self.results.is_empty()
+            && self.results.len() == self.outputs.len()
+            && self.results.is_sorted()
+    }
+
+    pub(super) fn temporaries(&self) -> usize {
+        self.temporaries
+    }
+
+    /// Runs on inputs that are scalars or as long as the outputs, with that much room for each
+    /// temporary.
+    pub(super) fn run_flat<'a>(
+        &self,
+        inputs: impl Iterator<Item = &'a [f32]>,
+        outputs: &mut [&mut [f32]],
+        temporaries: &mut [f32],
+    ) {
+        let len = outputs[0].len();
+        let sources: Few<_> =
+            inputs.map(|values| Source::Input(values, Walk::flat(values.len(), len))).collect();
+        let outputs = outputs.iter_mut().map(|output| &mut **output);
+        let mut places: SmallVec<[_; 16]> = outputs.chain(temporaries.chunks_mut(len)).collect();
+        let pass = Pass { program: self, sources: &sources, block: len, width: None };
+        pass.run_block(0, &mut places, &mut Default::default());
     }
 
     /// The shape of all the outputs, if they have just one.

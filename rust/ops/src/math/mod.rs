@@ -6,6 +6,7 @@ mod batch_norm;
 mod broadcast;
 mod cast;
 mod fused;
+mod gated;
 mod histogram;
 mod linalg;
 mod local_response;
@@ -31,6 +32,7 @@ pub(crate) const FAMILIES: &[&[Op]] = &[
     batch_norm::OPS,
     cast::OPS,
     fused::OPS,
+    gated::OPS,
     histogram::OPS,
     linalg::OPS,
     local_response::OPS,

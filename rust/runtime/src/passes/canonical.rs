@@ -3,8 +3,8 @@
 use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_tensor::{DType, Dim, Result, Tensor};
 
-use crate::uses::{NodeUses, find_uses};
 use crate::ir::{Ir, Node};
+use crate::uses::{NodeUses, find_uses};
 
 pub fn run(ir: &mut Ir) {
     let order = ir.order();

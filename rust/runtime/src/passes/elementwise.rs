@@ -6,8 +6,8 @@ use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_ops::math::is_fusable;
 use tinytf_tensor::{DType, Result};
 
-use crate::uses::find_uses;
 use crate::ir::{FrameId, Ir, Node};
+use crate::uses::find_uses;
 
 /// The blocks of a longer program would not stay in the L1 cache.
 const MAX_GROUP: usize = 24;

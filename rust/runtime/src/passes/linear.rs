@@ -8,8 +8,8 @@ use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_tensor::{DType, Tensor};
 
 use super::matching::per_channel;
-use crate::uses::{NodeUses, find_uses};
 use crate::ir::{Ir, Node};
+use crate::uses::{NodeUses, find_uses};
 
 /// The inputs of both fused ops.
 const WEIGHTS: usize = 1;

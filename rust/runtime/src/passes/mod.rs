@@ -6,6 +6,7 @@ mod activations;
 mod canonical;
 mod elementwise;
 mod fold;
+mod gates;
 mod layer_norm;
 mod linear;
 mod loops;
@@ -48,5 +49,6 @@ pub fn optimize(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)>
     linear::run(ir);
     simplify(ir);
     elementwise::run(ir);
+    gates::run(ir);
     folded
 }

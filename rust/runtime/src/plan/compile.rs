@@ -71,8 +71,17 @@ pub fn compile(mut ir: Ir, environment: &Environment, pool: Pool) -> Result<Plan
     let schedule = schedule(&ir, &order)?;
     let (lifetimes, ending, pending_uses) = Default::default();
     let idle = ir.feeds.iter().copied().collect();
-    let mut compiler =
-        Compiler { ir, environment, pool, schedule, may_be_dead, lifetimes, ending, pending_uses, idle };
+    let mut compiler = Compiler {
+        ir,
+        environment,
+        pool,
+        schedule,
+        may_be_dead,
+        lifetimes,
+        ending,
+        pending_uses,
+        idle,
+    };
     compiler.find_lifetimes(&order);
 
     let steps = compiler.compile_frame(ROOT_FRAME)?;
@@ -147,9 +156,13 @@ impl Compiler<'_> {
             };
             let Some(last) = is_plain.then(|| ends_in_time(&value)).flatten() else { continue };
             let switch = ir.nodes.get(last).filter(|node| {
-                node.is("Switch") && node.inputs[0] == value && node.inputs[1] != value && !ir.fact(node.inputs[1]).is_ref
+                node.is("Switch")
+                    && node.inputs[0] == value
+                    && node.inputs[1] != value
+                    && !ir.fact(node.inputs[1]).is_ref
             });
-            let body = switch.map(|_| Edge::new(last, 1)).filter(|edge| ends_in_time(edge).is_some());
+            let body =
+                switch.map(|_| Edge::new(last, 1)).filter(|edge| ends_in_time(edge).is_some());
             let slot = self.lifetimes[&value].slot;
             self.lifetimes.extend([enter, next].map(|edge| (edge, Lifetime { slot, last: None })));
             if let Some(lifetime) = body.and_then(|edge| self.lifetimes.get_mut(&edge)) {
