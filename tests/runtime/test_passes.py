@@ -266,6 +266,33 @@ def test_a_recurrent_cell_is_one_kernel(rows, state_rows, units):
     assert (ops.count("_GatedDense"), ops.count("Split")) == (3, 0)
 
 
+@pytest.mark.parametrize(("first", "end", "scans"), [(0, 6, 1), (0, 2, 1), (0, 0, 1), (1, 6, 0)])
+@pytest.mark.parametrize(("rows", "units"), [(1, 128), (3, 100), (2, 3)])
+def test_a_cell_that_walks_a_sequence_from_its_start_is_one_scan(first, end, scans, rows, units):
+    (x, feeds), ops = fed(6, rows, 5, declared=[None, None, 5]), tf.raw_ops
+    steps, limit = (
+        ops.TensorListFromTensor(tensor=x, element_shape=[-1, 5]),
+        tf.placeholder(tf.int32, []),
+    )
+
+    def cell(t, h, c, total):
+        item = ops.TensorListGetItem(
+            input_handle=steps, index=t, element_shape=[-1, 5], element_dtype=tf.float32
+        )
+        i, f, j, o = tf.split(
+            item @ sample(5, 4 * units) + h @ (sample(units, 4 * units) / 8), 4, 1
+        )
+        c = c * tf.sigmoid(f + 1.0) + tf.sigmoid(i) * tf.tanh(j)
+        h = tf.tanh(c) * tf.sigmoid(o)
+        return t + 1, h, c, total + tf.reduce_sum(h)
+
+    states = [
+        tf.placeholder_with_default(sample(1, units, seed=seed), [None, units]) for seed in (1, 2)
+    ]
+    results = tf.while_loop(lambda t, *_: t < limit, cell, (first, *states, 0.0))
+    assert optimised(results, {**feeds, limit: end}).count("_GatedScan") == scans
+
+
 @pytest.mark.parametrize("use_resource", [False, True])
 def test_folded_variables_follow_later_writes(use_resource):
     x, weights = (

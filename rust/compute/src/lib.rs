@@ -6,6 +6,7 @@ mod epilogue;
 mod floats;
 pub mod gemm;
 mod isa;
+mod lockstep;
 mod pool;
 mod pooling;
 mod registers;

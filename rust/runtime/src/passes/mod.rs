@@ -11,6 +11,7 @@ mod layer_norm;
 mod linear;
 mod loops;
 mod matching;
+mod recurrence;
 mod simplify;
 mod variables;
 
@@ -50,5 +51,6 @@ pub fn optimize(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)>
     simplify(ir);
     elementwise::run(ir);
     gates::run(ir);
+    recurrence::run(ir);
     folded
 }

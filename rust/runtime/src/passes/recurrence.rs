@@ -1,0 +1,119 @@
+//! Computes a simple recurrent loop's states for the whole sequence before the loop, which is left
+//! to look them up. However it ends, the states that it sees are the same.
+
+use rustc_hash::FxHashMap;
+use tinytf_graph::{Attrs, Edge, NodeId};
+use tinytf_tensor::{DType, Result, Tensor};
+
+use crate::ir::{Ir, Node};
+use crate::uses::find_uses;
+
+/// The position of a `_GatedDense`'s residual.
+const RESIDUAL: usize = 3;
+
+pub fn run(ir: &mut Ir) {
+    let order = ir.order();
+    let (uses, mut moved) = (find_uses(ir, &order), FxHashMap::default());
+    for id in order {
+        if ir.nodes[id].is("_GatedDense")
+            && !uses[id].is_awaited
+            && let Some((scan, index)) = as_scan(ir, id)
+        {
+            // If a node cannot be added, the loop stays as it is.
+            moved.extend(look_up_states(ir, id, scan, index).unwrap_or_default());
+        }
+    }
+    for edge in ir.nodes.iter_mut().flat_map(|node| &mut node.inputs) {
+        *edge = moved.get(edge).copied().unwrap_or(*edge);
+    }
+}
+
+fn behind_identities(ir: &Ir, mut edge: Edge) -> Edge {
+    while ir.nodes[edge.node].is("Identity") {
+        edge = ir.nodes[edge.node].inputs[0];
+    }
+    edge
+}
+
+/// For a loop variable as the body sees it: its `Enter`, and its value in the next iteration.
+fn loop_variable(ir: &Ir, edge: Edge) -> Option<(&Node, Edge)> {
+    let switch = Some(&ir.nodes[edge.node]).filter(|node| node.is("Switch") && edge.port == 1)?;
+    let head = switch.inputs[0];
+    let &[enter, next] = &ir.nodes[head.node].inputs[..] else { return None };
+    let (is_loop, enter) = (ir.is_back_edge(head.node, next.node), &ir.nodes[enter.node]);
+    let fits = is_loop && head.port == 0 && enter.is("Enter") && !ir.fact(enter.inputs[0]).is_ref;
+    fits.then(|| (enter, behind_identities(ir, ir.nodes[next.node].inputs[0])))
+}
+
+fn counts_iterations(ir: &Ir, index: Edge) -> bool {
+    let is = |edge, number| {
+        ir.constant(behind_identities(ir, edge)) == Some(&Tensor::scalar::<i32>(number))
+    };
+    loop_variable(ir, index).is_some_and(|(enter, next)| {
+        let sum = &ir.nodes[next.node];
+        is(enter.inputs[0], 0)
+            && (sum.is("AddV2") || sum.is("Add"))
+            && sum.inputs[0] == index
+            && is(sum.inputs[1], 1)
+    })
+}
+
+/// The node that runs the cell over its whole sequence, and the loop's index into that.
+fn as_scan(ir: &Ir, id: NodeId) -> Option<(Node, Edge)> {
+    let cell = &ir.nodes[id];
+    let item = &ir.nodes[cell.inputs.get(RESIDUAL)?.node];
+    let list = &ir.nodes[item.inputs.first()?.node];
+    let is_own = |edge: Edge| ir.nodes[edge.node].frame == cell.frame;
+    let fits = cell.attrs.int("R") == Ok(1)
+        && item.is("TensorListGetItem")
+        && list.is("TensorListFromTensor")
+        && list.frame != cell.frame
+        && ir.fact(list.inputs[0]).shape.rank() == Some(3)
+        && is_own(item.inputs[1])
+        && counts_iterations(ir, item.inputs[1]);
+    if !fits {
+        return None;
+    }
+    let (mut inputs, mut control, mut states) =
+        (cell.inputs.clone(), list.control.clone(), Vec::new());
+    inputs[RESIDUAL] = list.inputs[0];
+    for position in [0].into_iter().chain(RESIDUAL + 1..inputs.len()) {
+        let edge = inputs[position];
+        if position > 0 && ir.constant(edge).is_some() {
+            states.push(-1);
+            continue;
+        }
+        let (enter, next) =
+            loop_variable(ir, edge).filter(|(_, next)| next.node == id && is_own(edge))?;
+        if states.contains(&(next.port as i64)) || ir.fact(edge).shape.rank() != Some(2) {
+            return None;
+        }
+        inputs[position] = enter.inputs[0];
+        control.extend(&enter.control);
+        states.push(next.port as i64);
+    }
+    let attrs = Attrs::clone(&cell.attrs).with("states", states);
+    let scan = Node::new(cell.name.clone(), "_GatedScan", inputs).with_attrs(attrs);
+    Some((Node { control, frame: ir.frames[cell.frame].parent, ..scan }, item.inputs[1]))
+}
+
+/// Adds the scan, and returns what now stands for each of the cell's outputs.
+fn look_up_states(ir: &mut Ir, id: NodeId, scan: Node, index: Edge) -> Result<Vec<(Edge, Edge)>> {
+    let (cell, outside) = (ir.nodes[id].clone(), scan.frame);
+    let (scan, any_shape) =
+        (ir.add(scan)?, ir.push_constant(cell.name.clone(), Tensor::scalar(-1i32)));
+    let look_up = |port| {
+        let list = Node::new(
+            cell.name.clone(),
+            "TensorListFromTensor",
+            vec![Edge::new(scan, port), any_shape],
+        );
+        let list = Edge::new(ir.add(Node { frame: outside, ..list })?, 0);
+        let item = Node::new(cell.name.clone(), "TensorListGetItem", vec![list, index, any_shape]);
+        let item = item.with_attrs(Attrs::default().with("element_dtype", DType::F32));
+        let item = ir.add(Node { control: cell.control.clone(), frame: cell.frame, ..item })?;
+        ir.nodes[item].outputs[0] = cell.outputs[port].clone();
+        Ok((Edge::new(id, port), Edge::new(item, 0)))
+    };
+    (0..cell.outputs.len()).map(look_up).collect()
+}
