@@ -148,6 +148,7 @@ def test_projections_become_dense_layers(project, expected):
 ROOT_HALF, TANH_SCALE = math.sqrt(0.5), math.sqrt(2 / math.pi)
 ACTIVATIONS = [
     lambda x: x * tf.sigmoid(x),
+    lambda x: x * tf.sigmoid(1.0 * x),
     lambda x: x * (tf.nn.relu6(x + 3) / 6),
     lambda x: tf.nn.relu6(3 + x) * (1 / 6),
     lambda x: 0.5 * x * (1 + tf.erf(x * ROOT_HALF)),
@@ -291,6 +292,26 @@ def test_a_cell_that_walks_a_sequence_from_its_start_is_one_scan(first, end, sca
     ]
     results = tf.while_loop(lambda t, *_: t < limit, cell, (first, *states, 0.0))
     assert optimised(results, {**feeds, limit: end}).count("_GatedScan") == scans
+
+
+@pytest.mark.parametrize(
+    ("limit", "reserved", "copies"), [(4, 4, 0), (3, 4, 3), (4, 5, 4), (3, 3, 3)]
+)
+def test_a_loop_that_only_copies_a_whole_list_is_dropped(limit, reserved, copies):
+    (x, feeds), ops = fed(4, 2, declared=[4, 2]), tf.raw_ops
+    kind = {"element_shape": [2], "element_dtype": tf.float32}
+    source = ops.TensorListFromTensor(tensor=x, element_shape=[2])
+
+    def copy(i, items):
+        item = ops.TensorListGetItem(input_handle=source, index=i, **kind)
+        return i + 1, ops.TensorListSetItem(input_handle=items, index=i, item=item)
+
+    empty = ops.TensorListReserve(num_elements=reserved, **kind)
+    _, items = tf.while_loop(lambda i, _: (i < 9) & (i < limit), copy, (0, empty))
+    assert (
+        optimised(ops.TensorListStack(input_handle=items, **kind), feeds).count("TensorListSetItem")
+        == copies
+    )
 
 
 @pytest.mark.parametrize("use_resource", [False, True])

@@ -20,6 +20,7 @@ pub fn run(ir: &mut Ir) {
             "FusedBatchNorm" | "FusedBatchNormV2" | "FusedBatchNormV3" => {
                 site.batch_norm(&uses[id])
             }
+            "Mul" => site.times_one(),
             "BiasAdd" => site.bias_add(),
             "MatMul" => site.transposed_weights("transpose_b"),
             "BatchMatMulV2" => site.transposed_weights("adj_y"),
@@ -90,6 +91,14 @@ impl Site<'_> {
         let scale = self.constant(Tensor::from_fn(&[channels], scale))?;
         let scaled = self.add("Mul", vec![inputs[0], scale])?;
         self.finish("AddV2", vec![scaled, shift])
+    }
+
+    /// TensorFlow's swish multiplies by a parameter that is nearly always 1.
+    fn times_one(&mut self) -> Option<()> {
+        let (inputs, one) = (&self.node.inputs, Tensor::scalar(1.0f32));
+        let other =
+            inputs[1 - inputs.iter().position(|&edge| self.ir.constant(edge) == Some(&one))?];
+        (!self.ir.fact(other).is_ref).then(|| self.finish("Identity", vec![other]))?
     }
 
     /// With the shapes known to fit, a bias is a plain sum.

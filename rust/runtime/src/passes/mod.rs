@@ -4,11 +4,13 @@
 
 mod activations;
 mod canonical;
+mod counted_loops;
 mod elementwise;
 mod fold;
 mod gates;
 mod layer_norm;
 mod linear;
+mod loop_variables;
 mod loops;
 mod matching;
 mod recurrence;
@@ -33,9 +35,16 @@ pub struct PassOptions<'a> {
 /// Returns the variables that became constants, with their versions.
 pub fn optimize(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)> {
     let simplify = |ir: &mut Ir| simplify::run(ir, options.pool);
+    let fold_variables = |ir: &mut Ir| match options.fold_variables {
+        true => variables::fold(ir, options),
+        false => Vec::new(),
+    };
+    // First, so that nothing comes to wait for a read; and again if a dead branch held the writes.
+    let mut folded = fold_variables(ir);
     simplify(ir);
-    let folded = if options.fold_variables { variables::fold(ir, options) } else { Vec::new() };
-    if !folded.is_empty() {
+    let folded_later = fold_variables(ir);
+    if !folded_later.is_empty() {
+        folded.extend(folded_later);
         simplify(ir);
     }
     if ir.frames.len() > 1 {
@@ -52,5 +61,6 @@ pub fn optimize(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)>
     elementwise::run(ir);
     gates::run(ir);
     recurrence::run(ir);
+    counted_loops::run(ir);
     folded
 }

@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashMap;
 use tinytf_graph::{Attrs, Edge, NodeId};
-use tinytf_tensor::{DType, Result, Tensor};
+use tinytf_tensor::{DType, PartialShape, Result, Tensor};
 
+use super::loop_variables::{counts_iterations, loop_variable};
 use crate::ir::{Ir, Node};
 use crate::uses::find_uses;
 
@@ -26,36 +27,6 @@ pub fn run(ir: &mut Ir) {
     for edge in ir.nodes.iter_mut().flat_map(|node| &mut node.inputs) {
         *edge = moved.get(edge).copied().unwrap_or(*edge);
     }
-}
-
-fn behind_identities(ir: &Ir, mut edge: Edge) -> Edge {
-    while ir.nodes[edge.node].is("Identity") {
-        edge = ir.nodes[edge.node].inputs[0];
-    }
-    edge
-}
-
-/// For a loop variable as the body sees it: its `Enter`, and its value in the next iteration.
-fn loop_variable(ir: &Ir, edge: Edge) -> Option<(&Node, Edge)> {
-    let switch = Some(&ir.nodes[edge.node]).filter(|node| node.is("Switch") && edge.port == 1)?;
-    let head = switch.inputs[0];
-    let &[enter, next] = &ir.nodes[head.node].inputs[..] else { return None };
-    let (is_loop, enter) = (ir.is_back_edge(head.node, next.node), &ir.nodes[enter.node]);
-    let fits = is_loop && head.port == 0 && enter.is("Enter") && !ir.fact(enter.inputs[0]).is_ref;
-    fits.then(|| (enter, behind_identities(ir, ir.nodes[next.node].inputs[0])))
-}
-
-fn counts_iterations(ir: &Ir, index: Edge) -> bool {
-    let is = |edge, number| {
-        ir.constant(behind_identities(ir, edge)) == Some(&Tensor::scalar::<i32>(number))
-    };
-    loop_variable(ir, index).is_some_and(|(enter, next)| {
-        let sum = &ir.nodes[next.node];
-        is(enter.inputs[0], 0)
-            && (sum.is("AddV2") || sum.is("Add"))
-            && sum.inputs[0] == index
-            && is(sum.inputs[1], 1)
-    })
 }
 
 /// The node that runs the cell over its whole sequence, and the loop's index into that.
@@ -102,7 +73,9 @@ fn look_up_states(ir: &mut Ir, id: NodeId, scan: Node, index: Edge) -> Result<Ve
     let (cell, outside) = (ir.nodes[id].clone(), scan.frame);
     let (scan, any_shape) =
         (ir.add(scan)?, ir.push_constant(cell.name.clone(), Tensor::scalar(-1i32)));
-    let look_up = |port| {
+    let steps = PartialShape::new([ir.fact(ir.nodes[scan].inputs[RESIDUAL]).shape.dim(0)]);
+    let look_up = |port: usize| {
+        ir.nodes[scan].outputs[port].shape = steps.concat(&cell.outputs[port].shape);
         let list = Node::new(
             cell.name.clone(),
             "TensorListFromTensor",

@@ -38,20 +38,25 @@ pub fn fold(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)> {
     let mut snapshots = FxHashMap::<NodeId, _>::default();
     for id in order {
         let node = &ir.nodes[id];
-        let source = match node.op.name {
-            "ReadVariableOp" if ir.nodes[node.inputs[0].node].is("VarHandleOp") => {
-                node.inputs[0].node
+        let (mut source, mut control) = (id, node.control.clone());
+        if node.is("ReadVariableOp") {
+            // A handle reaches a function's body through its arguments.
+            while source == id || ir.nodes[source].is("Identity") {
+                source = ir.nodes[source].inputs[0].node;
+                control.extend(&ir.nodes[source].control);
             }
-            "Variable" | "VariableV2" if !needs_references => id,
+        }
+        match ir.nodes[source].op.name {
+            "VarHandleOp" if source != id => {}
+            "Variable" | "VariableV2" if source == id && !needs_references => {}
             _ => continue,
-        };
+        }
         let taken = snapshots.entry(source).or_insert_with(|| snapshot(&ir.nodes[source], options));
         let Some((.., value)) =
             taken.as_ref().filter(|(.., value)| value.dtype() == node.outputs[0].dtype)
         else {
             continue;
         };
-        let control = [&node.control[..], &ir.nodes[source].control].concat();
         let constant = ir.push_constant(ir.nodes[source].name.clone(), value.clone());
         ir.replace_by_identity(id, constant);
         ir.nodes[id].control = control;
