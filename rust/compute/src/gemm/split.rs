@@ -8,6 +8,8 @@ use super::GROUP;
 pub(super) const MAX_ROWS: usize = 240;
 /// The fewest rows whose products hide the time that weights take to come from memory.
 const STREAMING_ROWS: usize = 48;
+/// So many weights leave half of a small L2 cache for the rows.
+const CACHED_WEIGHTS: usize = 1 << 16;
 /// The most columns in a task, whose sums are revisited for each block of the depth.
 const MAX_COLUMNS: usize = 1024;
 /// The fewest multiply-adds, about 4 us of them, that repay sharing the work.
@@ -57,7 +59,7 @@ impl Split {
             return Self { rows, columns, by_columns: false };
         }
         // A few tasks for each thread let one make up for another that started late.
-        let wanted = if threads == 1 { 1 } else { threads * ((work / threads) >> 20).clamp(1, 8) };
+        let wanted = if threads == 1 { 1 } else { threads * ((work / threads) >> 19).clamp(1, 8) };
         // Threads that share out the rows find them in their own cache from layer to layer. But
         // each reads all the weights, which few rows, or packing them first, would not repay.
         let has_few_rows = repacks || rows.len < threads * STREAMING_ROWS;
@@ -76,7 +78,10 @@ impl Split {
         let rows = match repacks {
             true => rows.into_blocks(threads, MAX_ROWS, threads),
             false => {
-                rows.into_blocks(wanted.min(rows.len / (2 * STREAMING_ROWS)), MAX_ROWS / 2, threads)
+                // Weights that stay in L2 allow short tasks, which even out a slower core.
+                let is_cached = work / rows.len <= CACHED_WEIGHTS;
+                let fewest_rows = if is_cached { STREAMING_ROWS / 2 } else { 2 * STREAMING_ROWS };
+                rows.into_blocks(wanted.min(rows.len / fewest_rows), MAX_ROWS / 2, threads)
             }
         };
         let columns = columns.into_blocks(wanted / rows.blocks, MAX_COLUMNS, 1);
