@@ -10,8 +10,8 @@ use tinytf_tensor::{Result, Tensor};
 
 use super::schedule::{Schedule, Unit, as_loop, schedule, unit_within};
 use super::{Action, Plan, Slot, Source, Step};
-use crate::ir::{FrameId, Ir, ROOT_FRAME};
-use crate::uses::find_uses;
+use crate::ir::{FrameId, Ir, Node, ROOT_FRAME};
+use crate::uses::{NodeUses, find_uses};
 
 /// The port that stands for a node having run.
 const SIGNAL: usize = usize::MAX;
@@ -33,7 +33,7 @@ struct Compiler<'a> {
     ending: FxHashMap<Unit, FxHashSet<Slot>>,
     /// How many uses of each constant are still to be compiled.
     pending_uses: FxHashMap<NodeId, usize>,
-    /// Nodes whose output is in its slot without a step: feeds, and heads of shared loop slots.
+    /// Nodes whose output is in its slot without a step: feeds, and the heads and exits of loops.
     idle: FxHashSet<NodeId>,
 }
 
@@ -103,7 +103,15 @@ impl Compiler<'_> {
     /// The signals that a node checks. Other control inputs only order it.
     fn guards(&self, id: NodeId) -> impl Iterator<Item = Edge> {
         let node = &self.ir.nodes[id];
-        let checked = node.control.iter().filter(|&&id| self.may_be_dead[id] && !node.is("Merge"));
+        // A pivot is live when its input is, which this node may check anyway.
+        let is_implied = |source: &Node| {
+            source.is("Identity")
+                && source.control.is_empty()
+                && node.inputs.contains(&source.inputs[0])
+        };
+        let checked = node.control.iter().filter(move |&&id| {
+            self.may_be_dead[id] && !node.is("Merge") && !is_implied(&self.ir.nodes[id])
+        });
         checked.map(|&source| Edge::new(source, SIGNAL))
     }
 
@@ -130,7 +138,9 @@ impl Compiler<'_> {
                 |(one, other)| std::cmp::max_by_key(one, other, |&unit: &Unit| positions[unit]);
             *last = last.zip(user).map(later);
         }
-        self.share_loop_slots(order, &positions);
+        let uses = find_uses(&self.ir, order);
+        self.share_loop_slots(order, &positions, &uses);
+        self.share_exit_slots(order, &uses);
         for Lifetime { slot, last } in self.lifetimes.values() {
             if let Some(unit) = last {
                 self.ending.entry(*unit).or_default().insert(*slot);
@@ -140,8 +150,8 @@ impl Compiler<'_> {
 
     /// Keeps a loop variable in one slot all the way round, where its lifetimes allow. Its `Merge`
     /// then has nothing to do, and its `Switch` moves it only to leave.
-    fn share_loop_slots(&mut self, order: &[NodeId], positions: &[usize]) {
-        let (ir, uses) = (&self.ir, find_uses(&self.ir, order));
+    fn share_loop_slots(&mut self, order: &[NodeId], positions: &[usize], uses: &[NodeUses]) {
+        let ir = &self.ir;
         for &id in order {
             let (head, value) = (&ir.nodes[id], Edge::new(id, 0));
             let &[enter, next] = &head.inputs[..] else { continue };
@@ -169,6 +179,26 @@ impl Compiler<'_> {
                 lifetime.slot = slot;
             }
             self.idle.insert(id);
+        }
+    }
+
+    /// Lets a `Switch` write straight to the slot of its `Exit`, which then has nothing to do.
+    fn share_exit_slots(&mut self, order: &[NodeId], uses: &[NodeUses]) {
+        for &id in order.iter().filter(|&&id| self.ir.nodes[id].is("Exit")) {
+            let (exit, value) = (&self.ir.nodes[id], Edge::new(id, 0));
+            let (source, switch) = (exit.inputs[0], &self.ir.nodes[exit.inputs[0].node]);
+            let takers =
+                uses[source.node].consumers.iter().filter(|&&(_, port)| port == source.port);
+            let is_plain = switch.is("Switch")
+                && switch.frame == exit.frame
+                && takers.count() == 1
+                && exit.control.is_empty()
+                && !self.ir.fact(source).is_ref
+                && self.slot(Edge::new(id, SIGNAL)).is_none();
+            if let Some(slot) = self.slot(value).filter(|_| is_plain) {
+                self.lifetimes.insert(source, Lifetime { slot, last: None });
+                self.idle.insert(id);
+            }
         }
     }
 
@@ -235,7 +265,9 @@ impl Compiler<'_> {
     fn compile_node(&mut self, id: NodeId, mut ending: FxHashSet<Slot>) -> Option<Step> {
         let node = &self.ir.nodes[id];
         let signal = self.slot(Edge::new(id, SIGNAL));
-        if node.is("NoOp") && signal.is_none() && ending.is_empty() {
+        let is_unused =
+            node.is("NoOp") || node.is("Identity") && self.slot(Edge::new(id, 0)).is_none();
+        if is_unused && signal.is_none() && ending.is_empty() {
             return None;
         }
         let action = self.action(id);
