@@ -47,6 +47,8 @@ def plain(value):
     """An attribute's value, comparable between the two libraries."""
     if isinstance(value, list):
         return [plain(item) for item in value]
+    if hasattr(value, "tensor_shape"):
+        return tinytf.make_ndarray(value).tolist()
     if hasattr(value, "SerializeToString"):
         return value.SerializeToString()
     return getattr(value, "as_datatype_enum", value)
@@ -76,6 +78,9 @@ def test_signatures_are_tensorflow_s(subtests):
 def test_schema_fields_are_tensorflow_s():
     pytest.importorskip("tensorflow")
     from google.protobuf import descriptor_pool
+
+    # TensorFlow does not load these messages by itself.
+    pytest.importorskip("tensorflow.core.protobuf.tensor_bundle_pb2")
 
     def check(prefix, message):
         theirs = descriptor_pool.Default().FindMessageTypeByName(f"{prefix}.{message.name}")

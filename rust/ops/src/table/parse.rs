@@ -61,7 +61,10 @@ fn literal(kind: AttrKind, text: Text) -> Option<Attr> {
         AttrKind::Shape => {
             PartialShape::new(split(between(text, "[", "]")?, ',').map(|s| s.parse().ok())).into()
         }
-        AttrKind::Tensor => Tensor::scalar(text.parse::<f32>().ok()?).into(),
+        AttrKind::Tensor => {
+            let bytes = split(between(text, "[", "]")?, ',').map(|byte| byte.parse::<u8>().ok());
+            Tensor::vector(&bytes.collect::<Option<Vec<_>>>()?).ok()?.into()
+        }
         AttrKind::Function => Attr::Function(FunctionRef::default()),
     })
 }

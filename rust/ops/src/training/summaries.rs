@@ -23,7 +23,7 @@ pub(super) const OPS: &[Op] = &[
     ),
     Op::new(
         "ImageSummary(tag: string, tensor: T) -> summary: string; max_images: int = 3;
-         T: {uint8, float16, float32, float64} = float32; bad_color: tensor = 0",
+         T: {uint8, float16, float32, float64} = float32; bad_color: tensor = [255, 0, 0, 255]",
         shapes::scalar,
         images,
     ),
@@ -115,8 +115,7 @@ fn to_bytes(image: &Tensor, channels: usize) -> Result<Tensor> {
 fn images(setup: &Setup) -> KernelResult {
     let most = setup.attrs.size("max_images")?;
     let colour = setup.attrs.tensor("bad_color")?;
-    let is_red =
-        colour == Tensor::default() || colour.to_ints().is_ok_and(|rgba| rgba == [255, 0, 0, 255]);
+    let is_red = colour.to_ints().is_ok_and(|rgba| rgba == [255, 0, 0, 255]);
     ensure!(is_red, "bad_color must be left at its default, red");
     let (image, file) = (Fact::of_dtype(DType::U8), Fact::of_dtype(DType::String));
     let attrs = &Attrs::default().with("compression", -1i64).with("T", DType::U8);
