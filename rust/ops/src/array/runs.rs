@@ -60,7 +60,8 @@ pub(crate) fn join(parts: &[Tensor], shape: &[usize], axis: usize, pool: Pool) -
 
 fn join_values<T: Element>(parts: &[Tensor], rows: usize, target: &mut [T], pool: Pool) {
     if rows == 1 {
-        let task_len = task_rows(target, 1);
+        // Each task walks past all earlier parts, so their number must not grow with the length.
+        let task_len = task_rows(target, 1).max(target.len().div_ceil(4 * pool.threads()));
         return pool.for_chunks(target, task_len, |task, mut chunk| {
             let mut skipped = task * task_len;
             for values in parts.iter().map(Tensor::values::<T>) {
