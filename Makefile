@@ -27,7 +27,7 @@ develop: $(VENV)/dev.stamp
 # --no-deps leaves out OpenVINO's telemetry package.
 bench: develop $(VENV)/bench.stamp
 	$(BIN)/python -m pip install --quiet --no-deps openvino
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 wheel: $(VENV)/dev.stamp
 	$(BIN)/maturin build --release --locked --sdist --out dist

@@ -17,6 +17,11 @@ _PLAIN_LISTS = {
     dtypes.int64: "int64_val",
 }
 
+# glibc returns its heap to the system when twice the largest block ever freed lies idle. Packing
+# and serialising holds a tensor four times over, so each call would fault its pages in again, ten
+# times slower. Freeing one large, untouched block lifts that limit.
+bytes(4 << 20)
+
 
 def _sizes(shape: Any) -> list[int]:
     try:
