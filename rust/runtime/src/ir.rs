@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use tinytf_graph::{Attrs, Edge, Fact, NodeId};
 use tinytf_ops::{Entry, lookup};
 use tinytf_tensor::{DType, Result, Tensor, status};
@@ -169,6 +170,14 @@ impl Ir {
         }
         self.nodes[id] = node;
         Ok(())
+    }
+
+    /// Makes every input and fetch that is a key of `moved` use its value instead.
+    pub fn redirect(&mut self, moved: &FxHashMap<Edge, Edge>) {
+        let inputs = self.nodes.iter_mut().flat_map(|node| &mut node.inputs);
+        for edge in inputs.chain(&mut self.fetches) {
+            *edge = moved.get(edge).copied().unwrap_or(*edge);
+        }
     }
 
     pub fn replace_by_identity(&mut self, id: NodeId, source: Edge) {

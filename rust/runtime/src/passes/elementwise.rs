@@ -106,8 +106,7 @@ pub fn run(ir: &mut Ir) {
             moved.extend(fuse(ir, members).unwrap_or_default());
         }
     }
-    let edges = ir.nodes.iter_mut().flat_map(|node| &mut node.inputs).chain(&mut ir.fetches);
-    edges.for_each(|edge| *edge = moved.get(edge).copied().unwrap_or(*edge));
+    ir.redirect(&moved);
 }
 
 /// Puts the fused node in the root's place, and returns where other members' values now are.

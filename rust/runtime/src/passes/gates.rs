@@ -12,7 +12,7 @@ const FEW_ROWS: usize = 4;
 pub fn run(ir: &mut Ir) {
     let order = ir.order();
     let uses = find_uses(ir, &order);
-    let mut old_ports = FxHashMap::default();
+    let mut moved = FxHashMap::default();
     // Last first, so that no node is looked at after its outputs were reordered.
     for id in order.into_iter().rev() {
         if !ir.nodes[id].is("_FusedElementwise") {
@@ -23,15 +23,12 @@ pub fn run(ir: &mut Ir) {
             let facts = ports.iter().map(|&port| ir.nodes[id].outputs[port].clone()).collect();
             if ir.replace(id, node).is_ok() {
                 ir.nodes[id].outputs = facts;
-                old_ports.insert(id, ports);
+                let reordered = ports.into_iter().enumerate();
+                moved.extend(reordered.map(|(new, old)| (Edge::new(id, old), Edge::new(id, new))));
             }
         }
     }
-    for edge in ir.nodes.iter_mut().flat_map(|node| &mut node.inputs).chain(&mut ir.fetches) {
-        if let Some(ports) = old_ports.get(&edge.node) {
-            edge.port = ports.iter().position(|&port| port == edge.port).unwrap_or(edge.port);
-        }
-    }
+    ir.redirect(&moved);
 }
 
 /// The dense layer that `split` cuts into equal gates for `consumer` alone, and their width.

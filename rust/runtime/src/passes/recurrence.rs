@@ -24,9 +24,7 @@ pub fn run(ir: &mut Ir) {
             moved.extend(look_up_states(ir, id, scan, index).unwrap_or_default());
         }
     }
-    for edge in ir.nodes.iter_mut().flat_map(|node| &mut node.inputs) {
-        *edge = moved.get(edge).copied().unwrap_or(*edge);
-    }
+    ir.redirect(&moved);
 }
 
 /// The node that runs the cell over its whole sequence, and the loop's index into that.
