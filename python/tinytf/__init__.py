@@ -48,11 +48,13 @@ if _typing.TYPE_CHECKING:
         test as test,
         train as train,
     )
+    from tinytf._exports.checks import *
     from tinytf._exports.control_flow import *
     from tinytf._exports.core import *
-    from tinytf._exports.files import *
+    from tinytf._exports.math import *
     from tinytf._exports.models import *
     from tinytf._exports.ops import *
+    from tinytf._exports.parsing import *
     from tinytf._exports.training import *
     from tinytf._exports.values import *
     from tinytf._exports.variables import *
@@ -76,7 +78,10 @@ if _typing.TYPE_CHECKING:
     )
 
 # Cheapest and most used first: a look-up imports areas until one has the name.
-_AREAS = ("values", "core", "ops", "variables", "control_flow", "training", "files", "models")
+_AREAS = (
+    *("values", "core", "math", "ops", "variables", "control_flow", "checks", "parsing"),
+    *("training", "models"),
+)
 # Running a stored model must not import the areas that build graphs.
 _MODEL_NAMES = ("Model", "load")
 _MESSAGES = (

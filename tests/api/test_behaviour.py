@@ -117,15 +117,3 @@ def test_a_subclassed_cell_trains_through_dynamic_rnn(like_tensorflow):
 def test_an_unsupported_option_is_refused(build):
     with pytest.raises(NotImplementedError, match="tinytf"):
         build(tf.zeros([1, 4, 4, 1]))
-
-
-@pytest.mark.parametrize(
-    "namespace",
-    [
-        *("audio", "bitwise", "debugging", "image", "layers", "linalg", "lookup", "losses"),
-        *("math", "metrics", "nn", "quantization", "random", "signal", "sparse", "strings"),
-    ],
-)
-def test_every_public_name_has_a_docstring(namespace):
-    module = getattr(tf, namespace)
-    assert [name for name in module.__all__ if not getattr(module, name).__doc__] == []

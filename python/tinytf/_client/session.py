@@ -14,6 +14,7 @@ from tinytf._client import feeds, placement
 from tinytf._client.conversions import conversion_for
 from tinytf._client.fetch_mappers import Fetches, NotNative
 from tinytf._framework import defaults
+from tinytf._framework.device_spec import CPU
 from tinytf._framework.graph import Graph
 from tinytf._framework.scopes import get_default_graph
 from tinytf._framework.tensor import Tensor
@@ -56,9 +57,7 @@ class _Call:
 
 def _record_timings(run_metadata: Any, timings: list[Any]) -> None:
     run_metadata.Clear()
-    device = run_metadata.step_stats.dev_stats.add(
-        device="/job:localhost/replica:0/task:0/device:CPU:0"
-    )
+    device = run_metadata.step_stats.dev_stats.add(device=CPU)
     for name, op_type, start, duration, *_ in timings:
         device.node_stats.add(
             node_name=name,

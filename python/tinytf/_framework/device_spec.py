@@ -8,6 +8,7 @@ from typing import Any
 
 from tinytf import _native
 
+CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
 _FIELDS: dict[str, Callable[[Any], Any]] = {
     "job": str,
     "replica": int,

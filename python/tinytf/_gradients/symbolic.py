@@ -13,7 +13,7 @@ from tinytf._framework.scopes import get_default_graph, name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._gradients.backprop import Backprop, current_source
 from tinytf._gradients.values import dense, is_differentiable, zeros_for
-from tinytf._ops import array_ops, math_ops
+from tinytf._ops import array_ops
 from tinytf._ops.functional import map_fn
 from tinytf._ops.variables import Variable
 
@@ -136,7 +136,7 @@ def _hessian(grad: Any, x: Any) -> Tensor:
     def row(index: Tensor) -> Tensor:
         return dense(gradients(flat[index], x, unconnected_gradients="zero")[0])
 
-    rows = map_fn(row, math_ops.range(array_ops.size(x, out_type=dtypes.int32)), flat.dtype)
+    rows = map_fn(row, array_ops.range(array_ops.size(x, out_type=dtypes.int32)), flat.dtype)
     return array_ops.reshape(rows, array_ops.concat([shape, shape], 0))
 
 

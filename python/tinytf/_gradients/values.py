@@ -55,7 +55,7 @@ def as_slices(grad: Any) -> IndexedSlices:
     """The gradient as slices with int64 indices; a tensor gives all its rows."""
     if not isinstance(grad, IndexedSlices):
         shape = array_ops.shape(grad)
-        grad = IndexedSlices(grad, math_ops.range(shape[0]), shape)
+        grad = IndexedSlices(grad, array_ops.range(shape[0]), shape)
     return IndexedSlices(grad.values, math_ops.cast(grad.indices, dtypes.int64), grad.dense_shape)
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import builtins
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-from tinytf import dtypes, raw_ops
+from tinytf import dtypes, nest, raw_ops
 from tinytf._framework.composite import IndexedSlices
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.operand import Operand
@@ -19,19 +18,9 @@ def no_op(name: str | None = None) -> Operation:
     return raw_ops.NoOp(name=name)
 
 
-def _leaves(values: Iterable[Any]) -> Iterator[Any]:
-    for value in values:
-        if isinstance(value, Mapping):
-            yield from _leaves(value.values())
-        elif isinstance(value, (list, builtins.tuple)):
-            yield from _leaves(value)
-        elif value is not None:
-            yield value
-
-
 def group(*inputs: Any, name: str | None = None) -> Operation:
     """An operation that finishes once all of `inputs`, which may be nested, have."""
-    elements = list(_leaves(inputs))
+    elements = [element for element in nest.flatten(inputs) if element is not None]
     for element in elements:
         if not hasattr(element, "device") and not hasattr(element, "op"):
             raise TypeError(f"tf.group takes tensors and operations, not {element!r}")

@@ -243,6 +243,9 @@ def div_no_nan(x: Any, y: Any, name: Name = None) -> Tensor:
         return raw_ops.DivNoNan(x=x, y=y, name=scope)
 
 
+divide_no_nan = div_no_nan
+
+
 def reciprocal_no_nan(x: Any, name: Name = None) -> Tensor:
     """`1 / x`, or 0 where `x` is 0."""
     with name_scope(name, "reciprocal_no_nan", [x]) as scope:

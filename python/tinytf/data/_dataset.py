@@ -46,6 +46,15 @@ def _padded_shape(given: Any, spec: Any) -> Any:
     return shape
 
 
+def _memory() -> Callable[[Pass], dict[Any, Any]]:
+    """Where a dataset keeps what outlives an epoch. Eagerly, that outlives the pass too."""
+    key: object = object()
+    own: dict[Any, Any] = {}
+    return (
+        (lambda run: own) if tf.executing_eagerly() else lambda run: run.memory.setdefault(key, {})
+    )
+
+
 def _parameters(tensors: Any) -> tuple[list[Parameter], Any]:
     parameters = [Parameter(leaf) for leaf in nest.flatten(tensors)]
     return parameters, nest.pack_sequence_as(tensors, [parameter.spec for parameter in parameters])
@@ -249,20 +258,17 @@ class Dataset(_iterator.Structured):
         name: str | None = None,
     ) -> Dataset:
         """Draws at random from a buffer of the next `buffer_size` elements."""
-        size, key = _count(buffer_size), object()
+        size, memory = _count(buffer_size), _memory()
         seeds = tuple(part or 0 for part in tf.get_seed(seed))
-        # An eager dataset goes on reshuffling from one loop over it to the next.
-        eager_memory: dict[Any, Any] | None = {} if tf.executing_eagerly() else None
 
         def iterate(run: Pass) -> Iterable[Element]:
-            memory = run.memory if eager_memory is None else eager_memory
             if reshuffle_each_iteration in (None, True):
-                source = memory.setdefault(key, _streams.random_words(seeds))
+                source = memory(run).setdefault("source", _streams.random_words(seeds))
                 epoch_seeds = next(source), next(source)
             else:
                 fresh = _streams.random_words(seeds)
-                epoch_seeds = memory.setdefault(
-                    key, seeds if any(seeds) else (next(fresh), next(fresh))
+                epoch_seeds = memory(run).setdefault(
+                    "seeds", seeds if any(seeds) else (next(fresh), next(fresh))
                 )
             limit = None if size(run) == AUTOTUNE else _positive(size, run, "buffer_size")
             return _streams.shuffled(self._iterate(run), limit, _streams.random_words(epoch_seeds))
@@ -398,14 +404,13 @@ class Dataset(_iterator.Structured):
         """Keeps the first whole epoch in memory, for the later ones."""
         if filename:
             raise NotImplementedError("tinytf caches only in memory: leave out the filename")
-        key = object()
-        eager_memory: dict[Any, Any] | None = {} if tf.executing_eagerly() else None
+        memory = _memory()
 
         def iterate(run: Pass) -> Iterator[Element]:
-            memory = run.memory if eager_memory is None else eager_memory
-            if key in memory:
-                return iter(memory[key])
-            return _streams.remembered(self._iterate(run), lambda seen: memory.update({key: seen}))
+            kept = memory(run)
+            if "epoch" in kept:
+                return iter(kept["epoch"])
+            return _streams.remembered(self._iterate(run), lambda seen: kept.update(epoch=seen))
 
         return self._derive(iterate)
 

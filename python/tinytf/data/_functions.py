@@ -27,7 +27,7 @@ class Pass:
     def __init__(self, session: Any, captured: dict[Any, Any]) -> None:
         self.session = session
         self.captured = captured
-        # What outlives an epoch, by dataset: the source of each reshuffle's seeds.
+        # What outlives an epoch, by dataset: a reshuffle's seeds, or a cache.
         self.memory: dict[Any, Any] = {}
 
 

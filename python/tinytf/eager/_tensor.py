@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from tinytf import _native, dtypes
+from tinytf._framework.device_spec import CPU
 from tinytf._framework.tensor import Tensor
 from tinytf.tensor_shape import as_shape
 
-CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
 _DLPACK_CPU = (1, 0)
 
 

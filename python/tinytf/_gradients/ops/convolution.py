@@ -117,7 +117,9 @@ def _max_pool_with_argmax(op: Op, grad: Tensor, _: None) -> Tensor:
 def _pixel_numbers(images: Tensor, window: dict[str, Any]) -> Tensor:
     """For each output position and window tap, the pixel that it reads; -1 in the padding."""
     shape = array_ops.shape(images)
-    numbers = array_ops.reshape(math_ops.range(shape[1] * shape[2]) + 1, [1, shape[1], shape[2], 1])
+    numbers = array_ops.reshape(
+        array_ops.range(shape[1] * shape[2]) + 1, [1, shape[1], shape[2], 1]
+    )
     return raw_ops.ExtractImagePatches(images=numbers, **window)[0] - 1
 
 
@@ -168,7 +170,7 @@ def _dilation(op: Op, grad: Tensor) -> Any:
 def _local_response_normalization(op: Op, grad: Tensor) -> Tensor:
     x, y = op.inputs[0], op.outputs[0]
     radius, bias, alpha, beta = attrs(op, "depth_radius bias alpha beta").values()
-    channels = math_ops.range(array_ops.shape(x)[3])
+    channels = array_ops.range(array_ops.shape(x)[3])
     band = math_ops.cast(abs(channels - array_ops.expand_dims(channels, 1)) <= radius, x.dtype)
     norm = bias + alpha * raw_ops.BatchMatMulV2(x=x * x, y=band)
     shared = raw_ops.BatchMatMulV2(x=grad * y / norm, y=band)

@@ -36,7 +36,7 @@ def _scatter_along(
 
     batch, outer = count(shape[:batch_dims]), count(shape[batch_dims:axis])
     picks, size = count(array_ops.shape(indices)[batch_dims:]), shape[axis]
-    lines = array_ops.reshape(math_ops.range(batch * outer) * size, [batch, outer, 1])
+    lines = array_ops.reshape(array_ops.range(batch * outer) * size, [batch, outer, 1])
     rows = lines + array_ops.reshape(int32(indices), [batch, 1, picks])
     slices = array_ops.reshape(grad, [batch, outer, picks, count(shape[axis + 1 :])])
     sums = raw_ops.UnsortedSegmentSum(
@@ -90,7 +90,7 @@ def _tensor_scatter_update(op: Op, grad: Tensor) -> Any:
 @gradient("DynamicPartition")
 def _dynamic_partition(op: Op, *grads: Any) -> Any:
     data, partitions = op.inputs
-    positions = reshape_like(math_ops.range(array_ops.size(partitions)), partitions)
+    positions = reshape_like(array_ops.range(array_ops.size(partitions)), partitions)
     origins = array_ops.dynamic_partition(positions, partitions, len(grads))
     return reshape_like(array_ops.dynamic_stitch(origins, or_zeros(grads, op.outputs)), data), None
 
@@ -103,7 +103,7 @@ def _dynamic_stitch(op: Op, grad: Tensor) -> Any:
     start: Any = 0
     for part in indices:
         end = start + array_ops.size(part)
-        numbers.append(reshape_like(math_ops.range(start, end), part))
+        numbers.append(reshape_like(array_ops.range(start, end), part))
         start = end
     winners = array_ops.dynamic_stitch(indices, numbers)
 

@@ -41,7 +41,7 @@ def _crop_axis(
 ) -> tuple[list[_Tap], _Tap, Tensor]:
     """The linear taps, the nearest one, and each sample's fraction of the way along the box."""
     last, steps = math_ops.to_float(size - 1), math_ops.to_float(math_ops.maximum(count - 1, 1))
-    numbers = math_ops.to_float(math_ops.range(count))
+    numbers = math_ops.to_float(array_ops.range(count))
     spread = start * last + numbers * ((end - start) * last / steps)
     position = where(count > 1, spread, 0.5 * (start + end) * last)
     is_inside = (position >= 0) & (position <= last)

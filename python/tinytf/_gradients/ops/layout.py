@@ -70,7 +70,7 @@ def _fill(op: Op, grad: Tensor) -> Any:
 def _tile(op: Op, grad: Tensor) -> Any:
     shape = array_ops.shape(op.inputs[0])
     interleaved = array_ops.reshape(array_ops.stack([int32(op.inputs[1]), shape], 1), [-1])
-    copies = math_ops.range(0, array_ops.size(interleaved), 2)
+    copies = array_ops.range(0, array_ops.size(interleaved), 2)
     return math_ops.reduce_sum(array_ops.reshape(grad, interleaved), copies), None
 
 

@@ -16,7 +16,7 @@ def _is_reduced(op: Op) -> Tensor:
     x, axes = op.inputs
     rank = array_ops.rank(x)
     axes = array_ops.reshape(int32(axes) % math_ops.maximum(rank, 1), [-1, 1])
-    return math_ops.reduce_any(math_ops.equal(math_ops.range(rank), axes), 0)
+    return math_ops.reduce_any(math_ops.equal(array_ops.range(rank), axes), 0)
 
 
 def _known_axes(op: Op) -> list[int] | None:
@@ -67,7 +67,7 @@ def _extreme(op: Op, grad: Tensor) -> Any:
 def _prod(op: Op, grad: Tensor) -> Any:
     # The product of the others, without a division, which a zero would spoil.
     x, is_reduced = op.inputs[0], _is_reduced(op)
-    axes = math_ops.range(array_ops.rank(x))
+    axes = array_ops.range(array_ops.rank(x))
     kept, reduced = array_ops.dynamic_partition(axes, int32(is_reduced), 2)
     order, shape = array_ops.concat([reduced, kept], 0), array_ops.shape(x)
     moved = array_ops.transpose(x, order)

@@ -55,7 +55,7 @@ def _inverse_real_fft(op: Op, grad: Tensor) -> Any:
         input=grad / _point_count(op, grad), fft_length=lengths, Tcomplex=x.dtype.base_dtype
     )
     # Each bin also stands for its mirror image, unless it is its own.
-    bins = math_ops.range(lengths[-1] // 2 + 1)
+    bins = array_ops.range(lengths[-1] // 2 + 1)
     uses = where(math_ops.equal(2 * bins % lengths[-1], 0), 1, 2)
     return _fit(spectrum * math_ops.cast(uses, spectrum.dtype), array_ops.shape(x)), None
 
@@ -82,7 +82,7 @@ def _fake_quant_args(op: Op, grad: Tensor) -> Tensor:
 def _fake_quant_vars(op: Op, grad: Tensor) -> Any:
     _, low, high = op.inputs
     below, above = _outside_range(op, low, high)
-    axes = math_ops.range(array_ops.rank(grad) - array_ops.rank(low))
+    axes = array_ops.range(array_ops.rank(grad) - array_ops.rank(low))
     return (
         where(~(below | above), grad),
         lambda: math_ops.reduce_sum(where(below, grad), axes),

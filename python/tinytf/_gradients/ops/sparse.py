@@ -56,7 +56,7 @@ def _fill_empty_rows(op: Op, _: None, grad: Tensor, *others: None) -> Any:
 @gradient("SparseReorder")
 def _reorder(op: Op, _: None, grad: Tensor) -> Any:
     indices, values, shape = op.inputs
-    numbers = math_ops.range(array_ops.size(values))
+    numbers = array_ops.range(array_ops.size(values))
     _, order = raw_ops.SparseReorder(input_indices=indices, input_values=numbers, input_shape=shape)
     return None, array_ops.gather(grad, array_ops.invert_permutation(order)), None
 
@@ -65,7 +65,7 @@ def _reorder(op: Op, _: None, grad: Tensor) -> Any:
 def _reduce_sum(op: Op, grad: Tensor) -> Any:
     indices, _, shape, axes = op.inputs
     rank = array_ops.size(shape)
-    matches = math_ops.equal(math_ops.range(rank), array_ops.reshape(axes % rank, [-1, 1]))
+    matches = math_ops.equal(array_ops.range(rank), array_ops.reshape(axes % rank, [-1, 1]))
     is_kept = ~math_ops.reduce_any(matches, 0)
     grad = array_ops.reshape(grad, where(is_kept, shape, array_ops.ones([], dtypes.int64)))
     return None, array_ops.gather_nd(grad, where(is_kept, indices)), None, None
@@ -77,7 +77,7 @@ def _ragged_to_dense(op: Op, grad: Tensor) -> Any:
     count = array_ops.size(values)
     origins = raw_ops.RaggedTensorToTensor(
         shape=shape,
-        values=reshape_like(math_ops.range(count), values),
+        values=reshape_like(array_ops.range(count), values),
         default_value=-1,
         row_partition_tensors=partitions,
         **attrs(op, "row_partition_types"),

@@ -1,3 +1,0 @@
-"""Loading and saving."""
-
-__all__: list[str] = []
