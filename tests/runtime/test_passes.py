@@ -32,6 +32,14 @@ def optimised(fetches, feeds):
     return ops
 
 
+def is_the_same_on_any_threads(fetches, feeds):
+    results = set()
+    for threads in (1, 2, 5):
+        session = tf.Session(config=tf.ConfigProto(intra_op_parallelism_threads=threads))
+        results.add(b"".join(result.tobytes() for result in session.run(fetches, feeds)))
+    return len(results) == 1
+
+
 def fed(*shape, declared=None, seed=0):
     x = tf.placeholder(tf.float32, declared or [None, *shape[1:]])
     return x, {x: sample(*shape, seed=seed)}
@@ -117,6 +125,45 @@ def test_zero_padding_of_rectified_values_joins_the_pooling():
 
     assert optimised(pooled(tf.nn.relu(x)), feeds) == ["Relu", "MaxPool"]
     assert optimised(pooled(x), feeds) == ["Pad", "MaxPool"]
+
+
+def inverted_block(x, taps, stride, dilation, padding, project, residual):
+    channels = int(x.shape[-1])
+    y = tf.nn.relu6(tf.nn.conv2d(x, sample(taps[0], taps[0], channels, 40) / 4, 1, "SAME"))
+    if not isinstance(padding, str):
+        y, padding = tf.pad(y, [[0, 0], padding, padding, [0, 0]]), "VALID"
+    y = tf.raw_ops.DepthwiseConv2dNative(
+        input=y,
+        filter=sample(taps[1], taps[1], 40, 1) / 4,
+        strides=[1, stride, stride, 1],
+        dilations=[1, dilation, dilation, 1],
+        padding=padding,
+    )
+    y = tf.nn.swish(y + sample(40))
+    if project:
+        y = tf.nn.conv2d(y, sample(1, 1, 40, project) / 4, 1, "SAME") + sample(project)
+    return tf.tanh(y + residual(x)) if residual else y
+
+
+@pytest.mark.parametrize("size", [(1, 101, 90), (7, 33, 30), (2, 5, 4), (0, 9, 9)])
+@pytest.mark.parametrize(
+    "block",
+    [
+        ((1, 3), 1, 1, "SAME", 6, lambda x: x),
+        ((1, 3), 1, 1, "SAME", 6, tf.cos),
+        ((1, 3), 1, 1, "SAME", 6, lambda x: x[:, :1]),
+        ((3, 5), 2, 1, "SAME", 17, None),
+        ((1, 2), 3, 1, "VALID", 0, None),
+        ((3, 3), 1, 4, "SAME", 3, None),
+        ((1, 3), 2, 1, [30, 41], 8, None),
+    ],
+)
+def test_a_depthwise_convolution_and_its_neighbours_are_one_kernel(size, block):
+    x, feeds = fed(*size, 6, declared=[None, None, None, 6])
+    y = inverted_block(x, *block)
+    ops = optimised(y, feeds)
+    assert (ops.count("_ConvChain"), ops.count("_FusedConv")) == (1, 0)
+    assert is_the_same_on_any_threads([y], feeds)
 
 
 def test_a_dilated_convolution_needs_no_rearranging():
@@ -343,8 +390,4 @@ def test_results_do_not_depend_on_the_thread_count():
         tf.reshape(tf.nn.depthwise_conv2d(y, sample(3, 3, 48, 1), [1] * 4, "SAME"), [-1, 48])
         @ sample(48, 70)
     )
-    fetches, results = [y, tf.reduce_sum(y * y), tf.reduce_mean(y, 0)], set()
-    for threads in (1, 2, 5):
-        session = tf.Session(config=tf.ConfigProto(intra_op_parallelism_threads=threads))
-        results.add(b"".join(result.tobytes() for result in session.run(fetches, feeds)))
-    assert len(results) == 1
+    assert is_the_same_on_any_threads([y, tf.reduce_sum(y * y), tf.reduce_mean(y, 0)], feeds)

@@ -4,6 +4,7 @@
 //! case of one group for each input channel.
 
 mod backward;
+mod chain;
 mod depthwise;
 mod direct;
 mod pad;
@@ -12,6 +13,7 @@ mod transforms;
 mod winograd;
 
 pub use backward::{TransposedFilter, filter_gradient};
+pub use chain::{Link, convolve_in_bands, suits_bands};
 pub use plain::{Unknown, convolve_plain};
 
 use crate::epilogue::Epilogue;
@@ -35,7 +37,7 @@ impl Convolution {
         [self.inputs / self.groups, self.outputs / self.groups]
     }
 
-    fn filter_len(&self) -> usize {
+    pub fn filter_len(&self) -> usize {
         self.window.taps() * self.inputs / self.groups * self.outputs
     }
 

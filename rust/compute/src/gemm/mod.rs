@@ -12,6 +12,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 pub use double::multiply_f64;
+pub(crate) use narrow::MAX_COLUMNS as NARROW_COLUMNS;
 pub(crate) use pack::GROUP;
 use pack::MAX_BLOCK_DEPTH;
 pub use pack::{Packed, Strided};
@@ -99,7 +100,7 @@ pub fn multiply(
     );
     let (finish, activation) =
         (Finish::new(epilogue, columns, output), epilogue.split_activation().1);
-    let is_narrow = columns <= narrow::MAX_COLUMNS
+    let is_narrow = columns <= NARROW_COLUMNS
         && product.step == 1
         && match (rows, columns) {
             (1, 1) => product.depth() > 0,
@@ -127,7 +128,6 @@ struct Job<'a> {
     right: Right<'a>,
     finish: Finish,
     activation: Activation,
-
     block_depth: usize,
     is_narrow: bool,
 }

@@ -1,7 +1,7 @@
 //! Convolution.
 
-use tinytf_compute::conv::{Convolution, Filter, Unknown, convolve_plain};
-use tinytf_compute::{Isa, Pool};
+use tinytf_compute::conv::{Convolution, Filter, Link, Unknown, convolve_plain};
+use tinytf_compute::{Epilogue, Isa, Pool};
 
 use super::exhausted;
 use super::fusion::{Fusion, fused_shape};
@@ -51,7 +51,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    fn of_fused(attrs: &Attrs) -> Result<Self> {
+    pub fn of_fused(attrs: &Attrs) -> Result<Self> {
         Ok(if attrs.bool("depthwise")? { Self::Depthwise } else { Self::Planar })
     }
 
@@ -61,9 +61,19 @@ impl Kind {
 }
 
 fn shape(infer: &mut Infer, kind: Kind) -> Result<()> {
-    let sliding = Sliding::new(infer.attrs, kind.axes())?;
+    let sums = output_shape(infer.attrs, kind, infer.shape(0), infer.shape(1))?;
+    fused_shape(infer, sums)
+}
+
+pub(super) fn output_shape(
+    attrs: &Attrs,
+    kind: Kind,
+    input: &PartialShape,
+    filter: &PartialShape,
+) -> Result<PartialShape> {
+    let sliding = Sliding::new(attrs, kind.axes())?;
     let format = sliding.format;
-    let (input, filter) = (format.dims(infer.shape(0))?, format.all_dims(infer.shape(1))?);
+    let (input, filter) = (format.dims(input)?, format.all_dims(filter)?);
     let (inputs, mut channels) = (filter[format.axes], filter[format.axes + 1]);
     if kind == Kind::Depthwise {
         let inputs = merge_dims(input.channels, inputs)?;
@@ -72,10 +82,7 @@ fn shape(infer: &mut Infer, kind: Kind) -> Result<()> {
         count_groups(total, inputs, channels.unwrap_or(0))?;
     }
     let spatial = sliding.output_dims(input.spatial, format.spatial(&filter, Some(1)))?;
-    fused_shape(
-        infer,
-        PartialShape::new(format.join(Image { batch: input.batch, spatial, channels })),
-    )
+    Ok(PartialShape::new(format.join(Image { batch: input.batch, spatial, channels })))
 }
 
 fn count_groups(channels: usize, inputs: usize, outputs: usize) -> Result<usize> {
@@ -153,7 +160,7 @@ pub(super) struct Prepared<F> {
     pub shape: Shape,
 }
 
-struct Conv {
+pub(super) struct Conv {
     geometry: Geometry,
     fusion: Fusion,
     prepared: Option<Prepared<Filter>>,
@@ -162,23 +169,63 @@ struct Conv {
 }
 
 fn build(setup: &Setup, kind: Kind, fusion: Fusion) -> KernelResult {
-    let refusal = if kind == Kind::Planar { Code::Unimplemented } else { Code::InvalidArgument };
-    let geometry = Geometry::new(setup.attrs, kind, refusal)?;
-    let (input, mut prepared) = (&setup.inputs[0].shape, None);
-    if let Some(weights) = constant_weights(setup, 1)
-        && let Some(typical) = geometry.typical(input, weights.shape())
-    {
-        let filter = Filter::new(Isa::current(), setup.pool, &typical, weights.values());
-        let shape = Shape::from_slice(weights.shape());
-        prepared =
-            Some(Prepared { filter: filter.map_err(exhausted)?, groups: typical.groups, shape });
-    }
-    let is_settled =
-        kind == Kind::Depthwise || geometry.sliding.format.dims(input)?.channels.is_some();
-    widened(setup, 0..2, Conv { geometry, fusion, prepared, is_settled })
+    widened(setup, 0..2, Conv::new(setup, kind, fusion)?)
 }
 
 impl Conv {
+    pub fn new(setup: &Setup, kind: Kind, fusion: Fusion) -> Result<Self> {
+        let refusal =
+            if kind == Kind::Planar { Code::Unimplemented } else { Code::InvalidArgument };
+        let geometry = Geometry::new(setup.attrs, kind, refusal)?;
+        let (input, mut prepared) = (&setup.inputs[0].shape, None);
+        if let Some(weights) = constant_weights(setup, 1)
+            && let Some(typical) = geometry.typical(input, weights.shape())
+        {
+            let filter = Filter::new(Isa::current(), setup.pool, &typical, weights.values());
+            let shape = Shape::from_slice(weights.shape());
+            prepared = Some(Prepared {
+                filter: filter.map_err(exhausted)?,
+                groups: typical.groups,
+                shape,
+            });
+        }
+        let is_settled =
+            kind == Kind::Depthwise || geometry.sliding.format.dims(input)?.channels.is_some();
+        Ok(Self { geometry, fusion, prepared, is_settled })
+    }
+
+    pub fn image(&self, input: &[usize]) -> Result<Image<usize>> {
+        self.geometry.sliding.format.sizes(input, "the input")
+    }
+
+    pub fn convolution(&self, input: &Image<usize>, filter: &[usize]) -> Result<Convolution> {
+        self.geometry.convolution(input, self.filter_shape(filter))
+    }
+
+    /// This as a link of a chain, if its filter is prepared for the input and the bias fits.
+    pub fn as_link<'a>(&'a self, input: &Image<usize>, bias: &'a Tensor) -> Option<Link<'a>> {
+        let (Prepared { filter, groups, .. }, format) =
+            (self.prepared.as_ref()?, self.geometry.sliding.format);
+        let conv = self.convolution(input, &[]).ok()?;
+        let fits =
+            conv.groups == *groups && bias.shape() == [conv.outputs] && !format.channels_first;
+        fits.then(|| Link { filter, conv, epilogue: self.fusion.epilogue(bias.values()) })
+    }
+
+    /// A float32 result, whose sums are written by `compute(inputs, epilogue, output)`.
+    pub fn finish(
+        &self,
+        call: &mut Call,
+        conv: &Convolution,
+        compute: impl FnOnce(&[Tensor], &Epilogue, &mut [f32]) -> Result<()>,
+    ) -> Result<Tensor> {
+        self.fusion.run(call, &self.working_shape(conv), compute)
+    }
+
+    fn working_shape(&self, conv: &Convolution) -> Shape {
+        self.geometry.sliding.format.working_shape(Image::output_of(&conv.window, conv.outputs))
+    }
+
     fn filter_shape<'a>(&'a self, given: &'a [usize]) -> &'a [usize] {
         self.prepared.as_ref().map_or(given, |prepared| &prepared.shape)
     }
@@ -187,17 +234,16 @@ impl Conv {
 impl Kernel for Conv {
     fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
         let (format, pool) = (self.geometry.sliding.format, call.pool);
-        let input = format.sizes(call.inputs[0].shape(), "the input")?;
-        let conv = self.geometry.convolution(&input, self.filter_shape(call.inputs[1].shape()))?;
-        let shape = format.working_shape(Image::output_of(&conv.window, conv.outputs));
+        let conv =
+            self.convolution(&self.image(call.inputs[0].shape())?, call.inputs[1].shape())?;
         call.inputs[0] = format.enter(call.take(0), pool)?;
         if call.inputs[0].dtype() != DType::F32 {
-            let output =
-                plain(pool, &conv, Unknown::Output, [&call.inputs[0], &call.inputs[1]], &shape)?;
+            let known = [&call.inputs[0], &call.inputs[1]];
+            let output = plain(pool, &conv, Unknown::Output, known, &self.working_shape(&conv))?;
             outputs.push(format.leave(output, pool)?);
             return Ok(());
         }
-        let output = self.fusion.run(call, &shape, |inputs, epilogue, output| {
+        let output = self.finish(call, &conv, |inputs, epilogue, output| {
             let fresh;
             let filter = match &self.prepared {
                 Some(prepared) if prepared.groups == conv.groups => &prepared.filter,

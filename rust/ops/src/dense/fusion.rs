@@ -52,6 +52,11 @@ impl Fusion {
         Ok(Self { has_bias: true, has_residual, activation })
     }
 
+    /// The epilogue without any residual.
+    pub fn epilogue<'a>(&self, bias: &'a [f32]) -> Epilogue<'a> {
+        Epilogue { bias: Some(bias), addend: Addend::None, activation: self.activation }
+    }
+
     /// A float32 result, whose sums of `shape` are written by `compute(inputs, epilogue, output)`.
     #[inline]
     pub fn run(

@@ -2,6 +2,7 @@
 
 mod contraction;
 mod conv;
+mod conv_chain;
 mod conv_gradients;
 mod dilation;
 mod einsum;
@@ -22,6 +23,7 @@ pub(crate) const FAMILIES: &[&[Op]] = &[
     matmul::OPS,
     einsum::OPS,
     conv::OPS,
+    conv_chain::OPS,
     conv_gradients::OPS,
     pooling::OPS,
     pool_gradients::OPS,
