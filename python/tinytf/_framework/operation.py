@@ -29,6 +29,8 @@ def attr_value(tagged: tuple[str, Any]) -> Any:
 class Operation:
     """A node: an op `type`, with inputs, attributes and `outputs`."""
 
+    __slots__ = ("__dict__", "__weakref__", "_id", "graph", "name", "outputs", "type")
+
     # The `cond` or `while_loop` being built when the operation was made.
     _control_flow_context: Any = None
     # In place of the gradient of `type`: a registered one's name, or a function.

@@ -22,6 +22,9 @@ class OperatorNotAllowedInGraphError(TypeError):
 class Tensor(Operand):
     """A value that a `Session` computes: output `value_index` of `op`."""
 
+    # Slots make a large graph cheaper for the garbage collector to walk.
+    __slots__ = ("__dict__", "__weakref__", "_endpoint", "dtype", "graph", "op", "value_index")
+
     def __init__(self, op: Operation, value_index: int, dtype: DType) -> None:
         self.op = op
         self.graph: Graph = op.graph

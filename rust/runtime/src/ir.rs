@@ -112,6 +112,11 @@ impl Ir {
         &self.nodes[edge.node].outputs[edge.port]
     }
 
+    /// Whether any node, needed or not, is one of `ops`. It costs far less than [`Self::order`].
+    pub fn has_any(&self, ops: &[&str]) -> bool {
+        self.nodes.iter().any(|node| ops.contains(&node.op.name))
+    }
+
     pub fn add_frame(&mut self, parent: FrameId) -> FrameId {
         self.frames.push(Frame { parent, depth: self.frames[parent].depth + 1 });
         self.frames.len() - 1
@@ -148,7 +153,7 @@ impl Ir {
         if self.nodes.len() >= MAX_NODES {
             return Err(status!(ResourceExhausted, "the graph inlines to over {MAX_NODES} nodes"));
         }
-        self.describe(&mut node).map_err(|error| error.at_node(&node.name, node.op.name))?;
+        self.check(&mut node).map_err(|error| error.at_node(&node.name, node.op.name))?;
         Ok(self.push(node))
     }
 
@@ -159,7 +164,7 @@ impl Ir {
 
     /// Checks `node` and puts it in the place of another, whose frame and control inputs it gets.
     pub fn replace(&mut self, id: NodeId, mut node: Node) -> Result<()> {
-        self.describe(&mut node)?;
+        self.check(&mut node)?;
         let old = &self.nodes[id];
         node.frame = old.frame;
         node.control.extend(&old.control);
@@ -187,26 +192,41 @@ impl Ir {
 
     /// Infers a node's outputs again, now that more is known of its inputs.
     pub fn redescribe(&mut self, id: NodeId) {
-        let mut node = std::mem::replace(&mut self.nodes[id], Node::new("", "NoOp", Vec::new()));
         // The check passed when the node was added, and passes change no dtype.
-        let _ = self.describe(&mut node);
-        self.nodes[id] = node;
+        let Ok((attrs, outputs)) = self.describe(&self.nodes[id]) else { return };
+        let node = &mut self.nodes[id];
+        node.attrs = attrs;
+        if outputs.len() == node.outputs.len() {
+            // In place, so that a sweep over the nodes stays a sweep over memory.
+            node.outputs.iter_mut().zip(outputs).for_each(|(old, new)| *old = new);
+        } else {
+            node.outputs = outputs;
+        }
     }
 
-    /// Infers a node's outputs from its inputs here. What the graph knew cannot be trusted, since
-    /// any tensor may be fed.
-    fn describe(&self, node: &mut Node) -> Result<()> {
+    fn check(&self, node: &mut Node) -> Result<()> {
+        (node.attrs, node.outputs) = self.describe(node)?;
+        Ok(())
+    }
+
+    /// A node's complete attributes, and its outputs as inferred from its inputs here. What the
+    /// graph knew cannot be trusted, since any tensor may be fed.
+    fn describe(&self, node: &Node) -> Result<(Arc<Attrs>, Vec<Fact>)> {
         let inputs: Vec<_> = node.inputs.iter().map(|&edge| self.fact(edge)).collect();
-        let outputs = node.op.signature().check(Arc::make_mut(&mut node.attrs), &inputs)?;
+        let (signature, mut attrs) = (node.op.signature(), node.attrs.clone());
+        // Most are complete, and so stay shared with the graph.
+        let outputs = match signature.is_complete(&attrs) {
+            true => signature.verify(&attrs, &inputs)?,
+            false => signature.check(Arc::make_mut(&mut attrs), &inputs)?,
+        };
         // A mismatch may lie on a branch that never runs, so it is left for the kernel to report.
         let is_typed = inputs.iter().all(|fact| fact.dtype != DType::Unknown);
-        let inferred =
-            is_typed.then(|| node.op.infer_shapes(&node.attrs, &inputs, outputs.clone()));
-        node.outputs = inferred.and_then(Result::ok).unwrap_or(outputs);
+        let inferred = is_typed.then(|| node.op.infer_shapes(&attrs, &inputs, outputs.clone()));
+        let mut outputs = inferred.and_then(Result::ok).unwrap_or(outputs);
         if matches!(node.op.name, "Identity" | "Switch") {
-            node.outputs.iter_mut().for_each(|output| output.is_ref = inputs[0].is_ref);
+            outputs.iter_mut().for_each(|output| output.is_ref = inputs[0].is_ref);
         }
-        Ok(())
+        Ok((attrs, outputs))
     }
 
     /// The nodes that the request needs, each after its inputs except along back edges, and

@@ -162,16 +162,29 @@ impl Signature {
         Ok(counts.into_iter().map(|count| count.unwrap_or(each)).collect())
     }
 
-    /// Completes `attrs` from the inputs and the defaults, checks both, and gives the outputs'
-    /// dtypes.
-    pub fn check(&self, attrs: &mut Attrs, inputs: &[&Fact]) -> Result<Vec<Fact>> {
-        let counts = self.input_counts(attrs, inputs.len())?;
-        let mut rest = inputs;
-        for (argument, count) in self.inputs.iter().zip(counts) {
+    /// Each input argument, with the inputs that it takes.
+    fn grouped<'a>(
+        &self,
+        attrs: &Attrs,
+        mut inputs: &'a [&'a Fact],
+    ) -> Result<impl Iterator<Item = (&Argument, &'a [&'a Fact])> + use<'a, '_>> {
+        let groups = self.input_counts(attrs, inputs.len())?.into_iter().map(move |count| {
             let given;
-            (given, rest) = rest.split_at(count);
+            (given, inputs) = inputs.split_at(count);
+            given
+        });
+        Ok(self.inputs.iter().zip(groups))
+    }
+
+    pub fn is_complete(&self, attrs: &Attrs) -> bool {
+        self.attrs.iter().all(|spec| attrs.get(spec.name).is_some())
+    }
+
+    /// Completes `attrs` from the inputs and the defaults, and then does [`Self::verify`].
+    pub fn check(&self, attrs: &mut Attrs, inputs: &[&Fact]) -> Result<Vec<Fact>> {
+        for (argument, given) in self.grouped(attrs, inputs)? {
             if let Some(name) = argument.count_attr.filter(|name| attrs.get(name).is_none()) {
-                attrs.set(name, count as i64);
+                attrs.set(name, given.len() as i64);
             }
             match (argument.typing, given.first()) {
                 (Typing::Attr(name), Some(first)) if attrs.get(name).is_none() => {
@@ -180,11 +193,21 @@ impl Signature {
                 (Typing::ListAttr(name), _) if attrs.get(name).is_none() => {
                     attrs.set(name, given.iter().map(|fact| fact.dtype).collect::<Vec<_>>());
                 }
-                (_, None) => continue,
                 _ => {}
             }
+        }
+        self.add_defaults(attrs);
+        self.verify(attrs, inputs)
+    }
+
+    /// Checks the inputs and complete attributes, and gives the outputs' dtypes.
+    pub fn verify(&self, attrs: &Attrs, inputs: &[&Fact]) -> Result<Vec<Fact>> {
+        for (argument, given) in self.grouped(attrs, inputs)? {
+            if given.is_empty() {
+                continue;
+            }
             let (name, dtypes) = (argument.keyword, argument.dtypes(attrs)?);
-            ensure!(dtypes.len() == count, "input '{name}' must be {} tensors", dtypes.len());
+            ensure!(dtypes.len() == given.len(), "input '{name}' must be {} tensors", dtypes.len());
             for (fact, dtype) in given.iter().zip(dtypes) {
                 let agrees = fact.dtype == dtype || [fact.dtype, dtype].contains(&DType::Unknown);
                 ensure!(agrees, "input '{name}' must be {dtype}, not {}", fact.dtype);
@@ -195,13 +218,12 @@ impl Signature {
                 );
             }
         }
-        self.add_defaults(attrs);
         for spec in &self.attrs {
             let value = attrs.get(spec.name);
             spec.check(value.ok_or_else(|| invalid!("attribute '{}' is missing", spec.name))?)?;
         }
 
-        let mut outputs = Vec::new();
+        let mut outputs = Vec::with_capacity(self.outputs.len());
         for argument in &self.outputs {
             let count = argument.count(attrs)?;
             ensure!(count <= MAX_LIST, "{count} outputs are over the limit of {MAX_LIST}");

@@ -6,30 +6,30 @@ use tinytf_tensor::{DType, Dim, Result, Tensor};
 use crate::ir::{Ir, Node};
 use crate::uses::{NodeUses, find_uses};
 
-pub fn run(ir: &mut Ir) {
+/// Returns whether it changed anything.
+pub fn run(ir: &mut Ir) -> bool {
     let order = ir.order();
-    let uses = find_uses(ir, &order);
+    let (uses, mut has_changed) = (find_uses(ir, &order), false);
     for id in order {
-        let node = ir.nodes[id].clone();
-        if node.outputs.first().is_none_or(|output| output.dtype != DType::F32) {
-            continue;
-        }
-        let mut site = Site { ir, id, node: &node };
-        // A rewrite that does not apply, or whose nodes do not check, leaves the node as it is.
-        let _: Option<()> = match node.kind() {
+        let rewrite: fn(&mut Site, &NodeUses) -> Option<()> = match ir.nodes[id].kind() {
             "FusedBatchNorm" | "FusedBatchNormV2" | "FusedBatchNormV3" => {
-                site.batch_norm(&uses[id])
+                |site, uses| site.batch_norm(uses)
             }
-            "Mul" => site.times_one(),
-            "BiasAdd" => site.bias_add(),
-            "MatMul" => site.transposed_weights("transpose_b"),
-            "BatchMatMulV2" => site.transposed_weights("adj_y"),
-            "Einsum" => site.einsum(),
-            "Reshape" => site.reshape(),
-            "BatchToSpaceND" => site.dilated_convolution(),
-            _ => None,
+            "Mul" => |site, _| site.times_one(),
+            "BiasAdd" => |site, _| site.bias_add(),
+            "MatMul" => |site, _| site.transposed_weights("transpose_b"),
+            "BatchMatMulV2" => |site, _| site.transposed_weights("adj_y"),
+            "Einsum" => |site, _| site.einsum(),
+            "Reshape" => |site, _| site.reshape(),
+            "BatchToSpaceND" => |site, _| site.dilated_convolution(),
+            _ => continue,
         };
+        let node = ir.nodes[id].clone();
+        // A rewrite that does not apply, or whose nodes do not check, leaves the node as it is.
+        has_changed |= node.outputs[0].dtype == DType::F32
+            && rewrite(&mut Site { ir, id, node: &node }, &uses[id]).is_some();
     }
+    has_changed
 }
 
 /// The node being rewritten.

@@ -10,6 +10,9 @@ use crate::uses::{NodeUses, find_uses};
 const FEW_ROWS: usize = 4;
 
 pub fn run(ir: &mut Ir) {
+    if !ir.has_any(&["Split", "SplitV"]) {
+        return;
+    }
     let order = ir.order();
     let uses = find_uses(ir, &order);
     let mut moved = FxHashMap::default();

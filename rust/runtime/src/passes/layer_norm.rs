@@ -27,6 +27,9 @@ struct Scaled {
 }
 
 pub fn run(ir: &mut Ir) {
+    if !ir.has_any(&["Mean"]) {
+        return;
+    }
     // Last first, so that the scale and offset are taken in.
     for id in ir.order().into_iter().rev() {
         let is_candidate = matches!(ir.nodes[id].kind(), "Add" | "AddV2" | "Mul" | "RealDiv");

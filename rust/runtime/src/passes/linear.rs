@@ -24,7 +24,11 @@ struct Fuser<'a> {
     hosts: FxHashMap<NodeId, NodeId>,
 }
 
-pub fn run(ir: &mut Ir) {
+/// Returns whether it may have changed anything.
+pub fn run(ir: &mut Ir) -> bool {
+    if !ir.has_any(&["Conv2D", "DepthwiseConv2dNative", "MatMul", "BatchMatMulV2", "MaxPool"]) {
+        return false;
+    }
     let order = ir.order();
     let mut fuser = Fuser { uses: find_uses(ir, &order), ir, hosts: FxHashMap::default() };
     for id in order {
@@ -34,6 +38,7 @@ pub fn run(ir: &mut Ir) {
             fuser.hosts.insert(id, host);
         }
     }
+    true
 }
 
 /// The name and parameter of the activation that a node applies.

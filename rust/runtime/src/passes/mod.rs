@@ -4,6 +4,7 @@
 
 mod activations;
 mod canonical;
+mod conv_chains;
 mod counted_loops;
 mod elementwise;
 mod fold;
@@ -47,20 +48,28 @@ pub fn optimize(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)>
         folded.extend(folded_later);
         simplify(ir);
     }
-    if ir.frames.len() > 1 {
+    let has_loops = ir.frames.len() > 1;
+    if has_loops {
         loops::infer_shapes(ir);
         simplify(ir);
     }
-    canonical::run(ir);
-    simplify(ir);
+    if canonical::run(ir) {
+        simplify(ir);
+    }
     layer_norm::run(ir);
     activations::run(ir);
-    loops::hoist_projections(ir);
-    linear::run(ir);
-    simplify(ir);
+    if has_loops {
+        loops::hoist_projections(ir);
+    }
+    if linear::run(ir) || has_loops {
+        simplify(ir);
+    }
+    conv_chains::run(ir);
     elementwise::run(ir);
     gates::run(ir);
-    recurrence::run(ir);
-    counted_loops::run(ir);
+    if has_loops {
+        recurrence::run(ir);
+        counted_loops::run(ir);
+    }
     folded
 }

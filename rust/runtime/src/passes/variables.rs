@@ -25,6 +25,9 @@ fn snapshot(node: &Node, options: &PassOptions) -> Option<(Arc<Variable>, u64, T
 
 /// Returns the variables that were folded, with their versions.
 pub fn fold(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)> {
+    if !ir.has_any(&["VarHandleOp", "Variable", "VariableV2"]) {
+        return Vec::new();
+    }
     let order = ir.order();
     let nodes = || order.iter().map(|&id| &ir.nodes[id]);
     // A Python function can run this session, and so write anything.
