@@ -1,3 +1,6 @@
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -16,6 +19,11 @@ def feed(value, dtype, shape=None):
         (np.array([1, 2], ">i4"), tf.int32, [1, 2]),
         (np.array([1.0, -2.0]), tf.int8, [1, -2]),
         ([0, 1], tf.bool, [False, True]),
+        ([2**53 + 1, 1.0], tf.int64, [2**53 + 1, 1]),
+        ([2**63 + 1, np.int64(1)], tf.uint64, [2**63 + 1, 1]),
+        ([Decimal("2.0"), Fraction(6, 2)], tf.int32, [2, 3]),
+        ([Decimal("0.5")], tf.float32, [0.5]),
+        (np.ma.array([1, 2]), tf.int32, [1, 2]),
         (range(2), tf.uint8, [0, 1]),
         ([np.inf], tf.float16, [np.inf]),
         (np.array(["grün"]), tf.string, ["grün".encode()]),
@@ -37,6 +45,14 @@ def test_values_that_fit_are_converted(value, dtype, expected):
         ([np.nan], tf.int32),
         ([1.0, None], tf.float32),
         (None, tf.float32),
+        ([Decimal("1.5")], tf.int32),
+        (Fraction(3, 2), tf.int64),
+        ([2**53 + 1, 0.5], tf.int64),
+        ([10**40], tf.float32),
+        (np.ma.array([1.0, 2.0], mask=[False, True]), tf.float32),
+        (np.array([(1, 2.5)], "i4,f4"), tf.float32),
+        ("False", tf.bool),
+        ("\ud800", tf.string),
         (1e6, tf.float16),
         ([1j], tf.float32),
         (["a"], tf.float32),
@@ -92,3 +108,26 @@ def test_odd_values_end_as_in_tensorflow(like_tensorflow, dtype, value):
         return tf.Session().run(tf.identity(x), {x: value})
 
     like_tensorflow(compute)
+
+
+@pytest.mark.parametrize("value", [np.eye(3), None, ([[0]], [1])])
+def test_a_wrong_sparse_feed_names_the_placeholder(value):
+    x = tf.sparse_placeholder(tf.float32, name="edges")
+    with pytest.raises((TypeError, ValueError), match=r"edges.*SparseTensorValue"):
+        tf.Session().run(x, {x: value})
+
+
+def test_a_variable_as_a_feed_is_called_symbolic():
+    with pytest.raises(TypeError, match=r"symbolic.*tokens"):
+        feed(tf.Variable(1.0), tf.float32)
+
+
+def test_an_array_in_place_of_the_feed_dict():
+    x = tf.placeholder(tf.float32)
+    with pytest.raises(TypeError, match="feed_dict must map"):
+        tf.Session().run(x, np.ones(3))
+
+
+def test_a_fed_shape_reaches_zeros():
+    size = tf.constant([2])
+    assert tf.Session().run(tf.zeros(size * 2), {size: [3]}).shape == (6,)

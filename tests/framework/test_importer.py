@@ -77,3 +77,9 @@ def test_a_chain_of_100000_nodes_imports_and_runs():
     graph_def.node.add(name="n0", op="Placeholder").attr["dtype"].type = tf.float32.as_datatype_enum
     tf.import_graph_def(graph_def, name="")
     assert run(tf, "n100000:0", {"n0:0": 2.0}) == 2.0
+
+
+def test_a_mapped_tensor_is_returned_as_its_replacement():
+    tf.constant(1, name="x")
+    graph_def, other = tf.get_default_graph().as_graph_def(), tf.constant(2)
+    assert tf.import_graph_def(graph_def, {"x": other}, ["x:0"]) == [other]

@@ -30,6 +30,16 @@ def _slices_parts(slices: Any) -> list[Any]:
     return parts if slices.dense_shape is None else [*parts, slices.dense_shape]
 
 
+def _sparse_feeds(sparse: SparseTensor, value: Any) -> list[tuple[Any, Any]]:
+    if not isinstance(value, (tuple, list)) or len(value) != 3:
+        kind = ValueError if hasattr(value, "__len__") else TypeError
+        raise kind(
+            f"Cannot feed a {type(value).__name__} to the sparse tensor '{sparse.values.name}': "
+            "give a tf.SparseTensorValue, or (indices, values, dense_shape)"
+        )
+    return list(zip(_sparse_parts(sparse), value, strict=True))
+
+
 def _slices_value(parts: list[Any]) -> IndexedSlicesValue:
     return IndexedSlicesValue(*[*parts, None][:3])
 
@@ -38,7 +48,7 @@ _conversions = [
     Conversion(
         SparseTensor,
         lambda sparse: (_sparse_parts(sparse), SparseTensorValue._make),
-        lambda sparse, value: list(zip(_sparse_parts(sparse), value, strict=True)),
+        _sparse_feeds,
     ),
     Conversion(
         IndexedSlices,

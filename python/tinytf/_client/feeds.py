@@ -1,63 +1,22 @@
-"""From a `feed_dict` to tensors and arrays that fit them."""
+"""From a fed value to an array that fits its input, with nothing lost."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tinytf import dtypes
-from tinytf._client.conversions import conversion_for
-from tinytf._framework.graph import Graph
-from tinytf._framework.tensor import Tensor
+from tinytf._framework.operand import Operand
 
 # numpy's kinds of number; bfloat16 has kind V.
 _NUMERIC_KINDS = "biufcV"
+_LARGEST_EXACT_INTEGER = 2.0**53
 
 
 class _DoesNotFit(TypeError, ValueError, OverflowError):
     """A number outside its dtype. TensorFlow raises one or another of these, by its size."""
-
-
-def expand(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
-    """The (key, value) pairs of single tensors in one entry of a `feed_dict`."""
-    if (conversion := conversion_for(key)) is not None:
-        if conversion.feed is None:
-            raise TypeError(f"A {type(key).__name__} can be fetched, but not fed")
-        yield from conversion.feed(key, value)
-    elif isinstance(key, tuple):
-        if (
-            isinstance(value, (str, bytes))
-            or not hasattr(value, "__len__")
-            or len(value) != len(key)
-        ):
-            raise ValueError(f"The feed for the {len(key)} keys {key!r} must have as many values")
-        for pair in zip(key, value, strict=True):
-            yield from expand(*pair)
-    else:
-        yield key, value
-
-
-def resolve(graph: Graph, key: Any) -> Tensor:
-    """The tensor that a key names."""
-    try:
-        tensor: Tensor = graph.as_graph_element(key, allow_operation=False)
-    except (TypeError, KeyError, ValueError) as error:
-        raise TypeError(f"Cannot interpret feed_dict key as Tensor: {error.args[0]}") from None
-    if not graph.is_feedable(tensor):
-        raise ValueError(f"Tensor '{tensor.name}' may not be fed")
-    return tensor
-
-
-def flatten(graph: Graph, feed_dict: Mapping[Any, Any]) -> dict[Tensor, Any]:
-    """The value of each tensor that is fed."""
-    if not hasattr(feed_dict, "items"):
-        raise TypeError(
-            f"feed_dict must map tensors to values, not be a {type(feed_dict).__name__}"
-        )
-    pairs = (pair for entry in feed_dict.items() for pair in expand(*entry))
-    return {resolve(graph, key): value for key, value in pairs}
 
 
 def _strings(value: Any) -> np.ndarray:
@@ -65,39 +24,75 @@ def _strings(value: Any) -> np.ndarray:
     for item in array.flat:
         if not isinstance(item, (bytes, str)):
             raise TypeError(f"it holds {item!r:.60}, which is no string")
+        if not item.isascii() and isinstance(item, str):
+            # Fails on a lone surrogate here, where the error can name the feed.
+            item.encode()
     return array
 
 
-def _numbers(value: Any, dtype: np.dtype[Any]) -> np.ndarray:
-    """`value` as `dtype`. Floats may lose precision; nothing else may change."""
+def _from_objects(source: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
+    """Python objects as numbers. Those that numpy has no dtype for are checked here."""
+    if any(item is None for item in source.flat):
+        raise TypeError("it holds None")
+    source = np.asarray(source.tolist())
+    if source.dtype.kind != "O":
+        return source
+    # numpy's own error says what is wrong: a set, say, or too large an integer.
+    numbers = source.astype(np.float64 if dtype.kind in "fV" else dtype)
+    if dtype.kind in "iu":
+        _refuse_changes(source, numbers != source)
+    return numbers
+
+
+def _refuse_changes(source: np.ndarray, changed: Any) -> None:
+    if np.any(changed):
+        raise _DoesNotFit(f"{source[changed].flat[0]} would change; cast it first to accept that")
+
+
+def _as_numeric(value: Any, dtype: np.dtype[Any]) -> np.ndarray:
+    """`value` as an array of numbers that has lost nothing yet."""
+    if isinstance(value, Operand) and not hasattr(value, "numpy"):
+        raise NotImplementedError
+    if getattr(value, "mask", None) is not None and np.ma.is_masked(value):
+        raise ValueError("it has masked elements: choose their value with its filled()")
     source = np.asarray(value)
+    if len(source.dtype.names or ()) > 1:
+        raise TypeError(f"it has the fields {source.dtype.names}: pick one, or stack them")
     if source.dtype.names:
-        source = source.view(source.dtype[0])
+        source = source[source.dtype.names[0]]
+    is_rounded = (
+        dtype.kind in "iu" and source.dtype.kind == "f" and isinstance(value, (list, tuple))
+    )
+    if is_rounded and np.any(abs(source) >= _LARGEST_EXACT_INTEGER):
+        # One float in a list, or one integer past int64, made floats of them all.
+        exact = np.array(value, object)
+        source = exact.astype(dtype)
+        _refuse_changes(exact, source != exact)
     if source.dtype.kind == "O":
-        if any(item is None for item in source.flat):
-            raise TypeError("it holds None")
-        source = np.asarray(source.tolist())
-    if source.dtype.kind == "O":
-        # numpy's own error says what is wrong: a set, say, or too large an integer.
-        source = source.astype(dtype)
+        source = _from_objects(source, dtype)
+    if source.dtype.kind in "SU" and dtype.kind == "b":
+        raise TypeError("it is text, and any text, even 'False', would be true")
     if source.dtype.kind in "SU":
         source = source.astype(np.float64 if dtype.kind in "fV" else dtype)
     if source.dtype.kind not in _NUMERIC_KINDS:
         raise ValueError(f"its values, of numpy dtype {source.dtype}, are not numbers that fit")
     if source.dtype.kind == "c" and dtype.kind != "c":
         raise TypeError("it is complex")
+    return source
+
+
+def _numbers(value: Any, dtype: np.dtype[Any]) -> np.ndarray:
+    """`value` as `dtype`. Floats may lose precision; nothing else may change."""
+    is_plain = type(value) is np.ndarray and value.dtype.kind in "biuf"
+    source = value if is_plain else _as_numeric(value, dtype)
     if source.dtype == dtype or dtype.kind == "b" or np.can_cast(source.dtype, dtype):
         return np.require(source, dtype, ("C", "A", "E"))
     with np.errstate(invalid="ignore", over="ignore"):
         array = np.require(source, dtype, ("C", "A", "E"))
     if dtype.kind in "iu":
-        changed = array != source
-    else:
-        changed = np.isinf(array)
-        if changed.any():
-            changed = changed & ~np.isinf(source)
-    if changed.any():
-        raise _DoesNotFit(f"{source[changed].flat[0]} would change; cast it first to accept that")
+        _refuse_changes(source, array != source)
+    elif (is_infinite := np.isinf(array)).any():
+        _refuse_changes(source, is_infinite & ~np.isinf(source))
     return array
 
 

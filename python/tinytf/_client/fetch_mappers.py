@@ -7,6 +7,8 @@ import types
 from collections.abc import Callable, Mapping, ValuesView
 from typing import Any
 
+import numpy as np
+
 from tinytf._client.conversions import conversion_for
 from tinytf._framework.graph import Graph
 from tinytf._framework.operation import Operation
@@ -78,6 +80,15 @@ def _rebuild_mapping(model: Mapping[Any, Any], items: dict[Any, Any]) -> Any:
         ) from error
 
 
+def _likely_mistake(fetch: Any) -> str:
+    if fetch is None:
+        return ". summary.merge_all and gradients give None when they find nothing"
+    if callable(fetch):
+        return ". Call the function, and fetch its result"
+    is_value = isinstance(fetch, (np.ndarray, np.generic, int, float))
+    return ". Was the variable overwritten by the result of a run?" if is_value else ""
+
+
 class Fetches:
     """The distinct tensors and operations in nested fetches, and the mapper of the whole."""
 
@@ -139,7 +150,7 @@ class Fetches:
         except TypeError:
             raise TypeError(
                 f"Cannot fetch {path}, of type {type(fetch).__name__}: a fetch is a tensor, an "
-                "operation or a name. Was the variable overwritten by the result of a run?"
+                f"operation or a name, or a list, tuple or dict of those{_likely_mistake(fetch)}"
             ) from None
         except (KeyError, ValueError) as error:
             raise ValueError(f"Cannot fetch {path}: {error.args[0]}") from None

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tinytf import _native, errors
-from tinytf._client import feeds, placement
+from tinytf._client import feed_keys, placement
 from tinytf._client.conversions import conversion_for
+from tinytf._client.feeds import FeedConverter
 from tinytf._client.fetch_mappers import Fetches, NotNative
 from tinytf._framework import defaults
 from tinytf._framework.device_spec import CPU
@@ -27,7 +28,7 @@ class _Call:
         self.fetches = fetches
         positions = {tensor: position for position, tensor in enumerate(fed)}
         self.converters = [
-            feeds.FeedConverter(tensor.name, tensor.dtype, tensor._sizes()) for tensor in positions
+            FeedConverter(tensor.name, tensor.dtype, tensor._sizes()) for tensor in positions
         ]
         # A fed string tensor comes back as it was given, str or bytes.
         self.echoes = [
@@ -187,7 +188,7 @@ class Session:
             raise RuntimeError(
                 "The Session graph is empty. Add operations to the graph before calling run()."
             )
-        values = feeds.flatten(self._graph, feed_dict or {})
+        values = feed_keys.flatten(self._graph, {} if feed_dict is None else feed_dict)
         call = self._plan(fetches, values)
         if feed_dict is None or (type(feed_dict) is dict and len(feed_dict) == len(values)):
             keys = feed_dict or ()

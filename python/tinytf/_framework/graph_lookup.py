@@ -6,23 +6,10 @@ from typing import TYPE_CHECKING
 
 from tinytf._framework.operation import Operation
 from tinytf._framework.tensor import Tensor
+from tinytf._spelling import did_you_mean
 
 if TYPE_CHECKING:
     from tinytf._framework.graph import Graph
-
-# Comparing spellings is slow, so a large graph offers only names with the same last part.
-_MOST_NAMES_COMPARED = 5000
-
-
-def _suggestion(graph: Graph, name: str) -> str:
-    import difflib
-
-    names = graph._native.names()
-    last = name.rpartition("/")[2]
-    near = [known for known in names if known.rpartition("/")[2] == last][:3]
-    if not near and len(names) <= _MOST_NAMES_COMPARED:
-        near = difflib.get_close_matches(name, names, 3)
-    return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
 
 
 def find(graph: Graph, name: str, allow_tensor: bool, allow_operation: bool) -> Tensor | Operation:
@@ -36,7 +23,8 @@ def find(graph: Graph, name: str, allow_tensor: bool, allow_operation: bool) -> 
         raise ValueError(f"{name!r} names an operation, not a tensor: use {name + ':0'!r}")
     id = graph._native.find(node)
     if id is None:
-        raise KeyError(f"The graph has no operation named {node!r}.{_suggestion(graph, node)}")
+        hint = did_you_mean(node, graph._native.names())
+        raise KeyError(f"The graph has no operation named {node!r}{hint}")
     operation = graph._operation(id)
     if not colon:
         return operation

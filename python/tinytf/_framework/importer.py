@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from tinytf._framework.conversion import convert_to_tensor
@@ -10,6 +10,7 @@ from tinytf._framework.graph import Graph
 from tinytf._framework.operation import Operation
 from tinytf._framework.scopes import get_default_graph, name_scope
 from tinytf._framework.tensor import Tensor
+from tinytf._spelling import did_you_mean
 
 
 def _text(name: Any, role: str) -> str:
@@ -30,13 +31,22 @@ def _endpoint(graph: Graph, name: str, value: Any) -> tuple[int, int]:
 def _element(graph: Graph, ids: dict[str, int], name: str) -> Tensor | Operation:
     node, colon, index = name.partition(":")
     if node not in ids:
-        raise ValueError(f"Requested return element {name!r} is not in the GraphDef")
+        hint = did_you_mean(node, ids)
+        raise ValueError(f"Requested return element {name!r} is not in the GraphDef{hint}")
     operation = graph._operation(ids[node])
     if not colon:
         return operation
     if not index.isdigit() or int(index) >= len(operation.outputs):
         raise ValueError(f"Requested return element {name!r} is no output of {node!r}")
     return operation.outputs[int(index)]
+
+
+def _check_known(input_names: Collection[str], graph_def: Any) -> None:
+    known = {node.name for node in graph_def.node} if input_names else set()
+    for name in input_names:
+        if (node := name.removeprefix("^").partition(":")[0]) not in known:
+            hint = did_you_mean(node, known)
+            raise ValueError(f"The key {name!r} of input_map is not in the GraphDef{hint}")
 
 
 def import_graph_def(
@@ -58,9 +68,12 @@ def import_graph_def(
         raise TypeError(f"graph_def must be a GraphDef, not {kind}: see GraphDef.FromString")
     if not isinstance(input_map, (Mapping, type(None))):
         raise TypeError("input_map must map names to tensors")
+    if isinstance(return_elements, (str, bytes)):
+        raise ValueError(f"return_elements must be a list of names, such as [{return_elements!r}]")
     wanted = [_text(element, "return_elements") for element in return_elements or ()]
     inputs = {_text(key, "input_map's keys"): value for key, value in (input_map or {}).items()}
 
+    _check_known(inputs, graph_def)
     with name_scope(name, "import", inputs.values()) as prefix:
         graph = get_default_graph()
         mapped = [(key, _endpoint(graph, key, value)) for key, value in inputs.items()]
@@ -77,7 +90,15 @@ def import_graph_def(
     if return_elements is None:
         return None
     ids_by_name = {node.name: id for node, id in zip(graph_def.node, ids, strict=True)}
-    return [_element(graph, ids_by_name, element) for element in wanted]
+    replacements = {
+        key if ":" in key else f"{key}:0": graph._operation(id).outputs[port]
+        for key, (id, port) in mapped
+        if not key.startswith("^")
+    }
+    return [
+        replacements[element] if element in replacements else _element(graph, ids_by_name, element)
+        for element in wanted
+    ]
 
 
 def _apply_scopes(graph: Graph, ids: list[int]) -> None:

@@ -69,9 +69,12 @@ def dynamic_rnn(
     """The outputs and last state of `cell` in a `while_loop` over [batch, time, ...] inputs."""
     with variable_scope(scope or "rnn"):
         series = [convert_to_tensor(x) for x in nest.flatten(inputs)]
+        if any(x.shape.rank is None or x.shape.rank < 3 for x in series):
+            found = ", ".join(str(x.shape) for x in series)
+            raise ValueError(f"inputs need the axes batch, time and features, not {found}")
         series = series if time_major else [_swap_time_and_batch(x) for x in series]
         steps, batch_size = array_ops.sizes_or_tensors(series[0])[:2]
-        known_steps, known_batch = series[0].shape.with_rank_at_least(3).as_list()[:2]
+        known_steps, known_batch = series[0].shape.as_list()[:2]
         lengths, state = (
             _lengths(sequence_length),
             _first_state(cell, initial_state, batch_size, dtype),

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tinytf import nest
+from tinytf import dtypes, nest
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._layers.base import Layer, activation_of, size_at
@@ -33,6 +33,8 @@ class LSTMStateTuple(NamedTuple):
 
 def _batch_zeros(sizes: Any, batch_size: Any, dtype: Any) -> Any:
     """Zeros of the shape [batch_size, *size] for each of the nested sizes."""
+    if isinstance(batch_size, Tensor) and batch_size.shape.rank == 1:
+        batch_size = batch_size[0]
     return nest.map_structure(
         lambda size: array_ops.zeros([batch_size, *TensorShape(size).as_list()], dtype), sizes
     )
@@ -95,6 +97,8 @@ class _Cell(RNNCell):
     def _linear(
         self, prefix: str, input_shape: Any, gates: int, kernel_start: Any, bias_start: Any
     ) -> Callable[[Tensor, Tensor], Tensor]:
+        if not dtypes.as_dtype(self.dtype or "float32").real_dtype.is_floating:
+            raise ValueError(f"{self.name} takes floats, not {self.dtype}: embed or cast the input")
         shape = [size_at(TensorShape(input_shape), -1, self) + self.output_size]
         shape.append(gates * self._num_units)
         kernel = self.add_weight(f"{prefix}kernel", shape, initializer=kernel_start)

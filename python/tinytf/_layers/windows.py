@@ -69,7 +69,12 @@ class _Conv(_Windowed):
         self.kernel = self.add_weight("kernel", shape, None, *self._kernel)
 
     def build(self, input_shape: Any) -> None:
-        shape = TensorShape(input_shape).with_rank_at_least(self.rank + 2)
+        shape = TensorShape(input_shape)
+        if shape.rank is not None and shape.rank < self.rank + 2:
+            raise ValueError(
+                f"The input of {self.name} needs a batch, {self.rank} spatial axes and channels, "
+                f"but has the shape {shape}: use tf.expand_dims"
+            )
         self._build_kernel(size_at(shape, -1 - self.rank * self._first, self))
         self.bias = None
         if self.use_bias:

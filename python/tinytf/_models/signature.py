@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from tinytf import _native, dtypes
+from tinytf._spelling import did_you_mean
 
 if TYPE_CHECKING:
     from tinytf.tensor_shape import TensorShape
@@ -60,13 +61,6 @@ def _specs(ports: list[Port]) -> dict[str, TensorSpec]:
     return {
         port.key: TensorSpec(port.tensor, port.dtype, TensorShape(port.sizes)) for port in ports
     }
-
-
-def _suggestion(name: Any, known: list[str]) -> str:
-    import difflib
-
-    near = difflib.get_close_matches(str(name), known, 1)
-    return f". Did you mean {near[0]!r}?" if near else ""
 
 
 def _unplanned(inputs: Any) -> None:
@@ -153,7 +147,7 @@ class Signature:
         if part_keys[0] not in keys:
             raise ValueError(
                 f"Signature '{self.name}' has no input {name!r}; its inputs are {keys}"
-                + _suggestion(name, keys)
+                + did_you_mean(name, keys)
             )
         if not all(hasattr(value, part) for part in _SPARSE_PARTS):
             raise TypeError(f"{name!r} is sparse: pass a SparseTensorValue, or {part_keys}")
@@ -206,5 +200,5 @@ class Signatures(dict[str, Signature]):
     def __missing__(self, name: str) -> NoReturn:
         known = list(self)
         raise KeyError(
-            f"The model has no signature {name!r}, only {known}{_suggestion(name, known)}"
+            f"The model has no signature {name!r}, only {known}{did_you_mean(name, known)}"
         )

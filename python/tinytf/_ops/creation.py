@@ -32,15 +32,15 @@ def fill(dims: Any, value: Any, name: Name = None) -> Tensor:
 def _plain_sizes(shape: Any) -> list[int] | None:
     """The sizes of a shape argument that holds no tensor."""
     if isinstance(shape, Operand):
-        sizes = shape._partial_ints() if isinstance(shape, Tensor) else None
-        return None if sizes is None or None in sizes else sizes  # type: ignore[return-value]
+        return None
     if isinstance(shape, (int, np.integer, Dimension)):
         shape = [shape]
     if not isinstance(shape, TensorShape) and any(isinstance(size, Operand) for size in shape):
         return None
     static = TensorShape(shape)
     if not static.is_fully_defined():
-        raise TypeError(f"The shape {static} must be fully known: use tf.shape for the rest")
+        kind = ValueError if isinstance(shape, TensorShape) else TypeError
+        raise kind(f"The shape {static} must be fully known: use tf.shape for the rest")
     return static.as_list()
 
 

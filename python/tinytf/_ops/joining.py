@@ -58,6 +58,8 @@ def unstack(value: Any, num: Any = None, axis: int = 0, name: Name = "unstack") 
 
 def concat(values: Any, axis: Any, name: Name = "concat") -> Tensor:
     """Tensors joined along an existing axis."""
+    if isinstance(values, int) and isinstance(axis, (list, tuple)):
+        raise ValueError("concat takes the tensors first, and then the axis: swap the arguments")
     if not isinstance(values, (list, tuple)):
         values = [values]
     if len(values) > 1 or not values:

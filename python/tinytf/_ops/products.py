@@ -129,7 +129,7 @@ def tensordot(a: Any, b: Any, axes: Any, name: Name = None) -> Tensor:
         (left, rows), (right, columns) = _as_matrix(a, a_axes, False), _as_matrix(b, b_axes, True)
         if isinstance(rows, list) and isinstance(columns, list):
             if len(rows) == len(columns) == 1:
-                return matmul(left, right)
+                return matmul(left, right, name=scope)
             shape: Any = rows + columns
         else:
             shape = concat([convert_to_tensor(part, "int32") for part in (rows, columns)], 0)

@@ -21,6 +21,7 @@ from tinytf._ops.variables import (
     VariableSynchronization,
     resource_variables_enabled,
 )
+from tinytf._spelling import did_you_mean
 from tinytf.tensor_shape import as_shape
 
 P = ParamSpec("P")
@@ -112,7 +113,7 @@ def _get_or_create(
     if reuse is True:
         raise ValueError(
             f"Variable {name} does not exist, or was not made by tf.get_variable: "
-            "set reuse=tf.AUTO_REUSE in its variable scope to create it"
+            "set reuse=tf.AUTO_REUSE in its variable scope to create it" + did_you_mean(name, store)
         )
     store[name] = variable = Variable(
         _initial_value(name, shape, dtype, initializer),

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
-from tinytf import _native, dtypes, protos
+from tinytf import _native, dtypes, errors, protos
 from tinytf._saving.checkpoint_state import latest_checkpoint
+from tinytf._spelling import did_you_mean
 
 OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
@@ -29,7 +31,15 @@ class CheckpointReader:
 
     def get_tensor(self, tensor_str: str | bytes) -> Any:
         """The value of a tensor, after its checksum is verified."""
+        self._check_has([_text(tensor_str)])
         return self._native.read(_text(tensor_str))
+
+    def _check_has(self, keys: Iterable[str]) -> None:
+        if missing := [key for key in keys if key not in self._tensors]:
+            others = f", nor {len(missing) - 1} more: {missing[1:]!r:.300}" if missing[1:] else ""
+            message = f"Key {missing[0]} not found in checkpoint {self._prefix}{others}"
+            hint = did_you_mean(missing[0], self._tensors)
+            raise errors.NotFoundError(None, None, message + hint)
 
     def get_variable_to_shape_map(self) -> dict[str, list[int]]:
         """The shape of each tensor."""

@@ -228,7 +228,10 @@ class Saver:
         if self._eager is not None:
             self._eager.restore(prefix)
             return
-        saver_def = self._for_object_keys(reader) or self.saver_def
+        saver_def = self._for_object_keys(reader)
+        if saver_def is None:
+            reader._check_has(item.key for item in self._saved)
+            saver_def = self.saver_def
         sess.run(saver_def.restore_op_name, {saver_def.filename_tensor_name: os.fsencode(prefix)})
 
     def _for_object_keys(self, reader: CheckpointReader) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tinytf import protos
+from tinytf._spelling import did_you_mean
 
 
 def node_name(input_name: str) -> str:
@@ -38,8 +39,11 @@ def extract_sub_graph(graph_def: Any, dest_nodes: Iterable[str]) -> Any:
     by_name, pending = {node.name: node for node in graph_def.node}, list(dest_nodes)
     for name in pending:
         if name not in by_name:
+            node = node_name(name)
             hint = (
-                f": use the node's name, {node_name(name)!r}" if node_name(name) in by_name else ""
+                f": use the node's name, {node!r}"
+                if node in by_name
+                else did_you_mean(node, by_name)
             )
             raise AssertionError(f"{name} is not in graph{hint}")
     needed = set()

@@ -11,6 +11,7 @@ from tinytf._ops.variable_scope import _stored_variables
 from tinytf._ops.variables import Variable
 from tinytf._saving.checkpoint_reader import CheckpointReader, load_checkpoint
 from tinytf._saving.saver_graph import restored_values, saved_as
+from tinytf._spelling import did_you_mean
 from tinytf.tensor_shape import TensorShape
 
 
@@ -35,7 +36,10 @@ def _assignments(source: str, target: Any) -> Iterator[tuple[str, Variable]]:
 
 def _check_fits(reader: CheckpointReader, key: str, variable: Variable) -> None:
     if not reader.has_tensor(key):
-        raise ValueError(f"{key!r}, for {variable.name}, is not in the checkpoint {reader._prefix}")
+        raise ValueError(
+            f"{key!r}, for {variable.name}, is not in the checkpoint {reader._prefix}"
+            + did_you_mean(key, reader._tensors)
+        )
     dtype, sizes = reader._tensors[key]
     part = variable._save_slice_info
     shape = variable.shape if part is None else TensorShape(list(part.full_shape))

@@ -64,10 +64,14 @@ class FileWriter:
             self._writer.flush()
 
     def _add(self, step: Any, **content: Any) -> None:
+        if hasattr(step, "graph") and not hasattr(step, "numpy"):
+            raise TypeError(f"global_step must be a number: run {step!r} first")
         self.add_event(protos.Event(wall_time=time.time(), step=int(step or 0), **content))
 
     def add_summary(self, summary: Any, global_step: Any = None) -> None:
         """Append a `Summary`, or the bytes that a summary operation gave."""
+        if not isinstance(summary, bytes) and not hasattr(summary, "SerializeToString"):
+            raise TypeError(f"Expected what a run of a summary gives, not {summary!r:.100}")
         wire = summary if isinstance(summary, bytes) else summary.SerializeToString()
         self._add(global_step, summary=protos.Summary.FromString(wire))
 

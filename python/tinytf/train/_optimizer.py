@@ -107,6 +107,8 @@ class Optimizer:
             raise RuntimeError(
                 "With eager execution, `loss` must be a function that computes the loss"
             )
+        if not tinytf.is_tensor(loss):
+            raise TypeError(f"loss must be one tensor, or a function that gives it, not {loss!r}")
         if not loss.dtype.base_dtype.is_floating:
             raise ValueError(
                 f"The loss must be floating point, but '{loss.name}' is {loss.dtype.name}"
