@@ -3,21 +3,16 @@
 _EXPORT = "export the model as a SavedModel with TensorFlow, and run it with tinytf.load"
 _QUEUES = "queue runners are left out: use tf.data"
 _ONE_PROCESS = "distribution is left out: give each worker process a tinytf.load of the model"
-_MONITORING = "monitored sessions and hooks are left out: use tf.Session and tf.train.Saver"
-
 _ADVICE = {
     "keras": f"Keras is left out: use tf.layers, or {_EXPORT}",
     "estimator": f"Estimator is left out: train with tf.Session, or {_EXPORT}",
     "feature_column": f"feature columns are left out with Estimator: {_EXPORT}",
     "function": f"tf.function is left out: build a graph, or {_EXPORT}",
     "contrib": "the few contrib names that tinytf has need tinytf.alias_as_tensorflow()",
+    "Supervisor": "Supervisor is left out: use tf.train.MonitoredTrainingSession",
     "python": "TensorFlow's internal modules are left out: use the public names",
     **dict.fromkeys(
         ["distribute", "tpu", "Server", "ClusterSpec", "replica_device_setter"], _ONE_PROCESS
-    ),
-    **dict.fromkeys(
-        ["Supervisor", "MonitoredSession", "MonitoredTrainingSession", "SessionRunHook"],
-        _MONITORING,
     ),
     **dict.fromkeys(
         [
@@ -30,7 +25,6 @@ _ADVICE = {
             "WholeFileReader",
             "FixedLengthRecordReader",
             "QueueRunner",
-            "Coordinator",
             "queue_runner",
             "add_queue_runner",
             "start_queue_runners",

@@ -8,7 +8,7 @@ import platform
 import threading
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 from tinytf import protos
 from tinytf._files.local import Path, makedirs
@@ -105,6 +105,29 @@ class FileWriter:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class FileWriterCache:
+    """One `FileWriter` for each folder, since TensorBoard follows only a folder's newest file."""
+
+    _writers: ClassVar[dict[str, FileWriter]] = {}
+    _lock = threading.Lock()
+
+    @classmethod
+    def get(cls, logdir: Path) -> FileWriter:
+        """The folder's writer."""
+        folder = os.path.abspath(os.fsdecode(logdir))
+        with cls._lock:
+            if folder not in cls._writers:
+                cls._writers[folder] = FileWriter(folder)
+            return cls._writers[folder]
+
+    @classmethod
+    def clear(cls) -> None:
+        """Close and forget the writers."""
+        with cls._lock:
+            while cls._writers:
+                cls._writers.popitem()[1].close()
 
 
 def summary_iterator(path: Path) -> Iterator[Any]:

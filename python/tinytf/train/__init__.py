@@ -25,12 +25,25 @@ from tinytf._saving.object_checkpoint import Checkpoint
 from tinytf._saving.saver import Saver, import_meta_graph
 from tinytf._saving.warm_start import init_from_checkpoint
 from tinytf.summary._writer import summary_iterator
+from tinytf.train._coordinator import Coordinator
 from tinytf.train._global_step import (
     assert_global_step,
     create_global_step,
     get_global_step,
     get_or_create_global_step,
     global_step,
+)
+from tinytf.train._hooks import (
+    SecondOrStepTimer,
+    SessionRunArgs,
+    SessionRunContext,
+    SessionRunHook,
+    SessionRunValues,
+)
+from tinytf.train._monitored_session import (
+    MonitoredSession,
+    MonitoredTrainingSession,
+    SingularMonitoredSession,
 )
 from tinytf.train._moving_average import ExponentialMovingAverage
 from tinytf.train._optimizer import Optimizer
@@ -43,6 +56,21 @@ from tinytf.train._optimizers import (
     MomentumOptimizer,
     RMSPropOptimizer,
 )
+from tinytf.train._run_hooks import (
+    FeedFnHook,
+    FinalOpsHook,
+    LoggingTensorHook,
+    NanLossDuringTrainingError,
+    NanTensorHook,
+    StopAtStepHook,
+)
+from tinytf.train._saving_hooks import (
+    CheckpointSaverHook,
+    CheckpointSaverListener,
+    StepCounterHook,
+    SummarySaverHook,
+)
+from tinytf.train._scaffold import ChiefSessionCreator, Scaffold, SessionCreator
 from tinytf.train._schedules import (
     cosine_decay,
     cosine_decay_restarts,
@@ -50,6 +78,7 @@ from tinytf.train._schedules import (
     inverse_time_decay,
     natural_exp_decay,
     piecewise_constant,
+    piecewise_constant as piecewise_constant_decay,
     polynomial_decay,
 )
 
@@ -73,14 +102,36 @@ __all__ = [
     "AdamOptimizer",
     "Checkpoint",
     "CheckpointManager",
+    "CheckpointSaverHook",
+    "CheckpointSaverListener",
+    "ChiefSessionCreator",
+    "Coordinator",
     "ExponentialMovingAverage",
+    "FeedFnHook",
+    "FinalOpsHook",
     "FtrlOptimizer",
     "GradientDescentOptimizer",
+    "LoggingTensorHook",
     "MomentumOptimizer",
+    "MonitoredSession",
+    "MonitoredTrainingSession",
+    "NanLossDuringTrainingError",
+    "NanTensorHook",
     "NewCheckpointReader",
     "Optimizer",
     "RMSPropOptimizer",
     "Saver",
+    "Scaffold",
+    "SecondOrStepTimer",
+    "SessionCreator",
+    "SessionRunArgs",
+    "SessionRunContext",
+    "SessionRunHook",
+    "SessionRunValues",
+    "SingularMonitoredSession",
+    "StepCounterHook",
+    "StopAtStepHook",
+    "SummarySaverHook",
     "assert_global_step",
     "checkpoint_exists",
     "cosine_decay",
@@ -102,6 +153,7 @@ __all__ = [
     "load_variable",
     "natural_exp_decay",
     "piecewise_constant",
+    "piecewise_constant_decay",
     "polynomial_decay",
     "remove_checkpoint",
     "summary_iterator",
