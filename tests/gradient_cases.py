@@ -46,11 +46,18 @@ BROADCASTS = [
 ]
 ELEMENT_WISE = [
     *each("Add AddV2 Sub Mul RealDiv Maximum", *BROADCASTS),
-    *each("Div DivNoNan MulNoNan Minimum SquaredDifference Atan2 Xdivy Xlogy", BROADCASTS[1]),
+    *each(
+        "Div DivNoNan MulNoNan Minimum SquaredDifference Atan2 Xdivy Xlogy Xlog1py", BROADCASTS[1]
+    ),
     *each("FloorMod Mod TruncateMod", BROADCASTS[1]),
     *each("Mul RealDiv Pow", x=z(2, 3), y=z(3, seed=1)),
     *each("Pow", x=x(2, 3, low=0.1), y=y(3)),
     *each("Complex", real=x(2, 3), imag=y(2, 3), Tout="complex128"),
+    *each("Erfinv Ndtri", x=x(7, low=0.1, high=0.9)),
+    *each("Polygamma", a=[[1.0], [2.0]], x=x(3, low=0.5), T="float64"),
+    *each("Zeta", x=[[2.0], [3.5]], q=x(3, low=0.5), T="float64"),
+    *each("InvGrad", y=x(3), dy=y(3)),
+    *each("SoftplusGrad SoftsignGrad", gradients=x(5), features=y(5)),
     *each("AddN", inputs=[x(2), y(2)]),
     *each("AccumulateNV2", inputs=[x(2), y(2)], shape=[2]),
     *each("Select", dict(condition=ints([1, 0], bool)), x=x(2, 3), y=y(2, 3)),
@@ -77,6 +84,7 @@ REDUCTIONS = [
     *each("Sum Mean Max Min Prod EuclideanNorm", *AXES, input=x(2, 3, 4)),
     *each("Sum Mean Prod", input=x(), axis=ints([])),
     *each("Prod", input=WITH_ZEROS, axis=ints(1)),
+    *each("CumulativeLogsumexp", {}, dict(reverse=True), x=x(2, 4), axis=ints(1)),
     *each("Cumsum Cumprod", *flags("exclusive", "reverse"), x=WITH_ZEROS, axis=ints(1)),
     *each(
         "SegmentSum SegmentMean SegmentMax SegmentMin", data=x(4, 2), segment_ids=ints([0, 0, 1, 3])
@@ -170,6 +178,13 @@ LAYOUT = [
     *each("ReverseSequence", input=x(2, 4), seq_lengths=ints([3, 2]), seq_dim=1),
     *each("Roll", input=x(2, 4), shift=ints([1]), axis=ints([1])),
     *each("DepthToSpace SpaceToDepth", input=x(1, 2, 2, 4), block_size=2),
+    *each("SpaceToBatch", input=x(1, 3, 3, 2), paddings=[[1, 0], [0, 1]], block_size=2),
+    *each("BatchToSpace", input=x(4, 2, 2, 1), crops=[[1, 0], [0, 1]], block_size=2),
+    *each("Reverse", tensor=x(2, 3), dims=[False, True]),
+    *each("CheckNumericsV2", tensor=x(3), message="m"),
+    *each(
+        "TensorStridedSliceUpdate", input=x(4, 2), begin=[1], end=[4], strides=[2], value=y(2, 2)
+    ),
     *each("SpaceToBatchND", BLOCKS, input=x(1, 3, 3, 2), paddings=PADDINGS),
     *each("BatchToSpaceND", BLOCKS, input=x(4, 2, 3, 2), crops=PADDINGS),
 ]
@@ -177,6 +192,8 @@ LAYOUT = [
 POINTS = ints([[0, 1], [2, 0], [1, 1]], "int64")
 SPARSE = dict(a_indices=POINTS, a_shape=ints([3, 3], "int64"))
 PARTS = dict(input_indices=POINTS, input_values=x(3), input_shape=ints([3, 2], "int64"))
+ROWS = [[0, 0], [0, 2], [1, 2]]
+ORDERED = dict(sp_indices=ROWS, sp_values=x(3), sp_shape=[2, 3])
 INDEXING = [
     *each("Gather", params=x(4, 2), indices=ints([[1, 3], [1, 0]])),
     *each(
@@ -191,7 +208,7 @@ INDEXING = [
     *each("GatherNd", dict(indices=POINTS), dict(indices=ints([[1], [1]])), params=x(3, 2, 2)),
     *each("ScatterNd", indices=POINTS, updates=x(3), shape=ints([3, 2], "int64")),
     *each(
-        "TensorScatterAdd TensorScatterSub TensorScatterUpdate",
+        "TensorScatterAdd TensorScatterSub TensorScatterUpdate TensorScatterMax TensorScatterMin",
         tensor=x(3, 2),
         indices=POINTS,
         updates=y(3),
@@ -224,6 +241,18 @@ INDEXING = [
     ),
     *each(
         "SparseFillEmptyRows", indices=POINTS, values=x(3), dense_shape=[5, 2], default_value=y()
+    ),
+    *each(
+        "SparseDenseCwiseAdd SparseDenseCwiseMul SparseDenseCwiseDiv", ORDERED, dense=y(3, low=0.5)
+    ),
+    *each("SparseSoftmax", ORDERED),
+    *each("SparseSlice", indices=ROWS, values=x(3), shape=[2, 3], start=[0, 1], size=[2, 2]),
+    *each(
+        "SparseAdd",
+        dict(a_indices=ROWS, a_values=x(3), a_shape=[2, 3], thresh=0.0, Treal="float64"),
+        b_indices=[[0, 2], [1, 0]],
+        b_values=y(2),
+        b_shape=[2, 3],
     ),
     *each("SparseReorder", PARTS),
     *each("SparseReduceSum", PARTS, reduction_axes=ints([0])),
@@ -284,6 +313,7 @@ LAYERS = [
     *each("BiasAdd", dict(bias=y(4)), dict(bias=y(3), data_format="NCHW"), value=x(2, 3, 2, 4)),
     *each("BiasAddGrad", {}, dict(data_format="NCHW"), out_backprop=x(2, 3, 2, 4)),
     *each("Softmax LogSoftmax", logits=x(2, 4)),
+    *each("BiasAddV1", value=x(2, 3), bias=y(3)),
     *each("SparseSoftmaxCrossEntropyWithLogits", features=x(2, 4), labels=ints([3, 1])),
     *each("L2Loss", t=x(2, 3)),
     *each(
@@ -309,6 +339,7 @@ MEDIA = [
     ),
     *each("CropAndResize", dict(crop_size=[3, 2]), dict(crop_size=[1, 2]), **CROPS),
     *each("CropAndResize", dict(CROPS, boxes=BOXES.tolist()), crop_size=[3, 2], method="nearest"),
+    *each("AdjustContrastv2", images=single(2, 2, 3, 2), contrast_factor=single()),
     *each("RGBToHSV", images=x(12, 3, low=0.1, high=1.0)),
     *each("FFT FFT2D FFT3D IFFT IFFT2D IFFT3D", input=z(2, 3, 4)),
 ]

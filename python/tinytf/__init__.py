@@ -13,6 +13,7 @@ if _typing.TYPE_CHECKING:
         config as config,
         data as data,
         debugging as debugging,
+        distributions as distributions,
         dtypes as dtypes,
         eager as eager,
         errors as errors,

@@ -220,3 +220,47 @@ def test_an_iterator_does_not_keep_its_session_alive():
         assert watcher() is None
     finally:
         gc.enable()
+
+
+def sentences(tf):
+    lengths = tf.data.Dataset.from_tensor_slices([3, 1, 6, 2, 1, 7, 4, 2, 5])
+    return lengths.map(lambda n: (tf.range(n), n))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"drop_remainder": True}, {"padded_shapes": ([8], []), "padding_values": -1}]
+)
+def test_buckets(like_tensorflow, options):
+    def compute(tf):
+        bucket = tf.data.experimental.bucket_by_sequence_length
+        return contents(
+            tf, sentences(tf).apply(bucket(lambda _, n: n, [3, 6], [3, 2, 3], **options))
+        )
+
+    like_tensorflow(compute)
+
+
+@pytest.mark.parametrize("size", [2, 0])
+def test_windows_by_key(like_tensorflow, size):
+    def compute(tf):
+        windows = tf.data.experimental.group_by_window(
+            lambda n: -n % 3, lambda key, window: window.map(lambda n: n * 10 + key).batch(9), size
+        )
+        return contents(tf, tf.data.Dataset.range(11).take_while(lambda n: n < 9).apply(windows))
+
+    like_tensorflow(compute)
+
+
+@pytest.mark.parametrize(("start", "ending"), [(b"", b"\n"), (codecs.BOM_UTF8, b"\r\n")])
+def test_csv_files(like_tensorflow, tmp_path, start, ending):
+    rows = [b"id,skip,text,score", b'1,x,"a, ""b""', b'c",', b"2,y,NA,0.5", b""]
+    (tmp_path / "clean.csv").write_bytes(b"\n".join(rows))
+    (tmp_path / "saved.csv").write_bytes(start + ending.join(rows))
+
+    def compute(tf):
+        path = str(tmp_path / ("saved.csv" if tf is tinytf else "clean.csv"))
+        options = {"header": True, "na_value": "NA", "select_cols": [0, 2, 3]}
+        table = tf.data.experimental.CsvDataset([path] * 2, [tf.int64, ["?"], 1.5], **options)
+        return contents(tf, table.batch(3))
+
+    like_tensorflow(compute)

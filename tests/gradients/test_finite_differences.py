@@ -11,6 +11,8 @@ from tinytf._gradients import registry
 # Their gradients are by definition not those of their results, and are checked elsewhere.
 NOT_DERIVATIVES = {
     "PreventGradient",
+    "QuantizeAndDequantizeV2",
+    "QuantizeAndDequantizeV3",
     "FakeQuantWithMinMaxArgs",
     "FakeQuantWithMinMaxVars",
     "FakeQuantWithMinMaxVarsPerChannel",

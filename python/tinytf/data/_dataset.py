@@ -207,6 +207,13 @@ class Dataset(_iterator.Structured):
 
     def filter(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
         """The elements for which `predicate` gives true."""
+        return self._select(builtins.filter, predicate)
+
+    def take_while(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
+        """The elements before the first for which `predicate` gives false."""
+        return self._select(itertools.takewhile, predicate)
+
+    def _select(self, select: Callable[..., Any], predicate: Callable[..., Any]) -> Dataset:
         keeps = _functions.element_function(predicate, self)
         if not (
             isinstance(keeps.specs, TensorSpec)
@@ -214,7 +221,7 @@ class Dataset(_iterator.Structured):
         ):
             raise ValueError(f"predicate must return a bool scalar, not {keeps.specs}")
         return self._derive(
-            lambda run: builtins.filter(lambda e: keeps(run, e)[0], self._iterate(run)), keeps
+            lambda run: select(lambda e: keeps(run, e)[0], self._iterate(run)), keeps
         )
 
     def interleave(

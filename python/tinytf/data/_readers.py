@@ -3,17 +3,37 @@
 from __future__ import annotations
 
 import codecs
+import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from tinytf import dtypes, errors
 from tinytf._files.records import open_compressed, tf_record_iterator
+from tinytf._framework.conversion import constant
 from tinytf._framework.specs import TensorSpec
+from tinytf._ops.parsing import decode_csv
 from tinytf.data._dataset import AUTOTUNE, Dataset, file_names
 from tinytf.data._streams import interleaved
+
+
+def _lines(path: str, compression_type: str | None) -> Iterator[bytes]:
+    with open_compressed(path, compression_type) as file:
+        for number, line in enumerate(file):
+            text = line.removesuffix(b"\n").removesuffix(b"\r")
+            yield text if number else text.removeprefix(codecs.BOM_UTF8)
+
+
+def _joined_in_quotes(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """CSV records. One goes on over the next line while a quote is open."""
+    for line in lines:
+        parts, quotes = [line], line.count(b'"')
+        while quotes % 2 and (following := next(lines, None)) is not None:
+            parts.append(following)
+            quotes += following.count(b'"')
+        yield b"\n".join(parts)
 
 
 class _FileDataset(Dataset):
@@ -65,13 +85,39 @@ class TextLineDataset(_FileDataset):
         num_parallel_reads: int | None = None,
         name: str | None = None,
     ) -> None:
-        def lines(path: str) -> Iterator[bytes]:
-            with open_compressed(path, compression_type) as file:
-                for number, line in enumerate(file):
-                    text = line.removesuffix(b"\n").removesuffix(b"\r")
-                    yield text if number else text.removeprefix(codecs.BOM_UTF8)
+        super().__init__(filenames, lambda path: _lines(path, compression_type), num_parallel_reads)
 
-        super().__init__(filenames, lines, num_parallel_reads)
+
+class CsvDataset(Dataset):
+    """A tuple of scalars for each record of CSV files. A dtype as a default requires the column."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        record_defaults: Sequence[Any],
+        compression_type: str | None = None,
+        buffer_size: int | None = None,
+        header: bool = False,
+        field_delim: str = ",",
+        use_quote_delim: bool = True,
+        na_value: str = "",
+        select_cols: Sequence[int] | None = None,
+    ) -> None:
+        def records(path: str) -> Iterator[bytes]:
+            lines = _lines(path, compression_type)
+            rows = _joined_in_quotes(lines) if use_quote_delim else lines
+            return itertools.islice(rows, int(header), None)
+
+        def fields(record: Any) -> tuple[Any, ...]:
+            defaults = [
+                constant([], default) if isinstance(default, dtypes.DType) else default
+                for default in record_defaults
+            ]
+            options = field_delim, use_quote_delim, None, na_value, select_cols
+            return tuple(decode_csv(record, defaults, *options))
+
+        parsed = _FileDataset(filenames, records, None).map(fields)
+        super().__init__(parsed.element_spec, parsed._iterate, parsed)
 
 
 class FixedLengthRecordDataset(_FileDataset):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 import itertools
 import operator
 import secrets
@@ -122,6 +123,33 @@ def interleaved(
                 return element
             cycle.popleft()
             given = 0
+
+    return _Steps(step)
+
+
+def grouped(
+    elements: Iterable[T], key_of: Callable[[T], int], size_of: Callable[[int], int]
+) -> Iterator[tuple[int, list[T]]]:
+    """A key and its elements whenever they reach its size; at the end, the rest by key."""
+    source, size_for = iter(elements), functools.cache(size_of)
+    groups: dict[int, list[T]] = {}
+    rest: list[tuple[int, list[T]]] = []
+
+    def step() -> tuple[int, list[T]]:
+        for element in source:
+            key = key_of(element)
+            if size_for(key) <= 0:
+                message = f"The window size must be positive, not {size_for(key)}"
+                raise errors.InvalidArgumentError(None, None, message)
+            groups.setdefault(key, []).append(element)
+            if len(groups[key]) == size_for(key):
+                return key, groups.pop(key)
+        if not rest:
+            rest.extend(sorted(groups.items(), reverse=True))
+            groups.clear()
+        if not rest:
+            raise StopIteration
+        return rest.pop()
 
     return _Steps(step)
 

@@ -7,9 +7,14 @@ from typing import Any
 
 from tinytf.data import _streams
 from tinytf.data._dataset import AUTOTUNE, Dataset
+from tinytf.data._grouping import Transformation, bucket_by_sequence_length, group_by_window
+from tinytf.data._readers import CsvDataset
 
 __all__ = [
     "AUTOTUNE",
+    "CsvDataset",
+    "bucket_by_sequence_length",
+    "group_by_window",
     "ignore_errors",
     "map_and_batch",
     "parallel_interleave",
@@ -17,10 +22,8 @@ __all__ = [
     "unbatch",
 ]
 
-_Transformation = Callable[[Dataset], Dataset]
 
-
-def ignore_errors() -> _Transformation:
+def ignore_errors() -> Transformation:
     """Drops each element whose computation fails."""
     return lambda dataset: dataset._derive(
         lambda run: _streams.without_failures(dataset._iterate(run))
@@ -33,25 +36,30 @@ def map_and_batch(
     num_parallel_batches: Any = None,
     drop_remainder: Any = False,
     num_parallel_calls: Any = None,
-) -> _Transformation:
+) -> Transformation:
     """`map`, then `batch`."""
     return lambda dataset: dataset.map(map_func).batch(batch_size, drop_remainder)
 
 
 def parallel_interleave(
-    map_func: Callable[..., Dataset], cycle_length: Any, block_length: Any = 1, sloppy: bool = False
-) -> _Transformation:
+    map_func: Callable[..., Dataset],
+    cycle_length: Any,
+    block_length: Any = 1,
+    sloppy: bool = False,
+    buffer_output_elements: Any = None,
+    prefetch_input_elements: Any = None,
+) -> Transformation:
     """`interleave`, whose fixed order is one of those that `sloppy` allows."""
     return lambda dataset: dataset.interleave(map_func, cycle_length, block_length)
 
 
 def shuffle_and_repeat(
     buffer_size: Any, count: Any = None, seed: int | None = None
-) -> _Transformation:
+) -> Transformation:
     """`shuffle`, then `repeat`."""
     return lambda dataset: dataset.shuffle(buffer_size, seed).repeat(count)
 
 
-def unbatch() -> _Transformation:
+def unbatch() -> Transformation:
     """`unbatch`."""
     return Dataset.unbatch

@@ -66,10 +66,27 @@ _binary(
     lambda g, x, y: where(math_ops.not_equal(x, 0), g * x / y),
 )
 _binary(
+    "Xlog1py",
+    lambda g, x, y: g * math_ops.xlog1py(math_ops.cast(math_ops.not_equal(x, 0), x.dtype), y),
+    lambda g, x, y: where(math_ops.not_equal(x, 0), g * x / (1 + y)),
+)
+_binary(
     "Xdivy",
     lambda g, x, y: where(math_ops.not_equal(x, 0), g / y),
     lambda g, x, y: where(math_ops.not_equal(x, 0), -g * x / (y * y)),
 )
+
+
+@gradient("Polygamma")
+def _polygamma(op: Op, grad: Tensor) -> Any:
+    order, x = op.inputs
+    return None, unbroadcast(grad * math_ops.polygamma(order + 1, x), x, order)
+
+
+@gradient("Zeta")
+def _zeta(op: Op, grad: Tensor) -> Any:
+    x, q = op.inputs
+    return None, unbroadcast(-grad * x * math_ops.zeta(x + 1, q), q, x)
 
 
 @gradient("Add", "AddV2")

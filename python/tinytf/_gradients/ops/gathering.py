@@ -14,7 +14,7 @@ from tinytf._ops import array_ops, math_ops
 
 no_gradient(
     "Assign AssignAdd AssignSub ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterNdAdd "
-    "ScatterNdSub ScatterNdUpdate"
+    "ScatterNdSub ScatterNdUpdate LookupTableFind LookupTableFindV2"
 )
 
 
@@ -85,6 +85,15 @@ def _tensor_scatter_update(op: Op, grad: Tensor) -> Any:
     _, indices, updates = op.inputs
     rest = array_ops.tensor_scatter_nd_update(grad, indices, array_ops.zeros_like(updates))
     return rest, None, array_ops.gather_nd(grad, indices)
+
+
+@gradient("TensorScatterMax", "TensorScatterMin")
+def _tensor_scatter_extreme(op: Op, grad: Tensor) -> Any:
+    (tensor, indices, updates), result = op.inputs, op.outputs[0]
+    kept = math_ops.cast(math_ops.equal(tensor, result), grad.dtype)
+    taken = math_ops.cast(math_ops.equal(updates, array_ops.gather_nd(result, indices)), grad.dtype)
+    share = grad / array_ops.tensor_scatter_nd_add(kept, indices, taken)
+    return kept * share, None, taken * array_ops.gather_nd(share, indices)
 
 
 @gradient("DynamicPartition")

@@ -106,6 +106,19 @@ def _crop_and_resize(op: Op, grad: Tensor) -> Any:
     return for_images, for_boxes, None, None
 
 
+@gradient("AdjustContrastv2")
+def _adjust_contrast(op: Op, grad: Tensor) -> Any:
+    images, factor = op.inputs
+
+    def centred(values: Tensor) -> Tensor:
+        return values - math_ops.reduce_mean(values, [-3, -2], keepdims=True)
+
+    return (
+        lambda: grad + math_ops.cast(factor - 1, grad.dtype) * centred(grad),
+        lambda: math_ops.to_float(math_ops.reduce_sum(grad * centred(images))),
+    )
+
+
 @gradient("RGBToHSV")
 def _rgb_to_hsv(op: Op, grad: Tensor) -> Tensor:
     rgb, dtype = op.inputs[0], grad.dtype

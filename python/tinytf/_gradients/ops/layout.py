@@ -13,7 +13,7 @@ from tinytf._ops import array_ops, math_ops
 
 _SLICE_MASKS = "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask"
 
-no_gradient("StopGradient ZerosLike OnesLike OneHot")
+no_gradient("StopGradient ZerosLike OnesLike OneHot RandomShuffle")
 
 
 @gradient("Identity", "RefIdentity", "Snapshot", "DeepCopy", "EnsureShape", sparse=True)
@@ -35,7 +35,7 @@ def _prevent_gradient(op: Op, grad: Tensor) -> Any:
     raise LookupError(f"This gradient is disabled: {op.get_attr('message').decode()}")
 
 
-@gradient("CheckNumerics")
+@gradient("CheckNumerics", "CheckNumericsV2")
 def _check_numerics(op: Op, grad: Tensor) -> Tensor:
     return array_ops.check_numerics(grad, b"In the gradient of: " + op.get_attr("message"))
 
@@ -144,6 +144,21 @@ def _strided_slice_grad(op: Op, grad: Tensor) -> Any:
     return None, None, None, None, result
 
 
+@gradient("TensorStridedSliceUpdate")
+def _strided_update(op: Op, grad: Tensor) -> Any:
+    _, begin, end, strides, value = op.inputs
+    part = {
+        "input": grad,
+        "begin": begin,
+        "end": end,
+        "strides": strides,
+        **attrs(op, _SLICE_MASKS),
+    }
+    picked = raw_ops.StridedSlice(**part)
+    rest = raw_ops.TensorStridedSliceUpdate(value=array_ops.zeros_like(picked), **part)
+    return rest, None, None, None, lambda: sum_to(picked, array_ops.shape(value))
+
+
 @gradient("Pad", "PadV2")
 def _pad(op: Op, grad: Tensor) -> Any:
     x, paddings, *filler = op.inputs
@@ -164,6 +179,11 @@ def _mirror_pad(op: Op, grad: Tensor) -> Any:
 @gradient("ReverseV2")
 def _reverse(op: Op, grad: Tensor) -> Any:
     return raw_ops.ReverseV2(tensor=grad, axis=op.inputs[1]), None
+
+
+@gradient("Reverse")
+def _reverse_by_flags(op: Op, grad: Tensor) -> Any:
+    return raw_ops.Reverse(tensor=grad, dims=op.inputs[1]), None
 
 
 @gradient("ReverseSequence")
@@ -193,3 +213,13 @@ def _space_to_batch(op: Op, grad: Tensor) -> Any:
 def _batch_to_space(op: Op, grad: Tensor) -> Any:
     _, block, crops = op.inputs
     return raw_ops.SpaceToBatchND(input=grad, block_shape=block, paddings=crops), None, None
+
+
+@gradient("SpaceToBatch")
+def _square_space_to_batch(op: Op, grad: Tensor) -> Any:
+    return raw_ops.BatchToSpace(input=grad, crops=op.inputs[1], **attrs(op, "block_size")), None
+
+
+@gradient("BatchToSpace")
+def _square_batch_to_space(op: Op, grad: Tensor) -> Any:
+    return raw_ops.SpaceToBatch(input=grad, paddings=op.inputs[1], **attrs(op, "block_size")), None

@@ -25,6 +25,11 @@ def _bias_add(op: Op, grad: Tensor) -> Any:
     return grad, lambda: raw_ops.BiasAddGrad(out_backprop=grad, **attrs(op, "data_format"))
 
 
+@gradient("BiasAddV1")
+def _older_bias_add(op: Op, grad: Tensor) -> Any:
+    return grad, lambda: raw_ops.BiasAddGrad(out_backprop=grad)
+
+
 @gradient("BiasAddGrad")
 def _bias_add_grad(op: Op, grad: Tensor) -> Tensor:
     x = op.inputs[0]

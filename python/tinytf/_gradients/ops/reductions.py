@@ -95,6 +95,20 @@ def _cumsum(op: Op, grad: Tensor) -> Any:
     return _sum_backwards(op, grad), None
 
 
+@gradient("CumulativeLogsumexp")
+def _cumulative_logsumexp(op: Op, grad: Tensor) -> Any:
+    x, axis = op.inputs
+    exclusive, reverse = op.get_attr("exclusive"), op.get_attr("reverse")
+
+    # In logarithms nothing overflows, but each sign needs a sum of its own.
+    def positive_part(values: Tensor) -> Tensor:
+        counts = (values > 0) & (op.outputs[0] > -math.inf)
+        logs = where(counts, math_ops.log(values) - op.outputs[0], x.dtype.min)
+        return math_ops.exp(math_ops.cumulative_logsumexp(logs, axis, exclusive, not reverse) + x)
+
+    return positive_part(grad) - positive_part(-grad), None
+
+
 @gradient("Cumprod")
 def _cumprod(op: Op, grad: Tensor) -> Any:
     x, axis = op.inputs

@@ -88,3 +88,8 @@ def _fake_quant_vars(op: Op, grad: Tensor) -> Any:
         lambda: math_ops.reduce_sum(where(below, grad), axes),
         lambda: math_ops.reduce_sum(where(above, grad), axes),
     )
+
+
+@gradient("QuantizeAndDequantizeV2", "QuantizeAndDequantizeV3")
+def _straight_through(op: Op, grad: Tensor) -> Any:
+    return [grad] + [None] * (len(op.inputs) - 1)

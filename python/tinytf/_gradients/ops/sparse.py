@@ -27,6 +27,60 @@ def _dense_add(op: Op, grad: Tensor) -> Any:
     return None, lambda: array_ops.gather_nd(grad, op.inputs[0]), None, grad
 
 
+@gradient("SparseAdd")
+def _add(op: Op, _: None, grad: Tensor, shape_grad: None) -> Any:
+    for_a, for_b = raw_ops.SparseAddGrad(
+        backprop_val_grad=grad,
+        a_indices=op.inputs[0],
+        b_indices=op.inputs[3],
+        sum_indices=op.outputs[0],
+    )
+    return None, for_a, None, None, for_b, None, None
+
+
+@gradient("SparseDenseCwiseAdd", "SparseDenseCwiseMul", "SparseDenseCwiseDiv")
+def _with_dense(op: Op, grad: Tensor) -> Any:
+    indices, values, shape, dense = op.inputs
+    count = array_ops.size(dense)
+    sources = raw_ops.SparseDenseCwiseAdd(
+        sp_indices=indices,
+        sp_values=array_ops.zeros_like(values, dtypes.int32),
+        sp_shape=shape,
+        dense=reshape_like(array_ops.range(count), dense),
+    )
+    met = conj(array_ops.gather(array_ops.reshape(dense, [-1]), sources))
+    for_values, for_met = grad, grad
+    if op.type.endswith("Mul"):
+        for_values, for_met = grad * met, grad * conj(values)
+    elif op.type.endswith("Div"):
+        for_values, for_met = grad / met, -grad * conj(op.outputs[0]) / met
+    return (
+        None,
+        for_values,
+        None,
+        reshape_like(math_ops.unsorted_segment_sum(for_met, sources, count), dense),
+    )
+
+
+@gradient("SparseSlice")
+def _slice(op: Op, _: None, grad: Tensor, shape_grad: None) -> Any:
+    indices, values, shape, start, size = op.inputs
+    count = array_ops.size(values)
+    numbers = array_ops.range(count)
+    kept = raw_ops.SparseSlice(
+        indices=indices, values=numbers, shape=shape, start=start, size=size
+    )[1]
+    return None, math_ops.unsorted_segment_sum(grad, kept, count), None, None, None
+
+
+@gradient("SparseSoftmax")
+def _softmax(op: Op, grad: Tensor) -> Any:
+    y = op.outputs[0]
+    rows = raw_ops.UniqueV2(x=op.inputs[0][:, :-1], axis=[0])[1]
+    sums = math_ops.unsorted_segment_sum(grad * y, rows, array_ops.size(rows))
+    return None, (grad - array_ops.gather(sums, rows)) * y, None
+
+
 @gradient("SparseTensorDenseMatMul")
 def _dense_matmul(op: Op, grad: Tensor) -> Any:
     indices, values, shape, b = op.inputs

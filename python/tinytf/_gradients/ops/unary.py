@@ -37,8 +37,10 @@ _RULES: dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]] = {
     "Atanh": lambda g, x, y: g / (1 - x * x),
     "Erf": lambda g, x, y: g * _ERF_SLOPE * math_ops.exp(-x * x),
     "Erfc": lambda g, x, y: g * -_ERF_SLOPE * math_ops.exp(-x * x),
+    "Erfinv": lambda g, x, y: g / _ERF_SLOPE * math_ops.exp(y * y),
+    "Ndtri": lambda g, x, y: g * math.sqrt(2 * math.pi) * math_ops.exp(y * y / 2),
     "Lgamma": lambda g, x, y: g * math_ops.digamma(x),
-    "Digamma": lambda g, x, y: g * _trigamma(x),
+    "Digamma": lambda g, x, y: g * math_ops.polygamma(array_ops.ones([], x.dtype), x),
     "Abs": lambda g, x, y: g * math_ops.sign(x),
     "Sign": lambda g, x, y: array_ops.zeros_like(g),
     "Softplus": lambda g, x, y: g * math_ops.sigmoid(x),
@@ -62,21 +64,6 @@ def _exp_below_zero(x: Tensor) -> Tensor:
     return math_ops.exp(where(x >= 0, 0, x))
 
 
-def _trigamma(x: Tensor) -> Tensor:
-    """By reflection to x >= 1/2, a recurrence that adds 10, and the asymptotic series there."""
-    is_reflected = x < 0.5
-    start = where(is_reflected, 1 - x, x)
-    inverse = 1 / (start + 10)
-    square = inverse * inverse
-    series: Any = 0.0
-    for bernoulli in (7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6):
-        series = (series + bernoulli) * square
-    steps = [1 / math_ops.square(start + step) for step in range(10)]
-    value = math_ops.add_n([inverse * (1 + inverse / 2 + series), *steps])
-    sine = math_ops.sin(math.pi * where(is_reflected, x, 0.5))
-    return where(is_reflected, math_ops.square(math.pi / sine) - value, value)
-
-
 @gradient("Neg", sparse=True)
 def _negative(op: Op, grad: Any) -> Any:
     return -grad
@@ -94,6 +81,7 @@ _SECOND_RULES: dict[str, Callable[[Tensor], Tensor]] = {
     "SqrtGrad": lambda y: -0.5 / (y * y),
     "RsqrtGrad": lambda y: -1.5 * y * y,
     "ReciprocalGrad": lambda y: -2 * y,
+    "InvGrad": lambda y: -2 * y,
 }
 
 
@@ -126,6 +114,19 @@ def _elu_grad(op: Op, grad: Tensor) -> Any:
     gradients, outputs = op.inputs
     passed = getattr(raw_ops, op.type)(gradients=grad, outputs=outputs)
     return passed, lambda: where(outputs < 0, grad * gradients)
+
+
+@gradient("SoftplusGrad")
+def _softplus_grad(op: Op, grad: Tensor) -> Any:
+    gradients, slope = op.inputs[0], math_ops.sigmoid(op.inputs[1])
+    return grad * slope, lambda: grad * gradients * slope * (1 - slope)
+
+
+@gradient("SoftsignGrad")
+def _softsign_grad(op: Op, grad: Tensor) -> Any:
+    gradients, x = op.inputs
+    passed = grad / math_ops.square(1 + abs(x))
+    return passed, lambda: -2 * passed * gradients * math_ops.sign(x) / (1 + abs(x))
 
 
 @gradient("LeakyRelu")
