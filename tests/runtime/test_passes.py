@@ -317,18 +317,12 @@ def test_a_recurrent_cell_is_one_kernel(rows, state_rows, units):
 @pytest.mark.parametrize(("first", "end", "scans"), [(0, 6, 1), (0, 2, 1), (0, 0, 1), (1, 6, 0)])
 @pytest.mark.parametrize(("rows", "units"), [(1, 128), (3, 100), (2, 3)])
 def test_a_cell_that_walks_a_sequence_from_its_start_is_one_scan(first, end, scans, rows, units):
-    (x, feeds), ops = fed(6, rows, 5, declared=[None, None, 5]), tf.raw_ops
-    steps, limit = (
-        ops.TensorListFromTensor(tensor=x, element_shape=[-1, 5]),
-        tf.placeholder(tf.int32, []),
-    )
+    x, feeds = fed(6, rows, 5, declared=[None, None, 5])
+    step, limit = walker(x), tf.placeholder(tf.int32, [])
 
     def cell(t, h, c, total):
-        item = ops.TensorListGetItem(
-            input_handle=steps, index=t, element_shape=[-1, 5], element_dtype=tf.float32
-        )
         i, f, j, o = tf.split(
-            item @ sample(5, 4 * units) + h @ (sample(units, 4 * units) / 8), 4, 1
+            step(t) @ sample(5, 4 * units) + h @ (sample(units, 4 * units) / 8), 4, 1
         )
         c = c * tf.sigmoid(f + 1.0) + tf.sigmoid(i) * tf.tanh(j)
         h = tf.tanh(c) * tf.sigmoid(o)
@@ -339,6 +333,64 @@ def test_a_cell_that_walks_a_sequence_from_its_start_is_one_scan(first, end, sca
     ]
     results = tf.while_loop(lambda t, *_: t < limit, cell, (first, *states, 0.0))
     assert optimised(results, {**feeds, limit: end}).count("_GatedScan") == scans
+    assert is_the_same_on_any_threads(results[1:], {**feeds, limit: end})
+
+
+def walker(x, rows=-1):
+    """A function that gives step `t` of a sequence, through a list as Keras does."""
+    shape = [rows, int(x.shape[-1])]
+    steps = tf.raw_ops.TensorListFromTensor(tensor=x, element_shape=shape)
+    return lambda t: tf.raw_ops.TensorListGetItem(
+        input_handle=steps, index=t, element_shape=shape, element_dtype=tf.float32
+    )
+
+
+@pytest.mark.parametrize(("rows", "units"), [(1, 128), (1, 150), (1, 1), (4, 100), (0, 20)])
+def test_a_gru_is_one_scan(rows, units):
+    (x, feeds), (first, state) = fed(7, rows, 5, declared=[None, None, 5]), fed(rows, units)
+    step = walker(x)
+
+    def cell(t, h):
+        z, r, n = tf.split(tf.nn.bias_add(step(t) @ sample(5, 3 * units), sample(3 * units)), 3, 1)
+        inner = h @ (sample(units, 3 * units) / 8) + sample(3 * units, seed=1)
+        z, r = tf.sigmoid(z + inner[:, :units]), tf.sigmoid(r + inner[:, units : 2 * units])
+        return t + 1, z * h + (1.0 - z) * tf.tanh(n + r * inner[:, 2 * units :])
+
+    _, y = tf.while_loop(lambda t, _: t < tf.shape(x)[0], cell, (0, first))
+    ops = optimised(y, feeds | state)
+    assert (ops.count("_GatedScan"), ops.count("_FusedDense"), ops.count("Split")) == (1, 1, 1)
+    assert is_the_same_on_any_threads([y], feeds | state)
+
+
+@pytest.mark.parametrize(
+    ("cuts", "splits"),
+    [
+        (np.s_[0:3, 3:6], 1),
+        (np.s_[3:, :3], 1),
+        (np.s_[:2, 2:], 0),
+        (np.s_[-3:, 1:4], 0),
+        (np.s_[::2, 1::2], 0),
+    ],
+)
+def test_only_equal_groups_of_columns_become_a_split(cuts, splits):
+    x, feeds = fed(4, 6)
+    assert optimised([x[:, cut] for cut in cuts], feeds).count("Split") == splits
+    assert "Split" not in optimised([x[1:, cut] for cut in cuts], feeds)
+
+
+@pytest.mark.parametrize("limit", [0, 1, 3, 4])
+def test_a_loop_that_only_keeps_the_last_item_is_dropped(limit):
+    x, feeds = fed(4, 1, 2, declared=[4, 1, 2])
+    step, kind = walker(x, rows=1), {"element_shape": [1, 2], "element_dtype": tf.float32}
+
+    def keep(t, _, items):
+        item = step(t)
+        return t + 1, item, tf.raw_ops.TensorListSetItem(input_handle=items, index=1, item=item)
+
+    empty = tf.raw_ops.TensorListReserve(num_elements=2, **kind)
+    _, last, items = tf.while_loop(lambda t, *_: t < limit, keep, (0, tf.ones([1, 2]), empty))
+    ops = optimised([last, tf.raw_ops.TensorListStack(input_handle=items, **kind)], feeds)
+    assert ops.count("TensorListSetItem") == min(limit, 1)
 
 
 @pytest.mark.parametrize(

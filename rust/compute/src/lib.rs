@@ -19,6 +19,7 @@ pub use denormals::FlushDenormals;
 pub use epilogue::{Addend, Epilogue};
 pub use floats::OutOfMemory;
 pub use isa::Isa;
+pub use lockstep::Previous;
 pub use pool::{Pool, SharedSlice};
 pub use pooling::Pooling;
 pub use transpose::transpose_words;

@@ -1,24 +1,26 @@
 //! Threads that go through a sequence of short steps together, each on its own block.
 //!
 //! Starting a pool job for each step would cost as much as the step. Here only the results and one
-//! counter for each block pass between cores.
+//! counter for each block pass between cores, and a thread waits for a result only when it needs it.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use crate::gemm::Upcoming;
 use crate::{Pool, SharedSlice};
 
-/// Each on its own cache line, since `finished` is polled while `claimed` is written.
+/// Each on its own pair of cache lines, since `claimed` is polled while `finished` is written.
 #[derive(Default)]
-#[repr(align(64))]
+#[repr(align(128))]
 struct Counter(AtomicUsize);
 
 #[derive(Default)]
 struct Progress {
+    /// The block's thread claims all that are left when it arrives. Until then, the others claim
+    /// its steps one by one.
     claimed: Counter,
     finished: Counter,
-    /// Whether a thread has taken the block on. Until then, the others do its steps too.
-    is_owned: AtomicBool,
 }
 
 /// Tells the other threads to stop waiting if this one panics.
@@ -30,51 +32,79 @@ impl Drop for Alarm<'_> {
     }
 }
 
+/// The state that a step starts from, parts of which other threads may still be writing.
+pub struct Previous<'a> {
+    pub step: usize,
+    history: &'a SharedSlice<'a, f32>,
+    block_len: usize,
+    progress: &'a [Progress],
+    has_failed: &'a AtomicBool,
+}
+
+impl Previous<'_> {
+    fn start_of(&self, block: usize) -> usize {
+        (self.step * self.progress.len() + block) * self.block_len
+    }
+
+    /// A block's part, once it is written.
+    #[inline]
+    pub fn part(&self, block: usize) -> &[f32] {
+        let mut spins = 0u32;
+        while self.progress[block].finished.0.load(Acquire) < self.step {
+            assert!(!self.has_failed.load(Relaxed), "another thread of a scan failed");
+            spins = spins.saturating_add(1);
+            if spins < 1 << 10 { std::hint::spin_loop() } else { std::thread::yield_now() }
+        }
+        let start = self.history.start().wrapping_add(self.start_of(block));
+        // SAFETY: the part is in the history, and finished, so it is only read from now on.
+        unsafe { std::slice::from_raw_parts(start, self.block_len) }
+    }
+
+    /// What to fetch ahead for some values of a block's part, which may not be written yet.
+    #[inline]
+    pub fn upcoming(&self, block: usize, values: Range<usize>) -> [Upcoming; 2] {
+        let start = self.history.start().wrapping_add(self.start_of(block) + values.start);
+        let finished = self.progress[block].finished.0.as_ptr().cast_const();
+        [Upcoming::at(finished.cast(), 1), Upcoming::at(start, values.len())]
+    }
+}
+
 impl Pool {
     /// `history` is a first state and room for one more for each step; a state is `blocks` parts of
-    /// `block_len` values. `advance(room, step, block, previous, part)` fills one part from the
-    /// whole previous state. Each thread has one of `rooms`, of which there is one for each block.
+    /// `block_len` values. `advance(room, block, previous, part)` fills one part from the previous
+    /// state. Each thread has one of `rooms`, of which there is one for each block.
     pub fn in_lockstep<R: Send>(
         self,
         history: &mut [f32],
         block_len: usize,
         rooms: &mut [R],
-        advance: impl Fn(&mut R, usize, usize, &[f32], &mut [f32]) + Sync,
+        advance: impl Fn(&mut R, usize, &Previous, &mut [f32]) + Sync,
     ) {
         let (blocks, state_len) = (rooms.len(), rooms.len() * block_len);
         let steps = history.len().checked_div(state_len).unwrap_or(0).saturating_sub(1);
-        let progress: Vec<Progress> = (0..blocks).map(|_| Progress::default()).collect();
-        let (history, has_failed) = (SharedSlice::new(history), AtomicBool::new(false));
+        let progress: &[Progress] = &Vec::from_iter((0..blocks).map(|_| Progress::default()));
+        let (history, has_failed) = (&SharedSlice::new(history), &AtomicBool::new(false));
         self.for_chunks(rooms, 1, |own, room| {
-            let _alarm = Alarm(&has_failed);
-            progress[own].is_owned.store(true, Relaxed);
+            let _alarm = Alarm(has_failed);
+            let first_own = progress[own].claimed.0.swap(steps, Relaxed);
             for step in 0..steps {
+                let previous = Previous { step, history, block_len, progress, has_failed };
                 for block in (own..blocks).chain(0..own) {
-                    let Progress { claimed, finished, is_owned } = &progress[block];
-                    if (block == own || !is_owned.load(Relaxed))
-                        && claimed.0.compare_exchange(step, step + 1, Relaxed, Relaxed).is_ok()
-                    {
-                        let start = (step + 1) * state_len + block * block_len;
-                        // SAFETY: this thread saw every part of the previous state finished, so it
-                        // is only read from now on; and the claim makes this part its own.
-                        let (previous, part) = unsafe {
-                            let previous = history.start().add(step * state_len);
-                            (
-                                std::slice::from_raw_parts(previous, state_len),
-                                history.slice(start..start + block_len),
-                            )
-                        };
-                        advance(&mut room[0], step, block, previous, part);
+                    let Progress { claimed, finished } = &progress[block];
+                    let claim = |next| (next == step).then_some(step + 1);
+                    let is_mine = match block == own {
+                        true => step >= first_own,
+                        false => claimed.0.fetch_update(Relaxed, Relaxed, claim).is_ok(),
+                    };
+                    if is_mine {
+                        // A block's steps finish in order, even as it changes hands.
+                        previous.part(block);
+                        let start = previous.start_of(block) + state_len;
+                        // SAFETY: the claim makes this part its own until it is finished.
+                        let part = unsafe { history.slice(start..start + block_len) };
+                        advance(&mut room[0], block, &previous, part);
                         finished.0.store(step + 1, Release);
                     }
-                }
-                let mut spins = 0u32;
-                while progress.iter().any(|block| block.finished.0.load(Acquire) <= step) {
-                    if has_failed.load(Relaxed) {
-                        return;
-                    }
-                    spins = spins.saturating_add(1);
-                    if spins < 1 << 10 { std::hint::spin_loop() } else { std::thread::yield_now() }
                 }
             }
         });
@@ -93,8 +123,8 @@ mod tests {
                 &mut history,
                 1,
                 &mut [(); 3],
-                |(), _, block, last, part| {
-                    part[0] = last[(block + 1) % 3] + 1.0;
+                |(), block, last, part| {
+                    part[0] = last.part((block + 1) % 3)[0] + 1.0;
                 },
             );
             assert_eq!(history[1500..], [500.0; 3]);

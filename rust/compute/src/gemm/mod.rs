@@ -7,6 +7,7 @@ mod plain;
 mod product;
 mod split;
 pub(crate) mod tile;
+mod vector;
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -21,6 +22,7 @@ pub use product::{Axis, Product};
 use product::{count, for_each_row, last_offsets, locate};
 use split::{Cut, MAX_ROWS, SHARED_WORK, Split};
 use tile::{Row, Strip, Tiling};
+pub use vector::{Upcoming, multiply_row};
 
 use crate::epilogue::{Epilogue, Finish};
 use crate::floats::Scratch;

@@ -80,11 +80,11 @@ impl Binary {
     }
 }
 
-struct Zip<'a> {
-    function: Binary,
-    operands: [Operand<'a>; 2],
-    target: &'a mut [f32],
-    width: usize,
+pub(super) struct Zip<'a> {
+    pub function: Binary,
+    pub operands: [Operand<'a>; 2],
+    pub target: &'a mut [f32],
+    pub width: usize,
 }
 
 impl SimdJob for Zip<'_> {

@@ -5,6 +5,7 @@
 mod activation;
 mod binary;
 pub mod functions;
+mod program;
 pub mod rows;
 #[cfg(test)]
 mod tests;
@@ -12,4 +13,5 @@ mod unary;
 
 pub use activation::Activation;
 pub use binary::{Binary, Operand};
+pub use program::{Function, Instruction, run_program};
 pub use unary::Unary;

@@ -57,10 +57,11 @@ impl Unary {
     }
 }
 
-struct Map<'a> {
-    function: Unary,
-    source: Option<&'a [f32]>,
-    target: &'a mut [f32],
+/// The source is as long as the target.
+pub(super) struct Map<'a> {
+    pub function: Unary,
+    pub source: Option<&'a [f32]>,
+    pub target: &'a mut [f32],
 }
 
 impl SimdJob for Map<'_> {

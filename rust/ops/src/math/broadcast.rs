@@ -40,12 +40,6 @@ impl Walk {
         Self(axes)
     }
 
-    /// The walk of a scalar, or of an input as long as the output.
-    #[inline]
-    pub fn flat(input_len: usize, output_len: usize) -> Self {
-        Self(SmallVec::from_buf_and_len([(output_len, usize::from(input_len == output_len)); 3], 1))
-    }
-
     /// `x`, writable and broadcast to `shape`.
     pub fn expand<T: Element>(x: Tensor, shape: &[usize]) -> Result<Tensor> {
         if x.len() == element_count(shape)? {

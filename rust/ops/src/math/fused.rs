@@ -5,7 +5,7 @@
 //! the outputs.
 
 use smallvec::SmallVec;
-use tinytf_compute::vecmath::{Binary, Operand, Unary};
+use tinytf_compute::vecmath::{Binary, Function, Instruction, Operand, Unary, run_program};
 use tinytf_compute::{Activation, Isa, Pool};
 
 use super::arithmetic::apply;
@@ -22,12 +22,6 @@ pub(super) const OPS: &[Op] = &[Op::new(
 )];
 
 type Few<T> = SmallVec<[T; 8]>;
-
-#[derive(Clone, Copy)]
-enum Function {
-    Unary(Unary),
-    Binary(Binary),
-}
 
 fn function(op: &str) -> Option<Function> {
     let activation = |name| Activation::from_name(name, 0.0).map(Unary::Activation);
@@ -74,14 +68,6 @@ pub fn is_fusable(op: &str) -> bool {
     function(op).is_some()
 }
 
-struct Instruction {
-    function: Function,
-    /// A unary function has its operand twice.
-    operands: [usize; 2],
-    /// Where the result goes: first come the blocks of the outputs, then the temporaries.
-    place: usize,
-}
-
 /// A result that an instruction computes.
 struct Output {
     /// The inputs that its shape follows from.
@@ -92,6 +78,7 @@ struct Output {
 
 pub(super) struct Program {
     input_count: usize,
+    /// Their places are first the blocks of the outputs, then the temporaries.
     instructions: Vec<Instruction>,
     results: Vec<usize>,
     outputs: Vec<Output>,
@@ -202,21 +189,9 @@ impl Program {
         self.temporaries
     }
 
-    /// Runs on inputs that are scalars or as long as the outputs, with that much room for each
-    /// temporary.
-    pub(super) fn run_flat<'a>(
-        &self,
-        inputs: impl Iterator<Item = &'a [f32]>,
-        outputs: &mut [&mut [f32]],
-        temporaries: &mut [f32],
-    ) {
-        let len = outputs[0].len();
-        let sources: Few<_> =
-            inputs.map(|values| Source::Input(values, Walk::flat(values.len(), len))).collect();
-        let outputs = outputs.iter_mut().map(|output| &mut **output);
-        let mut places: SmallVec<[_; 16]> = outputs.chain(temporaries.chunks_mut(len)).collect();
-        let pass = Pass { program: self, sources: &sources, block: len, width: None };
-        pass.run_block(0, &mut places, &mut Default::default());
+    /// Runs on inputs that are scalars or as long as the places: the outputs, then the temporaries.
+    pub(super) fn run_flat(&self, inputs: &[&[f32]], places: &mut [&mut [f32]]) {
+        run_program(Isa::current(), &self.instructions, inputs, places);
     }
 
     /// The shape of all the outputs, if they have just one.

@@ -3,6 +3,7 @@
 use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_tensor::{DType, Dim, Result, Tensor};
 
+use super::matching::is_plain_product;
 use crate::ir::{Ir, Node};
 use crate::uses::{NodeUses, find_uses};
 
@@ -11,9 +12,9 @@ pub fn run(ir: &mut Ir) -> bool {
     let order = ir.order();
     let (uses, mut has_changed) = (find_uses(ir, &order), false);
     for id in order {
-        let rewrite: fn(&mut Site, &NodeUses) -> Option<()> = match ir.nodes[id].kind() {
+        let rewrite: fn(&mut Site, &[NodeUses]) -> Option<()> = match ir.nodes[id].kind() {
             "FusedBatchNorm" | "FusedBatchNormV2" | "FusedBatchNormV3" => {
-                |site, uses| site.batch_norm(uses)
+                |site, uses| site.batch_norm(&uses[site.id])
             }
             "Mul" => |site, _| site.times_one(),
             "BiasAdd" => |site, _| site.bias_add(),
@@ -21,13 +22,14 @@ pub fn run(ir: &mut Ir) -> bool {
             "BatchMatMulV2" => |site, _| site.transposed_weights("adj_y"),
             "Einsum" => |site, _| site.einsum(),
             "Reshape" => |site, _| site.reshape(),
+            "StridedSlice" => |site, uses| site.gate(uses),
             "BatchToSpaceND" => |site, _| site.dilated_convolution(),
             _ => continue,
         };
         let node = ir.nodes[id].clone();
         // A rewrite that does not apply, or whose nodes do not check, leaves the node as it is.
         has_changed |= node.outputs[0].dtype == DType::F32
-            && rewrite(&mut Site { ir, id, node: &node }, &uses[id]).is_some();
+            && rewrite(&mut Site { ir, id, node: &node }, &uses).is_some();
     }
     has_changed
 }
@@ -171,12 +173,7 @@ impl Site<'_> {
     fn reshape(&mut self) -> Option<()> {
         let product = &self.ir.nodes[self.node.inputs[0].node];
         let flattened = &self.ir.nodes[product.inputs.first()?.node];
-        let is_plain = |name| product.attrs.bool(name) == Ok(false);
-        if !(product.is("MatMul")
-            && is_plain("transpose_a")
-            && is_plain("transpose_b")
-            && flattened.is("Reshape"))
-        {
+        if !(product.is("MatMul") && is_plain_product(product) && flattened.is("Reshape")) {
             return None;
         }
         let (input, weights) = (flattened.inputs[0], product.inputs[1]);
@@ -193,6 +190,32 @@ impl Site<'_> {
         let control = [&product.control[..], &flattened.control].concat();
         let node = Node { control, ..self.make("BatchMatMulV2", vec![input, weights]) };
         fits.then(|| self.ir.replace(self.id, node).ok())?
+    }
+
+    /// Slices that cut a matrix into equal groups of columns, as a GRU's do, are one `Split`.
+    fn gate(&mut self, uses: &[NodeUses]) -> Option<()> {
+        let Node { inputs, attrs, outputs, .. } = self.node;
+        let [_, total] = self.ir.fact(inputs[0]).shape.dims()?.try_into().ok()?;
+        let (total, width) = (total? as i64, outputs[0].shape.dim(1).filter(|&n| n > 0)? as i64);
+        let ints = |index: usize| self.ir.constant(inputs[index])?.to_ints().ok()?.try_into().ok();
+        let ([first_row, start], steps): ([i64; 2], [i64; 2]) = (ints(1)?, ints(3)?);
+        let is_open = |name, axis: u32| attrs.int(name).is_ok_and(|mask| mask >> axis & 1 == 1);
+        let start = if is_open("begin_mask", 1) { 0 } else { start };
+        let fits = steps == [1, 1]
+            && (first_row == 0 || is_open("begin_mask", 0))
+            && is_open("end_mask", 0)
+            && ["ellipsis_mask", "new_axis_mask", "shrink_axis_mask"]
+                .iter()
+                .all(|name| attrs.int(name) == Ok(0))
+            && (0..total).contains(&start)
+            && [start % width, total % width] == [0, 0]
+            && uses.get(inputs[0].node)?.consumers.len() as i64 == total / width
+            && !self.ir.fact(inputs[0]).is_ref;
+        let axis = self.constant(fits.then(|| Ok(Tensor::scalar(1i32)))?)?;
+        let attrs = Attrs::default().with("num_split", total / width);
+        let split =
+            self.ir.add(self.make("Split", vec![axis, inputs[0]]).with_attrs(attrs)).ok()?;
+        self.finish("Identity", vec![Edge::new(split, (start / width) as usize)])
     }
 
     /// TensorFlow 1 spells a dilated convolution as a plain one between two rearrangements.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_tensor::{DType, Tensor};
 
-use super::matching::per_channel;
+use super::matching::{is_plain_product, per_channel};
 use crate::ir::{Ir, Node};
 use crate::uses::{NodeUses, find_uses};
 
@@ -62,8 +62,7 @@ impl Fuser<'_> {
         let node = self.ir.nodes[id].clone();
         match node.kind() {
             "Conv2D" | "DepthwiseConv2dNative" => self.start_convolution(id, &node),
-            "MatMul" => self.start_dense(id, &node, ["transpose_a", "transpose_b"]),
-            "BatchMatMulV2" => self.start_dense(id, &node, ["adj_x", "adj_y"]),
+            "MatMul" | "BatchMatMulV2" => self.start_dense(id, &node),
             "MaxPool" => {
                 self.pad_pooling(id, &node);
                 None
@@ -117,13 +116,12 @@ impl Fuser<'_> {
         self.ir.replace(id, node).ok().map(|()| id)
     }
 
-    fn start_dense(&mut self, id: NodeId, node: &Node, flags: [&str; 2]) -> Option<NodeId> {
+    fn start_dense(&mut self, id: NodeId, node: &Node) -> Option<NodeId> {
         let weights =
             self.ir.constant(node.inputs[WEIGHTS]).filter(|weights| !weights.is_empty())?;
         let [_, channels] = weights.dims("weights").ok()?;
         let rank = self.ir.fact(node.inputs[0]).shape.rank()?;
-        let fits = flags.iter().all(|flag| node.attrs.bool(flag) == Ok(false))
-            && (rank == 2 || rank > 2 && !node.is("MatMul"));
+        let fits = is_plain_product(node) && (rank == 2 || rank > 2 && !node.is("MatMul"));
         fits.then(|| self.start(id, "_FusedDense", node.inputs[0], channels, Attrs::default()))?
     }
 

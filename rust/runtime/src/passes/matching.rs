@@ -31,6 +31,16 @@ pub fn is_about(value: f32, exact: f64) -> bool {
     (f64::from(value) - exact).abs() <= 1e-6 * exact.abs()
 }
 
+/// Whether a node is a matrix product that transposes neither operand.
+pub fn is_plain_product(node: &Node) -> bool {
+    let flags = match node.kind() {
+        "MatMul" => ["transpose_a", "transpose_b"],
+        "BatchMatMulV2" => ["adj_x", "adj_y"],
+        _ => return false,
+    };
+    flags.iter().all(|flag| node.attrs.bool(flag) == Ok(false))
+}
+
 impl<'a> Matcher<'a> {
     /// A matcher for formulas that end in `root`, if that gives one float32 tensor.
     pub fn new(ir: &'a Ir, root: NodeId) -> Option<Self> {

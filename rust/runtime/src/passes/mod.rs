@@ -9,10 +9,11 @@ mod counted_loops;
 mod elementwise;
 mod fold;
 mod gates;
+mod hoisting;
 mod layer_norm;
 mod linear;
+mod loop_shapes;
 mod loop_variables;
-mod loops;
 mod matching;
 mod recurrence;
 mod simplify;
@@ -50,7 +51,7 @@ pub fn optimize(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)>
     }
     let has_loops = ir.frames.len() > 1;
     if has_loops {
-        loops::infer_shapes(ir);
+        loop_shapes::run(ir);
         simplify(ir);
     }
     if canonical::run(ir) {
@@ -59,7 +60,7 @@ pub fn optimize(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)>
     layer_norm::run(ir);
     activations::run(ir);
     if has_loops {
-        loops::hoist_projections(ir);
+        hoisting::run(ir);
     }
     if linear::run(ir) || has_loops {
         simplify(ir);

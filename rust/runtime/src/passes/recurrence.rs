@@ -5,12 +5,13 @@ use rustc_hash::FxHashMap;
 use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_tensor::{DType, PartialShape, Result, Tensor};
 
+use super::hoisting::sequence_list;
 use super::loop_variables::{counts_iterations, loop_variable};
 use crate::ir::{Ir, Node};
 use crate::uses::find_uses;
 
-/// The position of a `_GatedDense`'s residual.
-const RESIDUAL: usize = 3;
+/// The position of a `_GatedDense`'s first input after the bias: its residual, if it has one.
+const EXTRAS: usize = 3;
 
 pub fn run(ir: &mut Ir) {
     let order = ir.order();
@@ -30,40 +31,38 @@ pub fn run(ir: &mut Ir) {
 /// The node that runs the cell over its whole sequence, and the loop's index into that.
 fn as_scan(ir: &Ir, id: NodeId) -> Option<(Node, Edge)> {
     let cell = &ir.nodes[id];
-    let item = &ir.nodes[cell.inputs.get(RESIDUAL)?.node];
-    let list = &ir.nodes[item.inputs.first()?.node];
     let is_own = |edge: Edge| ir.nodes[edge.node].frame == cell.frame;
-    let fits = cell.attrs.int("R") == Ok(1)
-        && item.is("TensorListGetItem")
-        && list.is("TensorListFromTensor")
-        && list.frame != cell.frame
-        && ir.fact(list.inputs[0]).shape.rank() == Some(3)
-        && is_own(item.inputs[1])
-        && counts_iterations(ir, item.inputs[1]);
-    if !fits {
-        return None;
-    }
-    let (mut inputs, mut control, mut states) =
-        (cell.inputs.clone(), list.control.clone(), Vec::new());
-    inputs[RESIDUAL] = list.inputs[0];
-    for position in [0].into_iter().chain(RESIDUAL + 1..inputs.len()) {
-        let edge = inputs[position];
-        if position > 0 && ir.constant(edge).is_some() {
-            states.push(-1);
-            continue;
-        }
-        let (enter, next) =
-            loop_variable(ir, edge).filter(|(_, next)| next.node == id && is_own(edge))?;
-        if states.contains(&(next.port as i64)) || ir.fact(edge).shape.rank() != Some(2) {
+    let (mut inputs, mut control, mut index) = (cell.inputs.clone(), Vec::new(), None);
+    let (mut states, mut sequences) = (Vec::new(), Vec::new());
+    for position in [0].into_iter().chain(EXTRAS..inputs.len()) {
+        let (edge, mut state) = (inputs[position], -1);
+        let list = sequence_list(ir, edge).filter(|_| position > 0);
+        if let Some(list) = list {
+            let own = ir.nodes[edge.node].inputs[1];
+            index = Some(Some(own).filter(|&own| is_own(own) && counts_iterations(ir, own))?);
+            inputs[position] = list.inputs[0];
+            control.extend(&list.control);
+        } else if position == EXTRAS && cell.attrs.int("R") == Ok(1) {
             return None;
+        } else if position > 0 && edge == cell.inputs[0] {
+            // The kernel keeps `a` as it is, for the program to read too.
+            (inputs[position], state) = (inputs[0], states[0]);
+        } else if position == 0 || ir.constant(edge).is_none() {
+            let (enter, next) =
+                loop_variable(ir, edge).filter(|(_, next)| next.node == id && is_own(edge))?;
+            state = next.port as i64;
+            if states.contains(&state) || ir.fact(edge).shape.rank() != Some(2) {
+                return None;
+            }
+            inputs[position] = enter.inputs[0];
+            control.extend(&enter.control);
         }
-        inputs[position] = enter.inputs[0];
-        control.extend(&enter.control);
-        states.push(next.port as i64);
+        states.push(state);
+        sequences.push(list.is_some());
     }
-    let attrs = Attrs::clone(&cell.attrs).with("states", states);
+    let attrs = Attrs::clone(&cell.attrs).with("states", states).with("sequences", sequences);
     let scan = Node::new(cell.name.clone(), "_GatedScan", inputs).with_attrs(attrs);
-    Some((Node { control, frame: ir.frames[cell.frame].parent, ..scan }, item.inputs[1]))
+    Some((Node { control, frame: ir.frames[cell.frame].parent, ..scan }, index?))
 }
 
 /// Adds the scan, and returns what now stands for each of the cell's outputs.
@@ -71,7 +70,10 @@ fn look_up_states(ir: &mut Ir, id: NodeId, scan: Node, index: Edge) -> Result<Ve
     let (cell, outside) = (ir.nodes[id].clone(), scan.frame);
     let (scan, any_shape) =
         (ir.add(scan)?, ir.push_constant(cell.name.clone(), Tensor::scalar(-1i32)));
-    let steps = PartialShape::new([ir.fact(ir.nodes[scan].inputs[RESIDUAL]).shape.dim(0)]);
+    let sequences = cell.inputs.iter().filter_map(|&edge| sequence_list(ir, edge));
+    // The scan is as long as the shortest sequence, and `None` is less than any length.
+    let steps = sequences.map(|list| ir.fact(list.inputs[0]).shape.dim(0)).min().flatten();
+    let steps = PartialShape::new([steps]);
     let look_up = |port: usize| {
         ir.nodes[scan].outputs[port].shape = steps.concat(&cell.outputs[port].shape);
         let list = Node::new(

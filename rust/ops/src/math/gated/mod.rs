@@ -2,14 +2,17 @@
 //! program that combines them.
 //!
 //! Each thread owns some units. It holds their weights in its own cache, and computes all their
-//! gates and results, so threads meet only once a step.
+//! gates and results, so threads meet only once a step. The product is the sum of two halves of the
+//! depth, so that in a scan a thread can start on the half that it computed itself.
 
 mod scan;
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply};
+use tinytf_compute::gemm::{
+    Axis, Packed, Product, Right, Strided, Upcoming, multiply, multiply_row,
+};
 use tinytf_compute::{Addend, Epilogue, Isa, Pool};
 
 use super::fused::Program;
@@ -31,7 +34,11 @@ pub(super) const OPS: &[Op] = &[
     Op::new(gated!("_GatedDense", ""), shapes::unknown, |setup| {
         Ok(Box::new(GatedDense::new(setup)?))
     }),
-    Op::new(gated!("_GatedScan", "states: list(int)"), shapes::unknown, scan::build),
+    Op::new(
+        gated!("_GatedScan", "states: list(int); sequences: list(bool)"),
+        shapes::unknown,
+        scan::build,
+    ),
 ];
 
 /// A block of units is a whole number of cache lines.
@@ -43,7 +50,8 @@ const EXTRAS: usize = 3;
 
 /// Some units' weights and biases, gate after gate.
 struct Block {
-    weights: Packed,
+    /// For each half of the depth.
+    weights: [Packed; 2],
     bias: Vec<f32>,
 }
 
@@ -65,6 +73,26 @@ fn row_of(values: &[f32], row: usize, width: usize) -> &[f32] {
     if values.len() > width { &values[row * width..][..width] } else { values }
 }
 
+/// One half of a depth. With two blocks, it is one's units.
+fn half_of(depth: usize, half: usize) -> Range<usize> {
+    let middle = depth.div_ceil(2).next_multiple_of(LINE).min(depth);
+    if half == 0 { 0..middle } else { middle..depth }
+}
+
+/// Values, and the distance between their rows.
+type Rows<'a> = (&'a [f32], usize);
+
+/// One block's working space for one step.
+struct Room<'a> {
+    block: usize,
+    rows: usize,
+    residual: Option<&'a [f32]>,
+    /// Each row's gates.
+    sums: &'a mut [f32],
+    /// One row's bias and residual, and then the program's temporaries.
+    spare: &'a mut [f32],
+}
+
 impl GatedDense {
     fn new(setup: &Setup) -> Result<Self> {
         let constant =
@@ -83,11 +111,15 @@ impl GatedDense {
                 all.values().chunks(units).flat_map(|gate| &gate[own.clone()]).copied().collect()
             };
             let (values, width) = (gather(weights), gates * own.len());
-            let matrix = Strided::row_major(&values, width);
-            let packed = Packed::new(Isa::current(), setup.pool, matrix, [depth, width]);
-            let weights =
-                packed.map_err(|_| status!(ResourceExhausted, "out of memory for the weights"))?;
-            Ok(Block { weights, bias: gather(bias) })
+            let pack = |rows: Range<usize>| {
+                let matrix = Strided::row_major(&values[rows.start * width..], width);
+                Packed::new(Isa::current(), setup.pool, matrix, [rows.len(), width])
+                    .map_err(|_| status!(ResourceExhausted, "out of memory for the weights"))
+            };
+            Ok(Block {
+                weights: [pack(half_of(depth, 0))?, pack(half_of(depth, 1))?],
+                bias: gather(bias),
+            })
         };
         let program = Program::new(setup.attrs, gates + setup.attrs.size("N")?, output_count)?;
         ensure!(program.gives_results_in_order(), "the results must be computed ones, in order");
@@ -105,13 +137,13 @@ impl GatedDense {
     }
 
     /// The number of rows that the inputs broadcast to.
-    fn rows(&self, inputs: &[Tensor]) -> Result<usize> {
-        let [mut rows, depth] = inputs[0].dims("a")?;
+    fn rows<'a>(&self, a: &Tensor, extras: impl Iterator<Item = &'a [usize]>) -> Result<usize> {
+        let [mut rows, depth] = a.dims("a")?;
         ensure!(depth == self.depth, "a has {depth} columns, but b has {} rows", self.depth);
-        for (index, input) in inputs[EXTRAS..].iter().enumerate() {
+        for (index, shape) in extras.enumerate() {
             let is_residual = self.has_residual && index == 0;
             let width = if is_residual { self.gates * self.units } else { self.units };
-            match *input.shape() {
+            match *shape {
                 [] if !is_residual => {}
                 [columns] if columns == width => {}
                 [own, columns] if columns == width && (own == rows || own == 1) => {}
@@ -128,55 +160,99 @@ impl GatedDense {
         block * self.block_units..self.units.min((block + 1) * self.block_units)
     }
 
-    /// What a block needs of one of the program's inputs, for one row.
-    fn part_of<'a>(&self, input: &'a Tensor, row: usize, block: usize) -> &'a [f32] {
-        match input.rank() {
-            0 => input.values(),
-            _ => &row_of(input.values(), row, self.units)[self.own_units(block)],
+    /// What a block needs of one row of an input of the program, unless that is a scalar.
+    fn part_of<'a>(&self, input: &'a [f32], row: usize, block: usize) -> &'a [f32] {
+        match input.len() {
+            1 => input,
+            _ => &row_of(input, row, self.units)[self.own_units(block)],
         }
     }
 
-    /// The working space that [`Self::run_block`] needs.
+    /// The values that [`Self::room`] needs.
     fn room_len(&self, rows: usize) -> usize {
-        (rows * self.gates + self.program.temporaries()) * self.block_units
+        (rows * self.gates + self.gates.max(self.program.temporaries())) * self.block_units
     }
 
-    /// Fills one block's part of each row of each output; `targets` has them row after row.
-    /// `other(input, row)` gives the block's part of the program's other inputs.
-    fn run_block<'a>(
+    fn room<'a>(
         &self,
-        index: usize,
-        (left, residual): (&[f32], Option<&[f32]>),
-        other: impl Fn(usize, usize) -> &'a [f32],
-        targets: &mut [&mut [f32]],
-        room: &mut [f32],
-    ) {
-        let (block, own) = (&self.blocks[index], self.own_units(index));
-        let (rows, width, units) = (targets.len() / self.output_count, block.bias.len(), own.len());
-        let (sums, temporaries) = room.split_at_mut(rows * width);
+        block: usize,
+        rows: usize,
+        residual: Option<&'a [f32]>,
+        values: &'a mut [f32],
+    ) -> Room<'a> {
+        let (sums, spare) = values.split_at_mut(rows * self.blocks[block].bias.len());
+        Room { block, rows, residual, sums, spare }
+    }
 
-        let mut epilogue = Epilogue { bias: Some(&block.bias), ..Epilogue::default() };
-        if let Some(residual) = residual {
-            epilogue.addend = Addend::Output;
-            for (row, sums) in sums.chunks_mut(width).enumerate() {
-                let gates = row_of(residual, row, self.gates * self.units).chunks(self.units);
-                sums.chunks_mut(units)
-                    .zip(gates)
-                    .for_each(|(sum, gate)| sum.copy_from_slice(&gate[own.clone()]));
+    /// Fills `target` with a block's bias, plus its part of one row of the residual.
+    fn offsets(&self, block: usize, residual: Option<&[f32]>, row: usize, target: &mut [f32]) {
+        let (bias, own) = (&self.blocks[block].bias, self.own_units(block));
+        let Some(residual) = residual else { return target.copy_from_slice(bias) };
+        let gates = row_of(residual, row, self.gates * self.units).chunks(self.units);
+        for ((target, bias), gate) in
+            target.chunks_mut(own.len()).zip(bias.chunks(own.len())).zip(gates)
+        {
+            for ((target, bias), value) in target.iter_mut().zip(bias).zip(&gate[own.clone()]) {
+                *target = bias + value;
             }
         }
-        let axes =
-            [Axis::of_rows(rows, if left.len() > self.depth { self.depth } else { 0 }, width)];
-        let (product, right) =
-            (Product::of_rows(&axes, self.depth, width), Right::Packed(&block.weights));
-        multiply(Isa::current(), Pool::INLINE, &product, left, right, &epilogue, sums);
+    }
 
-        let temporaries = &mut temporaries[..self.program.temporaries() * units];
-        for (row, (sums, targets)) in
-            sums.chunks(width).zip(targets.chunks_mut(self.output_count)).enumerate()
-        {
-            let others = (0..self.other_count).map(|input| other(input, row) as &[f32]);
-            self.program.run_flat(sums.chunks(units).chain(others), targets, temporaries);
+    /// Starts the gates with one half of the depth. A single row gives the same result from either
+    /// half; more rows must start with the first.
+    fn start_gates(&self, room: &mut Room, half: usize, left: Rows, upcoming: &[Upcoming]) {
+        let weights = &self.blocks[room.block].weights[half];
+        let [depth, width] = weights.shape();
+        if room.rows == 1 {
+            return multiply_row(
+                Isa::current(),
+                &left.0[..depth],
+                weights,
+                None,
+                upcoming,
+                room.sums,
+            );
+        }
+        for (row, sums) in room.sums.chunks_mut(width).enumerate() {
+            self.offsets(room.block, room.residual, row, sums);
+        }
+        self.complete_gates(room, half, left, &[]);
+    }
+
+    /// Adds the other half to the gates.
+    fn complete_gates(&self, room: &mut Room, half: usize, left: Rows, upcoming: &[Upcoming]) {
+        let (isa, weights) = (Isa::current(), &self.blocks[room.block].weights[half]);
+        let ([depth, width], (left, step)) = (weights.shape(), left);
+        if room.rows == 1 {
+            let offsets = &mut room.spare[..width];
+            self.offsets(room.block, room.residual, 0, offsets);
+            return multiply_row(isa, &left[..depth], weights, Some(offsets), upcoming, room.sums);
+        }
+        let axes = [Axis::of_rows(room.rows, step, width)];
+        let (product, right) = (Product::of_rows(&axes, depth, width), Right::Packed(weights));
+        let epilogue = Epilogue { addend: Addend::Output, ..Epilogue::default() };
+        multiply(isa, Pool::INLINE, &product, left, right, &epilogue, room.sums);
+    }
+
+    /// Fills the block's part of each row of each output; `targets` has them row after row.
+    /// `other(input, row)` gives the block's part of the program's other inputs.
+    fn combine_gates<'a, 'b>(
+        &self,
+        room: &mut Room,
+        other: impl Fn(usize, usize) -> &'a [f32],
+        mut targets: impl Iterator<Item = &'b mut [f32]>,
+    ) {
+        let units = self.own_units(room.block).len();
+        for (row, sums) in room.sums.chunks(self.gates * units).enumerate() {
+            let (mut inputs, mut places) = (SmallVec::<[_; 16]>::new(), SmallVec::<[_; 16]>::new());
+            sums.chunks(units).for_each(|gate| inputs.push(gate));
+            (0..self.other_count).for_each(|input| inputs.push(other(input, row)));
+            for target in targets.by_ref().take(self.output_count) {
+                places.push(&mut target[..units]);
+            }
+            let temporaries = room.spare.chunks_mut(units).take(self.program.temporaries());
+            temporaries.for_each(|place| places.push(place));
+            self.program.run_flat(&inputs, &mut places);
         }
     }
 }
@@ -184,9 +260,12 @@ impl GatedDense {
 impl Kernel for GatedDense {
     fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
         let (inputs, first) = (&*call.inputs, outputs.len());
-        let rows = self.rows(inputs)?;
+        let rows = self.rows(&inputs[0], inputs[EXTRAS..].iter().map(Tensor::shape))?;
         for _ in 0..self.output_count {
             outputs.push(Tensor::scratch(DType::F32, &[rows, self.units])?);
+        }
+        if rows == 0 {
+            return Ok(());
         }
         let task = |_| {
             Ok((SmallVec::<[_; 4]>::new(), Tensor::scratch(DType::F32, &[self.room_len(rows)])?))
@@ -205,11 +284,16 @@ impl Kernel for GatedDense {
             }
         }
         let (residual, others) = inputs[EXTRAS..].split_at(usize::from(self.has_residual));
-        let operands = (inputs[0].values(), residual.first().map(Tensor::values));
+        let (left, residual) = (inputs[0].values::<f32>(), residual.first().map(Tensor::values));
+        let step = if left.len() > self.depth { self.depth } else { 0 };
+        let half = |half: usize| (&left[half_of(self.depth, half).start..], step);
         call.pool.for_chunks(&mut tasks, 1, |block, task| {
-            let ((targets, room), other) =
-                (&mut task[0], |input, row| self.part_of(&others[input], row, block));
-            self.run_block(block, operands, other, targets, room.values_mut());
+            let (targets, room) = &mut task[0];
+            let mut room = self.room(block, rows, residual, room.values_mut());
+            self.start_gates(&mut room, 0, half(0), &[]);
+            self.complete_gates(&mut room, 1, half(1), &[]);
+            let other = |input: usize, row| self.part_of(others[input].values(), row, block);
+            self.combine_gates(&mut room, other, targets.drain(..));
         });
         Ok(())
     }

@@ -1,93 +1,201 @@
 //! A gated cell over a whole sequence.
 
-use smallvec::SmallVec;
+use std::ops::Range;
 
-use super::{EXTRAS, GatedDense, row_of};
+use smallvec::SmallVec;
+use tinytf_compute::Previous;
+use tinytf_compute::gemm::Upcoming;
+
+use super::{EXTRAS, GatedDense, half_of, row_of};
 use crate::prelude::*;
 
-/// The inputs are those of `_GatedDense`, with a residual for each step. `states` tells, for `a`
-/// and each of `inputs`, which output replaces it after a step, or -1. The outputs are sequences.
-pub(super) struct GatedScan {
+/// Where the cell gets an input at each step.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Constant,
+    /// From a tensor with one more axis in front.
+    Sequence,
+    /// The input at first, and from then on this output of the step before.
+    State(usize),
+}
+
+/// The inputs are those of `_GatedDense`. For `a`, and each input after the bias, `states` tells
+/// which output replaces it after a step, or -1, and `sequences` whether it has a value for each
+/// step. Inputs that one output replaces must start equal. The outputs are sequences.
+struct GatedScan {
     cell: GatedDense,
-    /// For `a` and each of `inputs`.
-    states: Vec<Option<usize>>,
+    /// The output that replaces `a`.
+    recurrent: usize,
+    /// For the inputs after the bias.
+    roles: Vec<Role>,
 }
 
 pub(super) fn build(setup: &Setup) -> KernelResult {
     let cell = GatedDense::new(setup)?;
-    let states: Vec<_> =
-        setup.attrs.ints("states")?.into_iter().map(|n| usize::try_from(n).ok()).collect();
-    let fits = cell.has_residual
-        && cell.depth == cell.units
-        && states.len() + EXTRAS == setup.inputs.len()
-        && states[0].is_some()
-        && (0..cell.output_count)
-            .all(|output| states.iter().filter(|&&state| state == Some(output)).count() <= 1)
-        && states.iter().flatten().all(|&output| output < cell.output_count);
-    ensure!(fits, "the states do not fit the cell");
-    Ok(Box::new(GatedScan { cell, states }))
+    let role = |(state, is_sequence): (i64, bool)| match usize::try_from(state) {
+        _ if is_sequence => Role::Sequence,
+        Ok(output) => Role::State(output),
+        Err(_) => Role::Constant,
+    };
+    let roles = setup.attrs.ints("states")?.into_iter().zip(setup.attrs.bools("sequences")?);
+    let roles: Vec<_> = roles.map(role).collect();
+    let is_sound =
+        |role: &Role| !matches!(*role, Role::State(output) if output >= cell.output_count);
+    let fits = cell.depth == cell.units
+        && roles.len() + EXTRAS == setup.inputs.len() + 1
+        && roles.contains(&Role::Sequence)
+        && (!cell.has_residual || roles[1] == Role::Sequence)
+        && roles.iter().all(is_sound);
+    match roles.split_first() {
+        Some((&Role::State(recurrent), roles)) if fits => {
+            Ok(Box::new(GatedScan { cell, recurrent, roles: roles.to_vec() }))
+        }
+        _ => Err(invalid!("the states do not fit the cell")),
+    }
+}
+
+impl GatedScan {
+    /// Where an output's row is in a block's part of a state, which is `[row][output][unit]`.
+    fn place(&self, block: usize, row: usize, output: usize) -> Range<usize> {
+        let start = (row * self.cell.output_count + output) * self.cell.block_units;
+        start..start + self.cell.own_units(block).len()
+    }
+
+    /// Copies one output from a state to its matrix.
+    fn gather(&self, state: &[f32], output: usize, matrix: &mut [f32]) {
+        for (block, part) in state.chunks(state.len() / self.cell.blocks.len()).enumerate() {
+            for (row, values) in matrix.chunks_mut(self.cell.units).enumerate() {
+                let source = &part[self.place(block, row, output)];
+                values[self.cell.own_units(block)].copy_from_slice(source);
+            }
+        }
+    }
+
+    /// The steps that every sequence has, and the rows that the inputs broadcast to.
+    fn sizes(&self, first: &Tensor, extras: &[Tensor]) -> Result<[usize; 2]> {
+        let (mut steps, mut shapes) = (usize::MAX, SmallVec::<[_; 8]>::new());
+        for (input, role) in extras.iter().zip(&self.roles) {
+            ensure!(input.rank() > 0 || *role == Role::Constant, "a state must not be a scalar");
+            if *role == Role::Sequence {
+                steps = steps.min(input.dims::<3>("a sequence")?[0]);
+            }
+            shapes.push(&input.shape()[usize::from(*role == Role::Sequence)..]);
+        }
+        Ok([steps, self.cell.rows(first, shapes.into_iter())?])
+    }
+
+    /// The blocks that computed one half of the previous output.
+    fn blocks_of(&self, half: usize) -> Range<usize> {
+        let (units, size) = (half_of(self.cell.units, half), self.cell.block_units);
+        units.start / size..units.end.div_ceil(size)
+    }
+
+    /// Copies one half of the previous output to its columns of `left`, and returns the rows there.
+    fn gather_half<'a>(&self, previous: &Previous, half: usize, left: &'a mut [f32]) -> &'a [f32] {
+        for block in self.blocks_of(half) {
+            let (part, own) = (previous.part(block), self.cell.own_units(block));
+            for (row, values) in left.chunks_mut(self.cell.units).enumerate() {
+                values[own.clone()].copy_from_slice(&part[self.place(block, row, self.recurrent)]);
+            }
+        }
+        &left[half_of(self.cell.units, half).start..]
+    }
+
+    /// Computes one block's part of the next state.
+    fn advance(
+        &self,
+        extras: &[Tensor],
+        (rows, room): (usize, &mut [f32]),
+        block: usize,
+        previous: &Previous,
+        part: &mut [f32],
+    ) {
+        let (cell, units) = (&self.cell, self.cell.units);
+        let current = |input: usize| {
+            let values = extras[input].values::<f32>();
+            match (self.roles[input], extras[input].shape()) {
+                (Role::Sequence, &[_, rows, width]) => row_of(values, previous.step, rows * width),
+                _ => values,
+            }
+        };
+        let (left, room) = room.split_at_mut(rows * units);
+        let mut room = cell.room(block, rows, cell.has_residual.then(|| current(0)), room);
+        let first = usize::from(rows == 1 && !self.blocks_of(0).contains(&block));
+
+        // Each half fetches what follows it: the other blocks' output, and then the next inputs.
+        let mut upcoming = SmallVec::<[_; 8]>::new();
+        for other in self.blocks_of(1 - first).filter(|&other| other != block) {
+            let place = self.place(other, 0, self.recurrent);
+            upcoming.extend_from_slice(&previous.upcoming(other, place));
+        }
+        let half = (self.gather_half(previous, first, left), units);
+        cell.start_gates(&mut room, first, half, &upcoming);
+        upcoming.clear();
+        for (input, _) in extras.iter().zip(&self.roles).filter(|pair| *pair.1 == Role::Sequence) {
+            let width = input.shape()[2];
+            let start = (previous.step + 1) * width;
+            let next = input.values::<f32>().get(start..start + width).unwrap_or_default();
+            next.chunks(units)
+                .for_each(|gate| upcoming.push(Upcoming::new(&gate[cell.own_units(block)])));
+        }
+        let half = (self.gather_half(previous, 1 - first, left), units);
+        cell.complete_gates(&mut room, 1 - first, half, &upcoming);
+
+        let (own, skipped) = (previous.part(block), usize::from(cell.has_residual));
+        let other = |input: usize, row: usize| match self.roles[skipped + input] {
+            Role::State(output) => &own[self.place(block, row, output)],
+            _ => cell.part_of(current(skipped + input), row, block),
+        };
+        cell.combine_gates(&mut room, other, part.chunks_mut(cell.block_units));
+    }
 }
 
 impl Kernel for GatedScan {
     fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
-        let (cell, sequence) = (&self.cell, call.take(EXTRAS));
+        let (cell, first, extras) = (&self.cell, &call.inputs[0], &call.inputs[EXTRAS..]);
         let GatedDense { units, block_units, output_count, .. } = *cell;
-        let [steps, residual_rows, width] = sequence.dims("residual")?;
-        call.inputs[EXTRAS] = Tensor::scratch(DType::F32, &[residual_rows, width])?;
-        let (rows, blocks) = (cell.rows(call.inputs)?, cell.blocks.len());
-        let (first, others) = (&call.inputs[0], &call.inputs[EXTRAS + 1..]);
-
-        // A state is laid out as [block][row][output][block_units], so a thread writes one run.
+        let ([steps, rows], blocks) = (self.sizes(first, extras)?, cell.blocks.len());
+        if rows == 0 {
+            outputs.resize(
+                outputs.len() + output_count,
+                Tensor::zeros(DType::F32, &[steps, 0, units])?,
+            );
+            return Ok(());
+        }
         let block_len = rows * output_count * block_units;
         let mut history = Tensor::scratch(DType::F32, &[steps + 1, blocks, block_len])?;
-        let place = |block: usize, row: usize, output: usize| {
-            let start = block * block_len + (row * output_count + output) * block_units;
-            start..start + cell.own_units(block).len()
-        };
-        let gather = |state: &[f32], output: usize, matrix: &mut [f32]| {
-            for (row, values) in matrix.chunks_mut(units).enumerate() {
-                for (block, part) in values.chunks_mut(block_units).enumerate() {
-                    part.copy_from_slice(&state[place(block, row, output)]);
-                }
-            }
-        };
-        for (initial, output) in std::iter::once(first).chain(others).zip(&self.states) {
-            let Some(output) = *output else { continue };
-            ensure!(initial.rank() > 0, "a state must not be a scalar");
-            for (row, block) in (0..rows).flat_map(|row| (0..blocks).map(move |block| (row, block)))
+        let roles = std::iter::once(Role::State(self.recurrent)).chain(self.roles.iter().copied());
+        for (initial, role) in std::iter::once(first).chain(extras).zip(roles) {
+            let Role::State(output) = role else { continue };
+            for (block, part) in history.values_mut().chunks_mut(block_len).take(blocks).enumerate()
             {
-                let values = &row_of(initial.values(), row, units)[cell.own_units(block)];
-                history.values_mut()[place(block, row, output)].copy_from_slice(values);
+                for row in 0..rows {
+                    let values = &row_of(initial.values(), row, units)[cell.own_units(block)];
+                    part[self.place(block, row, output)].copy_from_slice(values);
+                }
             }
         }
 
         let room = |_| Tensor::scratch(DType::F32, &[rows * units + cell.room_len(rows)]);
         let mut rooms = (0..blocks).map(room).collect::<Result<SmallVec<[_; 2]>>>()?;
-        let (residuals, step_len) = (sequence.values::<f32>(), residual_rows * width);
         call.pool.in_lockstep(
             history.values_mut(),
             block_len,
             &mut rooms,
-            |room, step, block, previous, part| {
-                let (left, room) = room.values_mut::<f32>().split_at_mut(rows * units);
-                gather(previous, self.states[0].unwrap_or_default(), left);
-                let own = cell.own_units(block);
-                let mut targets: SmallVec<[_; 4]> =
-                    part.chunks_mut(block_units).map(|part| &mut part[..own.len()]).collect();
-                let other = |index: usize, row: usize| match self.states[index + 1] {
-                    Some(output) => &previous[place(block, row, output)],
-                    None => cell.part_of(&others[index], row, block),
-                };
-                let residual = Some(&residuals[step * step_len..][..step_len]);
-                cell.run_block(block, (left, residual), other, &mut targets, room);
+            |room, block, previous, part| {
+                self.advance(extras, (rows, room.values_mut()), block, previous, part);
             },
         );
 
-        let states = history.values::<f32>().chunks((blocks * block_len).max(1)).skip(1);
+        let (state_len, share) = (blocks * block_len, steps.div_ceil(blocks).max(1));
         for output in 0..output_count {
             let mut sequence = Tensor::scratch(DType::F32, &[steps, rows, units])?;
-            let matrices = sequence.values_mut().chunks_mut((rows * units).max(1));
-            matrices.zip(states.clone()).for_each(|(matrix, state)| gather(state, output, matrix));
+            call.pool.for_chunks(sequence.values_mut(), share * rows * units, |task, matrices| {
+                let states = history.values()[(1 + task * share) * state_len..].chunks(state_len);
+                for (matrix, state) in matrices.chunks_mut(rows * units).zip(states) {
+                    self.gather(state, output, matrix);
+                }
+            });
             outputs.push(sequence);
         }
         Ok(())
