@@ -8,7 +8,7 @@ import pytest
 
 import tinytf as tf
 from oracle import run, sample
-from tinytf._contrib import layers
+from tinytf._contrib import layers, rnn
 from tinytf._contrib.training import HParams
 
 SCRIPT = """
@@ -34,6 +34,7 @@ def main(arguments):
     tf.logging.set_verbosity(tf.logging.ERROR)
     tf.logging.warning("hidden")
     assert v1 is tf and layers is tf.contrib.layers and AdamOptimizer is tf.train.AdamOptimizer
+    assert tf.version.VERSION == tf.__version__ == "2.22.0"
     flags = tf.app.flags.FLAGS
     product = tf.Session().run(tf.constant(flags.count) * neighbour.FACTOR)
     print(product, flags.rate, flags.loud, flags.fast, arguments[1:])
@@ -109,3 +110,20 @@ def test_contrib_layers():
     assert run(
         tf, [make(0.5)([3.0, -1.0]) for make in (layers.l2_regularizer, layers.l1_regularizer)]
     ) == [2.5, 2]
+
+
+def test_contrib_dense_layers_and_cells():
+    x, ones = sample(2, 3), tf.ones_initializer()
+    hidden = layers.fully_connected(x, 4, weights_initializer=ones, biases_initializer=ones)
+    normal = layers.fully_connected(x, 2, None, layers.layer_norm, scope="out")
+    (output,), _ = rnn.static_rnn(rnn.GRUCell(5), [hidden], dtype=tf.float32)
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        expected = np.maximum(x @ np.ones((3, 4)) + 1, 0)
+        np.testing.assert_allclose(session.run(hidden), expected, atol=1e-6)
+        np.testing.assert_allclose(abs(session.run(normal)), np.ones((2, 2)), atol=1e-4)
+        assert session.run(output).shape == (2, 5)
+    assert [v.op.name for v in tf.model_variables()] == [
+        *("fully_connected/weights", "fully_connected/biases"),
+        *("out/weights", "out/LayerNorm/beta", "out/LayerNorm/gamma"),
+    ]

@@ -48,10 +48,12 @@ if _typing.TYPE_CHECKING:
         tensor_shape as tensor_shape,
         test as test,
         train as train,
+        version as version,
     )
     from tinytf._exports.checks import *
     from tinytf._exports.control_flow import *
     from tinytf._exports.core import *
+    from tinytf._exports.logs import *
     from tinytf._exports.math import *
     from tinytf._exports.models import *
     from tinytf._exports.ops import *
@@ -81,7 +83,7 @@ if _typing.TYPE_CHECKING:
 # Cheapest and most used first: a look-up imports areas until one has the name.
 _AREAS = (
     *("values", "core", "math", "ops", "variables", "control_flow", "checks", "parsing"),
-    *("training", "models"),
+    *("training", "models", "logs"),
 )
 # Running a stored model must not import the areas that build graphs.
 _MODEL_NAMES = ("Model", "load")

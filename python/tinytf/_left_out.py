@@ -8,6 +8,8 @@ _ADVICE = {
     "estimator": f"Estimator is left out: train with tf.Session, or {_EXPORT}",
     "feature_column": f"feature columns are left out with Estimator: {_EXPORT}",
     "function": f"tf.function is left out: build a graph, or {_EXPORT}",
+    "enable_v2_behavior": "TensorFlow 2's behaviour is left out: see tf.enable_eager_execution",
+    "py_function": "py_function is left out: use tf.py_func, whose function takes numpy arrays",
     "contrib": "the few contrib names that tinytf has need tinytf.alias_as_tensorflow()",
     "Supervisor": "Supervisor is left out: use tf.train.MonitoredTrainingSession",
     "python": "TensorFlow's internal modules are left out: use the public names",

@@ -1,6 +1,7 @@
 """Decoding, resizing and adjusting images."""
 
 from tinytf._ops.image_boxes import (
+    combined_non_max_suppression,
     crop_and_resize,
     non_max_suppression,
     non_max_suppression_padded,
@@ -17,7 +18,6 @@ from tinytf._ops.image_color import (
     grayscale_to_rgb,
     hsv_to_rgb,
     per_image_standardization,
-    psnr,
     random_brightness,
     random_contrast,
     random_hue,
@@ -25,8 +25,6 @@ from tinytf._ops.image_color import (
     rgb_to_grayscale,
     rgb_to_hsv,
     rgb_to_yuv,
-    ssim,
-    total_variation,
     yuv_to_rgb,
 )
 from tinytf._ops.image_geometry import (
@@ -53,6 +51,7 @@ from tinytf._ops.image_geometry import (
     transpose,
     transpose as transpose_image,
 )
+from tinytf._ops.image_measures import image_gradients, psnr, sobel_edges, ssim, total_variation
 from tinytf._ops.random_ops import random_crop
 
 __all__ = [
@@ -63,6 +62,7 @@ __all__ = [
     "adjust_hue",
     "adjust_saturation",
     "central_crop",
+    "combined_non_max_suppression",
     "convert_image_dtype",
     "crop_and_resize",
     "crop_to_bounding_box",
@@ -77,6 +77,7 @@ __all__ = [
     "flip_up_down",
     "grayscale_to_rgb",
     "hsv_to_rgb",
+    "image_gradients",
     "non_max_suppression",
     "non_max_suppression_padded",
     "non_max_suppression_with_scores",
@@ -103,6 +104,7 @@ __all__ = [
     "rgb_to_hsv",
     "rgb_to_yuv",
     "rot90",
+    "sobel_edges",
     "ssim",
     "total_variation",
     "transpose",

@@ -15,6 +15,7 @@ from tinytf._ops.elementwise import (
     erfinv as erfinv,
     multiply_no_nan as multiply_no_nan,
     ndtri as ndtri,
+    polyval as polyval,
     reciprocal_no_nan as reciprocal_no_nan,
     softplus as softplus,
     softsign as softsign,

@@ -122,3 +122,50 @@ def test_the_version_is_the_packages():
     tf = tinytf
     cargo = (ROOT / "Cargo.toml").read_text()
     assert f'version = "{tf.__version__}"' in cargo
+
+
+def test_a_text_summary(like_tensorflow):
+    def compute(tf):
+        tf.summary.text("notes", tf.constant(["a", "é"]))
+        (value,) = tf.Summary.FromString(run(tf, tf.summary.merge_all())).value
+        return value.tag, value.metadata.plugin_data.plugin_name, tf.make_ndarray(value.tensor)
+
+    like_tensorflow(compute)
+
+
+def test_a_users_cell_owns_the_variables_that_it_makes(like_tensorflow):
+    def compute(tf):
+        class Cell(tf.nn.rnn_cell.RNNCell):
+            state_size = output_size = 2
+
+            def call(self, inputs, state):
+                output = tf.layers.dense(inputs, 2) + tf.get_variable("c", [], trainable=False)
+                return output, output
+
+        cell = Cell()
+        placed = tf.nn.rnn_cell.DeviceWrapper(cell, "/cpu:0")
+        outputs, _ = tf.nn.static_rnn(placed, [tf.ones([1, 3])] * 2, dtype=tf.float32)
+        kinds = cell.trainable_variables, cell.non_trainable_variables
+        return [[v.name for v in kind] for kind in kinds], outputs[0].device
+
+    like_tensorflow(compute)
+
+
+def test_adam_shows_subclasses_its_tensors(like_tensorflow):
+    def compute(tf):
+        optimizer = tf.train.AdamOptimizer(0.5, 0.25)
+        optimizer.minimize(tf.square(tf.Variable(1.0)))
+        return run(
+            tf, [optimizer._lr_t, optimizer._beta1_t, optimizer._beta2_t, optimizer._epsilon_t]
+        )
+
+    like_tensorflow(compute)
+
+
+def test_logging_counts_the_calls_of_each_line(caplog):
+    logging = tinytf.logging
+    for step in range(5):
+        logging.log_every_n(logging.ERROR, "every %d", 3, step)
+        logging.log_first_n(logging.ERROR, "first %d", 1, step)
+    assert caplog.messages == ["every 0", "first 0", "every 3"]
+    assert tinytf.get_logger().name == caplog.records[0].name

@@ -76,7 +76,7 @@ def test_a_manager_keeps_the_newest_across_restarts(tmp_path, monkeypatch):
     for _ in range(3):
         checkpoint = tf.train.Checkpoint(count=tf.Variable(0))
         manager = tf.train.CheckpointManager(checkpoint, "run", 2)
-        checkpoint.restore(manager.latest_checkpoint)
+        manager.restore_or_initialize()
         checkpoint.count.assign_add(1)
         manager.save()
     assert int(checkpoint.count) == 3

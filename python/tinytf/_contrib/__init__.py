@@ -2,14 +2,10 @@
 
 from typing import Any
 
-from tinytf._contrib import layers, training
+from tinytf._contrib import layers, rnn, training
 
-__all__ = ["layers", "training"]
+__all__ = ["layers", "rnn", "training"]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "rnn":
-        from tinytf.nn import rnn_cell
-
-        return rnn_cell
     raise AttributeError(f"tinytf has no contrib.{name}, only contrib.layers, .rnn and .training")

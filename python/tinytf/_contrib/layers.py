@@ -8,6 +8,60 @@ from typing import Any
 import tinytf as tf
 
 
+def _model_variable(
+    name: str,
+    shape: Any,
+    dtype: Any,
+    initializer: Any,
+    regularizer: Any,
+    trainable: bool,
+    collections: Any,
+) -> Any:
+    """`collections` lists further ones, for all of a layer's variables or by their names."""
+    extra = collections.get(name) if isinstance(collections, dict) else collections
+    keys = [tf.GraphKeys.GLOBAL_VARIABLES, tf.GraphKeys.MODEL_VARIABLES, *(extra or ())]
+    return tf.get_variable(name, shape, dtype, initializer, regularizer, trainable, keys)
+
+
+def fully_connected(
+    inputs: Any,
+    num_outputs: int,
+    activation_fn: Callable[[Any], Any] | None = tf.nn.relu,
+    normalizer_fn: Callable[..., Any] | None = None,
+    normalizer_params: dict[str, Any] | None = None,
+    weights_initializer: Any = tf.glorot_uniform_initializer,
+    weights_regularizer: Any = None,
+    biases_initializer: Any = tf.zeros_initializer,
+    biases_regularizer: Any = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+) -> Any:
+    """A dense layer with the variable `weights`, and `biases` unless it has a normalizer."""
+    with tf.variable_scope(scope, "fully_connected", [inputs], reuse=reuse):
+        inputs = tf.convert_to_tensor(inputs)
+        if not inputs.shape[-1:].is_fully_defined():
+            raise ValueError(f"fully_connected needs the last size of {inputs!r}")
+        shape, dtype = [inputs.shape[-1], num_outputs], inputs.dtype.base_dtype
+        rest = trainable, variables_collections
+        weights = _model_variable(
+            "weights", shape, dtype, weights_initializer, weights_regularizer, *rest
+        )
+        outputs = tf.matmul(inputs, weights)
+        if normalizer_fn is not None:
+            outputs = normalizer_fn(outputs, **(normalizer_params or {}))
+        elif biases_initializer is not None:
+            biases = _model_variable(
+                "biases", shape[1:], dtype, biases_initializer, biases_regularizer, *rest
+            )
+            outputs = tf.nn.bias_add(outputs, biases)
+        outputs = outputs if activation_fn is None else activation_fn(outputs)
+        tf.add_to_collections(outputs_collections or (), outputs)
+        return outputs
+
+
 def layer_norm(
     inputs: Any,
     center: bool = True,
@@ -29,23 +83,9 @@ def layer_norm(
             raise ValueError(f"layer_norm needs the rank and last sizes of {inputs!r}")
 
         def parameter(name: str, initializer: Any) -> Any:
-            extra = (
-                variables_collections.get(name)
-                if isinstance(variables_collections, dict)
-                else variables_collections
-            )
-            collections = [
-                tf.GraphKeys.GLOBAL_VARIABLES,
-                tf.GraphKeys.MODEL_VARIABLES,
-                *(extra or ()),
-            ]
-            return tf.get_variable(
-                name,
-                inputs.shape[begin_params_axis:],
-                dtype,
-                initializer,
-                trainable=trainable,
-                collections=collections,
+            shape = inputs.shape[begin_params_axis:]
+            return _model_variable(
+                name, shape, dtype, initializer, None, trainable, variables_collections
             )
 
         beta = parameter("beta", tf.zeros_initializer()) if center else None

@@ -1,6 +1,6 @@
 """The other op wrappers."""
 
-from tinytf._ops.checks import assert_all_finite as verify_tensor_all_finite
+from tinytf._ops.checks import add_check_numerics_ops, assert_all_finite as verify_tensor_all_finite
 from tinytf._ops.clipping import (
     clip_by_average_norm,
     clip_by_global_norm,
@@ -189,6 +189,7 @@ from tinytf._ops.string_ops import (
 
 __all__ = [
     "Print",
+    "add_check_numerics_ops",
     "arg_max",
     "arg_min",
     "argsort",

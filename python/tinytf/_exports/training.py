@@ -1,7 +1,12 @@
 """Gradients."""
 
 from tinytf._gradients.custom import custom_gradient
-from tinytf._gradients.registry import NoGradient, NoGradient as NotDifferentiable, RegisterGradient
+from tinytf._gradients.registry import (
+    NoGradient,
+    NoGradient as NotDifferentiable,
+    NoGradient as no_gradient,
+    RegisterGradient,
+)
 from tinytf._gradients.symbolic import AggregationMethod, UnconnectedGradients, gradients, hessians
 from tinytf._gradients.tape import GradientTape
 
@@ -15,4 +20,5 @@ __all__ = [
     "custom_gradient",
     "gradients",
     "hessians",
+    "no_gradient",
 ]

@@ -2,6 +2,8 @@
 
 from tinytf._framework.device_spec import DeviceSpec
 from tinytf._framework.modes import (
+    disable_control_flow_v2,
+    disable_tensor_equality,
     disable_v2_behavior,
     disable_v2_tensorshape,
     enable_v2_tensorshape,
@@ -38,6 +40,7 @@ from tinytf.dtypes import (
     uint64,
     variant,
 )
+from tinytf.errors import OpError
 from tinytf.tensor_shape import Dimension, TensorShape, dimension_at_index, dimension_value
 
 __version__ = VERSION
@@ -48,6 +51,7 @@ __all__ = [
     "DType",
     "DeviceSpec",
     "Dimension",
+    "OpError",
     "TensorShape",
     "__version__",
     "as_dtype",
@@ -57,6 +61,8 @@ __all__ = [
     "complex128",
     "dimension_at_index",
     "dimension_value",
+    "disable_control_flow_v2",
+    "disable_tensor_equality",
     "disable_v2_behavior",
     "disable_v2_tensorshape",
     "double",

@@ -166,6 +166,11 @@ def glob(pattern: Path | Iterable[Path]) -> list[str]:
         return sorted(glob_module.glob(name))
 
 
+def join(path: Path, *paths: Path) -> str:
+    """The parts as one path."""
+    return os.path.join(*map(os.fsdecode, (path, *paths)))
+
+
 def listdir(path: Path) -> list[str]:
     """The names in a folder."""
     with accessing(path) as name:

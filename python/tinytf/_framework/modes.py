@@ -22,3 +22,11 @@ def disable_v2_behavior() -> None:
 
     disable_eager_execution()
     disable_v2_tensorshape()
+
+
+def disable_control_flow_v2() -> None:
+    """Build `cond` and `while_loop` from `Switch` and `Merge`, as tinytf always does."""
+
+
+def disable_tensor_equality() -> None:
+    """Make `==` compare tensors by identity, as tinytf always does."""

@@ -12,11 +12,11 @@ from tinytf import dtypes, errors
 from tinytf._framework import tensor_util
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import name_scope
+from tinytf._framework.scopes import control_dependencies, get_default_graph, name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, either, rank_of
-from tinytf._ops.control_flow import Assert, no_op, with_dependencies
+from tinytf._ops.control_flow import Assert, group, no_op, with_dependencies
 
 
 def _comparison(default_name: str, symbol: str, compare: Any, op: Any) -> Callable[..., Any]:
@@ -197,3 +197,17 @@ def is_strictly_increasing(x: Any, name: Name = None) -> Tensor:
     with name_scope(name, "is_strictly_increasing", [x]):
         flat = array_ops.reshape(x, [-1])
         return math_ops.reduce_all(flat[:-1] < flat[1:])
+
+
+def add_check_numerics_ops() -> Any:
+    """An operation that fails at the first float tensor of the graph that is not finite."""
+    checks: list[Tensor] = []
+    for operation in get_default_graph().get_operations():
+        for output in operation.outputs:
+            if not output.dtype.is_floating or output.dtype._is_ref_dtype:
+                continue
+            if operation._control_flow_context is not None:
+                raise ValueError("add_check_numerics_ops cannot reach into a cond or while_loop")
+            with control_dependencies(checks):
+                checks = [array_ops.check_numerics(output, output.name)]
+    return group(checks)

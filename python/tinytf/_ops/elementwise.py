@@ -291,6 +291,18 @@ def log_sigmoid(x: Any, name: Name = None) -> Tensor:
         return negative(softplus(-convert_to_tensor(x, name="x")), scope)
 
 
+def polyval(coeffs: Any, x: Any, name: Name = None) -> Tensor:
+    """The polynomial with a list of coefficients, highest power first, at `x`."""
+    if not isinstance(coeffs, list):
+        raise ValueError(f"coeffs must be a list, not a {type(coeffs).__name__}")
+    with name_scope(name, "polyval", [coeffs, x]):
+        x = convert_to_tensor(x, name="x")
+        total = convert_to_tensor(coeffs[0]) if coeffs else raw_ops.ZerosLike(x=x)
+        for coefficient in coeffs[1:]:
+            total = total * x + coefficient
+        return total
+
+
 def complex(real: Any, imag: Any, name: Name = None) -> Tensor:
     """Complex numbers from their two parts."""
     real, imag = convert_to_tensor(real, name="real"), convert_to_tensor(imag, name="imag")

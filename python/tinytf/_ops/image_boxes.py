@@ -91,3 +91,28 @@ def non_max_suppression_with_scores(
         soft_nms_sigma=soft_nms_sigma,
         name=name or "non_max_suppression_with_scores",
     )[:2]
+
+
+def combined_non_max_suppression(
+    boxes: Any,
+    scores: Any,
+    max_output_size_per_class: Any,
+    max_total_size: Any,
+    iou_threshold: Any = 0.5,
+    score_threshold: Any = -math.inf,
+    pad_per_class: bool = False,
+    clip_boxes: bool = True,
+    name: Name = None,
+) -> Any:
+    """For each image, the best boxes of all classes, their scores and classes, and their number."""
+    return raw_ops.CombinedNonMaxSuppression(
+        boxes=boxes,
+        scores=scores,
+        max_output_size_per_class=max_output_size_per_class,
+        max_total_size=max_total_size,
+        iou_threshold=iou_threshold,
+        score_threshold=score_threshold,
+        pad_per_class=pad_per_class,
+        clip_boxes=clip_boxes,
+        name=name or "combined_non_max_suppression",
+    )

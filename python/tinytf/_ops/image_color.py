@@ -1,4 +1,4 @@
-"""Changing and comparing the values of pixels."""
+"""Changing the values of pixels."""
 
 from __future__ import annotations
 
@@ -12,11 +12,10 @@ from tinytf import dtypes, raw_ops
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
-from tinytf._ops import array_ops, convolution, math_ops, random_ops
+from tinytf._ops import array_ops, math_ops, random_ops
 from tinytf._ops.arguments import Name, thin
-from tinytf._ops.image_geometry import image_tensor
 
-_IMAGE_AXES = [-3, -2, -1]
+IMAGE_AXES = [-3, -2, -1]
 _YUV = [
     [0.299, 0.587, 0.114],
     [-0.14714119, -0.28886916, 0.43601035],
@@ -150,31 +149,9 @@ def per_image_standardization(image: Any) -> Tensor:
         image.shape.with_rank_at_least(3)
         count = math_ops.to_float(math_ops.reduce_prod(array_ops.shape(image)[-3:]))
         spread = math_ops.maximum(
-            math_ops.reduce_std(image, _IMAGE_AXES, True), math_ops.rsqrt(count)
+            math_ops.reduce_std(image, IMAGE_AXES, True), math_ops.rsqrt(count)
         )
-        return math_ops.divide(
-            image - math_ops.reduce_mean(image, _IMAGE_AXES, True), spread, scope
-        )
-
-
-def total_variation(images: Any, name: Name = None) -> Tensor:
-    """The sum of the absolute differences of neighbouring pixels, for each image."""
-    with name_scope(name, "total_variation", [images]):
-        images = image_tensor(images)
-        down = abs(images[..., 1:, :, :] - images[..., :-1, :, :])
-        across = abs(images[..., 1:, :] - images[..., :-1, :])
-        return math_ops.reduce_sum(down, _IMAGE_AXES) + math_ops.reduce_sum(across, _IMAGE_AXES)
-
-
-def psnr(a: Any, b: Any, max_val: Any, name: Name = None) -> Tensor:
-    """The peak signal-to-noise ratio of each pair of images, in decibels."""
-    with name_scope(name, "PSNR", [a, b]):
-        a = convert_to_tensor(a)
-        peak, a, b = (
-            convert_image_dtype(x, dtypes.float32) for x in (math_ops.cast(max_val, a.dtype), a, b)
-        )
-        error = math_ops.reduce_mean(math_ops.squared_difference(a, b), _IMAGE_AXES)
-        return (2 * math_ops.log(peak) - math_ops.log(error)) * (10 / math.log(10))
+        return math_ops.divide(image - math_ops.reduce_mean(image, IMAGE_AXES, True), spread, scope)
 
 
 def _mixer(rows: list[list[float]], is_inverse: bool, doc: str) -> Callable[[Any], Tensor]:
@@ -189,40 +166,3 @@ def _mixer(rows: list[list[float]], is_inverse: bool, doc: str) -> Callable[[Any
 
 rgb_to_yuv = _mixer(_YUV, False, "Luma and two colour differences, from RGB in [0, 1].")
 yuv_to_rgb = _mixer(_YUV, True, "Undoes `rgb_to_yuv`.")
-
-
-def ssim(
-    img1: Any,
-    img2: Any,
-    max_val: Any,
-    filter_size: int = 11,
-    filter_sigma: float = 1.5,
-    k1: float = 0.01,
-    k2: float = 0.03,
-    return_index_map: bool = False,
-) -> Tensor:
-    """The structural similarity of each pair of images, or of each of their Gaussian windows."""
-    with name_scope(None, "SSIM", [img1, img2]):
-        img1 = convert_to_tensor(img1)
-        peak, x, y = (
-            convert_image_dtype(item, dtypes.float32)
-            for item in (math_ops.cast(max_val, img1.dtype), img1, img2)
-        )
-        bell = np.exp(-0.5 * ((np.arange(filter_size) - (filter_size - 1) / 2) / filter_sigma) ** 2)
-        window = np.outer(bell, bell)[:, :, None, None] / bell.sum() ** 2
-        window = array_ops.tile(window.astype(np.float32), [1, 1, array_ops.shape(x)[-1], 1])
-
-        def local_mean(values: Tensor) -> Tensor:
-            sizes = array_ops.sizes_or_tensors(values)
-            images = array_ops.reshape(values, [-1, *sizes[-3:]])
-            means = convolution.depthwise_conv2d(images, window, 1, "VALID")
-            return array_ops.reshape(means, sizes[:-3] + array_ops.sizes_or_tensors(means)[1:])
-
-        mean_x, mean_y = local_mean(x), local_mean(y)
-        product, squares = 2 * mean_x * mean_y, mean_x * mean_x + mean_y * mean_y
-        c1, c2 = (k1 * peak) ** 2, (k2 * peak) ** 2
-        luminance = (product + c1) / (squares + c1)
-        structure = (2 * local_mean(x * y) - product + c2) / (
-            local_mean(x * x + y * y) - squares + c2
-        )
-        return math_ops.reduce_mean(luminance * structure, -1 if return_index_map else _IMAGE_AXES)

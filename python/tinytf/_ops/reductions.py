@@ -115,6 +115,12 @@ def reduce_euclidean_norm(
         return elementwise.sqrt(total, scope)
 
 
+def lbeta(x: Any, name: Name = None) -> Tensor:
+    """The logarithm of the multivariate beta function of the last axis."""
+    with name_scope(name, "lbeta", [x]):
+        return reduce_sum(elementwise.lgamma(x), -1) - elementwise.lgamma(reduce_sum(x, -1))
+
+
 def count_nonzero(
     input_tensor: Any = None,
     axis: Any = None,

@@ -37,7 +37,7 @@ class _ReuseMode(enum.Enum):
 AUTO_REUSE = _ReuseMode.AUTO_REUSE
 
 
-def _stored_variables() -> dict[str, Variable]:
+def stored_variables() -> dict[str, Variable]:
     """The variables that `get_variable` made in the default graph, by full name."""
     collection = get_default_graph().get_collection_ref(_STORE_KEY)
     if not collection:
@@ -96,7 +96,7 @@ def _get_or_create(
     if is_value and shape is not None:
         raise ValueError(f"The initializer of {name} is a value, so do not give a shape")
     dtype, shape = dtypes.as_dtype(dtype).base_dtype, as_shape(shape)
-    store = _stored_variables()
+    store = stored_variables()
     # Eagerly, names need not be unique: only `reuse` finds an earlier variable.
     if name in store and (reuse or not get_default_graph()._is_eager):
         if not reuse:
@@ -455,7 +455,7 @@ class Template:
         if self.variable_scope is None:
             return []
         prefix = f"{self.variable_scope.name}/"
-        return [item for name, item in _stored_variables().items() if name.startswith(prefix)]
+        return [item for name, item in stored_variables().items() if name.startswith(prefix)]
 
     @property
     def global_variables(self) -> list[Variable]:

@@ -42,6 +42,12 @@ class CheckpointManager:
         """The prefix of the newest checkpoint, or None."""
         return self._kept[-1] if self._kept else None
 
+    def restore_or_initialize(self) -> str | None:
+        """Restore the newest checkpoint, if there is one, and return its prefix."""
+        if self.latest_checkpoint is not None:
+            self.checkpoint.restore(self.latest_checkpoint).run_restore_ops()
+        return self.latest_checkpoint
+
     def save(self, checkpoint_number: Any = None) -> str:
         """Write a checkpoint, numbered by `save_counter` by default, and return its prefix."""
         count = self.checkpoint._count_save(None)

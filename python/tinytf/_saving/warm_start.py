@@ -7,7 +7,7 @@ from typing import Any
 
 from tinytf._framework.graph_keys import GraphKeys
 from tinytf._framework.scopes import get_collection, init_scope, name_scope
-from tinytf._ops.variable_scope import _stored_variables
+from tinytf._ops.variable_scope import stored_variables
 from tinytf._ops.variables import Variable
 from tinytf._saving.checkpoint_reader import CheckpointReader, load_checkpoint
 from tinytf._saving.saver_graph import restored_values, saved_as
@@ -17,7 +17,7 @@ from tinytf.tensor_shape import TensorShape
 
 def _assignments(source: str, target: Any) -> Iterator[tuple[str, Variable]]:
     """The checkpoint's key for each variable that one entry of the map stands for."""
-    known = {v.op.name: v for v in get_collection(GraphKeys.GLOBAL_VARIABLES)} | _stored_variables()
+    known = {v.op.name: v for v in get_collection(GraphKeys.GLOBAL_VARIABLES)} | stored_variables()
     if not isinstance(target, str):
         yield from ((source, part) for part in (target if isinstance(target, list) else [target]))
     elif target in known:

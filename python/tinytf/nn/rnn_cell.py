@@ -3,18 +3,18 @@
 from tinytf._layers.rnn_cells import (
     BasicLSTMCell,
     BasicRNNCell,
-    DropoutWrapper,
     GRUCell,
     LSTMCell,
     LSTMStateTuple,
     MultiRNNCell,
-    ResidualWrapper,
     RNNCell,
 )
+from tinytf._layers.rnn_wrappers import DeviceWrapper, DropoutWrapper, ResidualWrapper
 
 __all__ = [
     "BasicLSTMCell",
     "BasicRNNCell",
+    "DeviceWrapper",
     "DropoutWrapper",
     "GRUCell",
     "LSTMCell",

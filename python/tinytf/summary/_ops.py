@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tinytf import raw_ops
+from tinytf import dtypes, protos, raw_ops
+from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.graph_keys import GraphKeys
 from tinytf._framework.scopes import (
     add_to_collections,
@@ -15,6 +16,8 @@ from tinytf._framework.scopes import (
     name_scope,
 )
 from tinytf._framework.tensor import Tensor
+from tinytf._framework.tensor_util import make_tensor_proto
+from tinytf._ops.py_func import py_func
 
 Keys = Iterable[str] | None
 
@@ -30,7 +33,7 @@ def _summary(
 ) -> Tensor:
     """The tag is the operation's name; a family goes in front, to group it in TensorBoard."""
     name, family = (
-        re.sub(r"[^-/\w.]", "_", text or "", flags=re.ASCII).lstrip("/") for text in (name, family)
+        re.sub(r"[^-/\w.]", "_", part or "", flags=re.ASCII).lstrip("/") for part in (name, family)
     )
     prefix = f"{family}/" if family else ""
     with name_scope(prefix + name, None, [value]) as scope:
@@ -72,6 +75,26 @@ def image(
         family,
         max_images=max_outputs,
     )
+
+
+def _text_summary(tag: bytes, text: Any) -> bytes:
+    metadata = {"plugin_data": {"plugin_name": "text"}}
+    value = protos.Summary.Value(
+        tag=tag, metadata=metadata, tensor=make_tensor_proto(text, "string")
+    )
+    return protos.Summary(value=[value]).SerializeToString()
+
+
+def text(name: str, tensor: Any, collections: Keys = None) -> Tensor:
+    """A summary of strings, which TensorBoard shows as Markdown. Python computes it."""
+    tensor = convert_to_tensor(tensor, dtypes.string)
+
+    def op(tag: str, tensor: Tensor, name: str) -> Tensor:
+        summary = py_func(_text_summary, [tag, tensor], dtypes.string, False, name)
+        summary.set_shape([])
+        return summary
+
+    return _summary(op, ("tag", "tensor"), name, tensor, collections, None)
 
 
 def merge(inputs: Iterable[Any], collections: Keys = None, name: str | None = None) -> Tensor:

@@ -259,6 +259,10 @@ class AdamOptimizer(_FusedOptimizer):
     def _prepare(self) -> None:
         super()._prepare()
         self._tensors["beta1_power"], self._tensors["beta2_power"] = self._get_beta_accumulators()
+        # Published variants of Adam subclass this one, and read these.
+        self._lr_t, self._beta1_t, self._beta2_t, self._epsilon_t = (
+            self._tensors[keyword] for keyword in self._hyperparameters
+        )
 
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
         # Every row's averages decay and every row moves, just as with a dense gradient.
