@@ -1,13 +1,11 @@
 //! Threads that go through a sequence of short steps together, each on its own block.
 //!
 //! Starting a pool job for each step would cost as much as the step. Here only the results and one
-//! counter for each block pass between cores, and a thread waits for a result only when it needs it.
+//! counter for each block pass between cores.
 
-use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use crate::gemm::Upcoming;
 use crate::{Pool, SharedSlice};
 
 /// Each on its own pair of cache lines, since `claimed` is polled while `finished` is written.
@@ -58,14 +56,6 @@ impl Previous<'_> {
         let start = self.history.start().wrapping_add(self.start_of(block));
         // SAFETY: the part is in the history, and finished, so it is only read from now on.
         unsafe { std::slice::from_raw_parts(start, self.block_len) }
-    }
-
-    /// What to fetch ahead for some values of a block's part, which may not be written yet.
-    #[inline]
-    pub fn upcoming(&self, block: usize, values: Range<usize>) -> [Upcoming; 2] {
-        let start = self.history.start().wrapping_add(self.start_of(block) + values.start);
-        let finished = self.progress[block].finished.0.as_ptr().cast_const();
-        [Upcoming::at(finished.cast(), 1), Upcoming::at(start, values.len())]
     }
 }
 

@@ -22,7 +22,7 @@ pub use product::{Axis, Product};
 use product::{count, for_each_row, last_offsets, locate};
 use split::{Cut, MAX_ROWS, SHARED_WORK, Split};
 use tile::{Row, Strip, Tiling};
-pub use vector::{Upcoming, multiply_row};
+pub use vector::multiply_row;
 
 use crate::epilogue::{Epilogue, Finish};
 use crate::floats::Scratch;

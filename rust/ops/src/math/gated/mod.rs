@@ -2,17 +2,14 @@
 //! program that combines them.
 //!
 //! Each thread owns some units. It holds their weights in its own cache, and computes all their
-//! gates and results, so threads meet only once a step. The product is the sum of two halves of the
-//! depth, so that in a scan a thread can start on the half that it computed itself.
+//! gates and results, so threads meet only once a step.
 
 mod scan;
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use tinytf_compute::gemm::{
-    Axis, Packed, Product, Right, Strided, Upcoming, multiply, multiply_row,
-};
+use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply, multiply_row};
 use tinytf_compute::{Addend, Epilogue, Isa, Pool};
 
 use super::fused::Program;
@@ -50,8 +47,7 @@ const EXTRAS: usize = 3;
 
 /// Some units' weights and biases, gate after gate.
 struct Block {
-    /// For each half of the depth.
-    weights: [Packed; 2],
+    weights: Packed,
     bias: Vec<f32>,
 }
 
@@ -73,26 +69,6 @@ fn row_of(values: &[f32], row: usize, width: usize) -> &[f32] {
     if values.len() > width { &values[row * width..][..width] } else { values }
 }
 
-/// One half of a depth. With two blocks, it is one's units.
-fn half_of(depth: usize, half: usize) -> Range<usize> {
-    let middle = depth.div_ceil(2).next_multiple_of(LINE).min(depth);
-    if half == 0 { 0..middle } else { middle..depth }
-}
-
-/// Values, and the distance between their rows.
-type Rows<'a> = (&'a [f32], usize);
-
-/// One block's working space for one step.
-struct Room<'a> {
-    block: usize,
-    rows: usize,
-    residual: Option<&'a [f32]>,
-    /// Each row's gates.
-    sums: &'a mut [f32],
-    /// One row's bias and residual, and then the program's temporaries.
-    spare: &'a mut [f32],
-}
-
 impl GatedDense {
     fn new(setup: &Setup) -> Result<Self> {
         let constant =
@@ -111,15 +87,11 @@ impl GatedDense {
                 all.values().chunks(units).flat_map(|gate| &gate[own.clone()]).copied().collect()
             };
             let (values, width) = (gather(weights), gates * own.len());
-            let pack = |rows: Range<usize>| {
-                let matrix = Strided::row_major(&values[rows.start * width..], width);
-                Packed::new(Isa::current(), setup.pool, matrix, [rows.len(), width])
-                    .map_err(|_| status!(ResourceExhausted, "out of memory for the weights"))
-            };
-            Ok(Block {
-                weights: [pack(half_of(depth, 0))?, pack(half_of(depth, 1))?],
-                bias: gather(bias),
-            })
+            let matrix = Strided::row_major(&values, width);
+            let packed = Packed::new(Isa::current(), setup.pool, matrix, [depth, width]);
+            let weights =
+                packed.map_err(|_| status!(ResourceExhausted, "out of memory for the weights"))?;
+            Ok(Block { weights, bias: gather(bias) })
         };
         let program = Program::new(setup.attrs, gates + setup.attrs.size("N")?, output_count)?;
         ensure!(program.gives_results_in_order(), "the results must be computed ones, in order");
@@ -168,89 +140,60 @@ impl GatedDense {
         }
     }
 
-    /// The values that [`Self::room`] needs.
+    /// The working space that [`Self::run_block`] needs.
     fn room_len(&self, rows: usize) -> usize {
-        (rows * self.gates + self.gates.max(self.program.temporaries())) * self.block_units
+        (rows * self.gates + self.program.temporaries()) * self.block_units
     }
 
-    fn room<'a>(
+    /// Fills `sums` with a block's gates for each row.
+    fn compute_gates(
         &self,
         block: usize,
-        rows: usize,
-        residual: Option<&'a [f32]>,
-        values: &'a mut [f32],
-    ) -> Room<'a> {
-        let (sums, spare) = values.split_at_mut(rows * self.blocks[block].bias.len());
-        Room { block, rows, residual, sums, spare }
-    }
-
-    /// Fills `target` with a block's bias, plus its part of one row of the residual.
-    fn offsets(&self, block: usize, residual: Option<&[f32]>, row: usize, target: &mut [f32]) {
-        let (bias, own) = (&self.blocks[block].bias, self.own_units(block));
-        let Some(residual) = residual else { return target.copy_from_slice(bias) };
-        let gates = row_of(residual, row, self.gates * self.units).chunks(self.units);
-        for ((target, bias), gate) in
-            target.chunks_mut(own.len()).zip(bias.chunks(own.len())).zip(gates)
-        {
-            for ((target, bias), value) in target.iter_mut().zip(bias).zip(&gate[own.clone()]) {
-                *target = bias + value;
+        left: &[f32],
+        residual: Option<&[f32]>,
+        sums: &mut [f32],
+    ) {
+        let (Block { weights, bias }, own) = (&self.blocks[block], self.own_units(block));
+        for (row, sums) in sums.chunks_mut(bias.len()).enumerate() {
+            sums.copy_from_slice(bias);
+            let Some(residual) = residual else { continue };
+            let gates = row_of(residual, row, self.gates * self.units).chunks(self.units);
+            for (sums, gate) in sums.chunks_mut(own.len()).zip(gates) {
+                sums.iter_mut().zip(&gate[own.clone()]).for_each(|(sum, value)| *sum += value);
             }
         }
-    }
-
-    /// Starts the gates with one half of the depth. A single row gives the same result from either
-    /// half; more rows must start with the first.
-    fn start_gates(&self, room: &mut Room, half: usize, left: Rows, upcoming: &[Upcoming]) {
-        let weights = &self.blocks[room.block].weights[half];
-        let [depth, width] = weights.shape();
-        if room.rows == 1 {
-            return multiply_row(
-                Isa::current(),
-                &left.0[..depth],
-                weights,
-                None,
-                upcoming,
-                room.sums,
-            );
+        let (isa, width) = (Isa::current(), bias.len());
+        if sums.len() == width {
+            return multiply_row(isa, left, weights, sums);
         }
-        for (row, sums) in room.sums.chunks_mut(width).enumerate() {
-            self.offsets(room.block, room.residual, row, sums);
-        }
-        self.complete_gates(room, half, left, &[]);
-    }
-
-    /// Adds the other half to the gates.
-    fn complete_gates(&self, room: &mut Room, half: usize, left: Rows, upcoming: &[Upcoming]) {
-        let (isa, weights) = (Isa::current(), &self.blocks[room.block].weights[half]);
-        let ([depth, width], (left, step)) = (weights.shape(), left);
-        if room.rows == 1 {
-            let offsets = &mut room.spare[..width];
-            self.offsets(room.block, room.residual, 0, offsets);
-            return multiply_row(isa, &left[..depth], weights, Some(offsets), upcoming, room.sums);
-        }
-        let axes = [Axis::of_rows(room.rows, step, width)];
-        let (product, right) = (Product::of_rows(&axes, depth, width), Right::Packed(weights));
+        let step = if left.len() > self.depth { self.depth } else { 0 };
+        let axes = [Axis::of_rows(sums.len() / width, step, width)];
+        let (product, right) = (Product::of_rows(&axes, self.depth, width), Right::Packed(weights));
         let epilogue = Epilogue { addend: Addend::Output, ..Epilogue::default() };
-        multiply(isa, Pool::INLINE, &product, left, right, &epilogue, room.sums);
+        multiply(isa, Pool::INLINE, &product, left, right, &epilogue, sums);
     }
 
-    /// Fills the block's part of each row of each output; `targets` has them row after row.
+    /// Fills one block's part of each row of each output; `targets` has them row after row.
     /// `other(input, row)` gives the block's part of the program's other inputs.
-    fn combine_gates<'a, 'b>(
+    fn run_block<'a, 'b>(
         &self,
-        room: &mut Room,
+        block: usize,
+        (left, residual): (&[f32], Option<&[f32]>),
         other: impl Fn(usize, usize) -> &'a [f32],
-        mut targets: impl Iterator<Item = &'b mut [f32]>,
+        mut targets: impl ExactSizeIterator<Item = &'b mut [f32]>,
+        room: &mut [f32],
     ) {
-        let units = self.own_units(room.block).len();
-        for (row, sums) in room.sums.chunks(self.gates * units).enumerate() {
+        let (rows, units) = (targets.len() / self.output_count, self.own_units(block).len());
+        let (sums, temporaries) = room.split_at_mut(rows * self.gates * units);
+        self.compute_gates(block, left, residual, sums);
+        for (row, sums) in sums.chunks(self.gates * units).enumerate() {
             let (mut inputs, mut places) = (SmallVec::<[_; 16]>::new(), SmallVec::<[_; 16]>::new());
             sums.chunks(units).for_each(|gate| inputs.push(gate));
             (0..self.other_count).for_each(|input| inputs.push(other(input, row)));
             for target in targets.by_ref().take(self.output_count) {
                 places.push(&mut target[..units]);
             }
-            let temporaries = room.spare.chunks_mut(units).take(self.program.temporaries());
+            let temporaries = temporaries.chunks_mut(units).take(self.program.temporaries());
             temporaries.for_each(|place| places.push(place));
             self.program.run_flat(&inputs, &mut places);
         }
@@ -284,16 +227,11 @@ impl Kernel for GatedDense {
             }
         }
         let (residual, others) = inputs[EXTRAS..].split_at(usize::from(self.has_residual));
-        let (left, residual) = (inputs[0].values::<f32>(), residual.first().map(Tensor::values));
-        let step = if left.len() > self.depth { self.depth } else { 0 };
-        let half = |half: usize| (&left[half_of(self.depth, half).start..], step);
+        let operands = (inputs[0].values(), residual.first().map(Tensor::values));
         call.pool.for_chunks(&mut tasks, 1, |block, task| {
             let (targets, room) = &mut task[0];
-            let mut room = self.room(block, rows, residual, room.values_mut());
-            self.start_gates(&mut room, 0, half(0), &[]);
-            self.complete_gates(&mut room, 1, half(1), &[]);
             let other = |input: usize, row| self.part_of(others[input].values(), row, block);
-            self.combine_gates(&mut room, other, targets.drain(..));
+            self.run_block(block, operands, other, targets.drain(..), room.values_mut());
         });
         Ok(())
     }

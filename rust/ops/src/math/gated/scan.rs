@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use tinytf_compute::Previous;
-use tinytf_compute::gemm::Upcoming;
 
-use super::{EXTRAS, GatedDense, half_of, row_of};
+use super::{EXTRAS, GatedDense, row_of};
 use crate::prelude::*;
 
 /// Where the cell gets an input at each step.
@@ -61,12 +60,12 @@ impl GatedScan {
         start..start + self.cell.own_units(block).len()
     }
 
-    /// Copies one output from a state to its matrix.
-    fn gather(&self, state: &[f32], output: usize, matrix: &mut [f32]) {
-        for (block, part) in state.chunks(state.len() / self.cell.blocks.len()).enumerate() {
+    /// Copies one output from a state, whose part for each block is `part(block)`, to its matrix.
+    fn gather<'a>(&self, part: impl Fn(usize) -> &'a [f32], output: usize, matrix: &mut [f32]) {
+        for block in 0..self.cell.blocks.len() {
+            let (part, own) = (part(block), self.cell.own_units(block));
             for (row, values) in matrix.chunks_mut(self.cell.units).enumerate() {
-                let source = &part[self.place(block, row, output)];
-                values[self.cell.own_units(block)].copy_from_slice(source);
+                values[own.clone()].copy_from_slice(&part[self.place(block, row, output)]);
             }
         }
     }
@@ -82,23 +81,6 @@ impl GatedScan {
             shapes.push(&input.shape()[usize::from(*role == Role::Sequence)..]);
         }
         Ok([steps, self.cell.rows(first, shapes.into_iter())?])
-    }
-
-    /// The blocks that computed one half of the previous output.
-    fn blocks_of(&self, half: usize) -> Range<usize> {
-        let (units, size) = (half_of(self.cell.units, half), self.cell.block_units);
-        units.start / size..units.end.div_ceil(size)
-    }
-
-    /// Copies one half of the previous output to its columns of `left`, and returns the rows there.
-    fn gather_half<'a>(&self, previous: &Previous, half: usize, left: &'a mut [f32]) -> &'a [f32] {
-        for block in self.blocks_of(half) {
-            let (part, own) = (previous.part(block), self.cell.own_units(block));
-            for (row, values) in left.chunks_mut(self.cell.units).enumerate() {
-                values[own.clone()].copy_from_slice(&part[self.place(block, row, self.recurrent)]);
-            }
-        }
-        &left[half_of(self.cell.units, half).start..]
     }
 
     /// Computes one block's part of the next state.
@@ -119,34 +101,14 @@ impl GatedScan {
             }
         };
         let (left, room) = room.split_at_mut(rows * units);
-        let mut room = cell.room(block, rows, cell.has_residual.then(|| current(0)), room);
-        let first = usize::from(rows == 1 && !self.blocks_of(0).contains(&block));
-
-        // Each half fetches what follows it: the other blocks' output, and then the next inputs.
-        let mut upcoming = SmallVec::<[_; 8]>::new();
-        for other in self.blocks_of(1 - first).filter(|&other| other != block) {
-            let place = self.place(other, 0, self.recurrent);
-            upcoming.extend_from_slice(&previous.upcoming(other, place));
-        }
-        let half = (self.gather_half(previous, first, left), units);
-        cell.start_gates(&mut room, first, half, &upcoming);
-        upcoming.clear();
-        for (input, _) in extras.iter().zip(&self.roles).filter(|pair| *pair.1 == Role::Sequence) {
-            let width = input.shape()[2];
-            let start = (previous.step + 1) * width;
-            let next = input.values::<f32>().get(start..start + width).unwrap_or_default();
-            next.chunks(units)
-                .for_each(|gate| upcoming.push(Upcoming::new(&gate[cell.own_units(block)])));
-        }
-        let half = (self.gather_half(previous, 1 - first, left), units);
-        cell.complete_gates(&mut room, 1 - first, half, &upcoming);
-
+        self.gather(|block| previous.part(block), self.recurrent, left);
         let (own, skipped) = (previous.part(block), usize::from(cell.has_residual));
         let other = |input: usize, row: usize| match self.roles[skipped + input] {
             Role::State(output) => &own[self.place(block, row, output)],
             _ => cell.part_of(current(skipped + input), row, block),
         };
-        cell.combine_gates(&mut room, other, part.chunks_mut(cell.block_units));
+        let operands = (&*left, cell.has_residual.then(|| current(0)));
+        cell.run_block(block, operands, other, part.chunks_mut(cell.block_units), room);
     }
 }
 
@@ -193,7 +155,7 @@ impl Kernel for GatedScan {
             call.pool.for_chunks(sequence.values_mut(), share * rows * units, |task, matrices| {
                 let states = history.values()[(1 + task * share) * state_len..].chunks(state_len);
                 for (matrix, state) in matrices.chunks_mut(rows * units).zip(states) {
-                    self.gather(state, output, matrix);
+                    self.gather(|block| &state[block * block_len..], output, matrix);
                 }
             });
             outputs.push(sequence);
