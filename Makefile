@@ -29,8 +29,11 @@ bench: develop $(VENV)/bench.stamp
 	$(BIN)/python -m pip install --quiet --no-deps openvino
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
-wheel: $(VENV)/dev.stamp
-	$(BIN)/maturin build --release --locked --sdist --out dist
+# On Linux, zig links against an old glibc, so that the wheel runs on other machines than this one.
+PORTABLE := $(if $(filter Linux,$(shell uname -s)),--zig --compatibility manylinux2014)
+wheel: $(VENV)/wheel.stamp
+	PATH="$(BIN):$$PATH" maturin build --release --locked --out dist $(PORTABLE) $(ARGS)
+	$(BIN)/maturin sdist --out dist
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

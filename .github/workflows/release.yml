@@ -16,7 +16,7 @@ jobs:
       matrix:
         # Linux on x86-64 and arm64, macOS on Intel and Apple silicon, and Windows on x86-64.
         os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025]
-        python: ["3.10", "3.11", "3.12", "3.13", "3.14"]
+        python: ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
     runs-on: ${{ matrix.os }}
     defaults:
       run:
@@ -28,7 +28,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - uses: PyO3/maturin-action@v1
         with:
-          manylinux: "2_28"
+          manylinux: "2014"
           # Linux builds in a container that has every version of Python.
           args: >-
             --release --locked --out dist
