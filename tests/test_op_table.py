@@ -5,17 +5,15 @@ import re
 import runpy
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from google.protobuf import descriptor_pb2
 
 import tinytf
+from samples import ROOT
 from tinytf import _native
 from tinytf._framework.operation import attr_value
 from tinytf._framework.signature import signature_of
-
-ROOT = Path(__file__).parent.parent
 
 
 def test_the_page_of_ops_is_current():

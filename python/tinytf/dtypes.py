@@ -252,7 +252,7 @@ def as_dtype(type_value: Any) -> DType:
     if type(type_value) is DType:
         return type_value
     found = _find(type_value)
-    if found is None:
+    if found is None or (found is _unknown and type_value == 0):
         raise TypeError(
             f"Cannot convert {type_value!r} to a DType: "
             "give one such as tf.float32, its name, or a numpy type"

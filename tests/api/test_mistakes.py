@@ -64,3 +64,21 @@ def run_cell(inputs):
 def test_the_error_names_the_way_out(mistake, advice, tmp_path):
     with pytest.raises((TypeError, ValueError), match=advice):
         mistake(tf.placeholder(tf.float32, [2, 3, 4]), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error", "advice"),
+    [
+        (lambda path: tf.load(path.read_bytes()), OSError, "not from its content"),
+        (lambda path: tf.load(graph_def()), TypeError, "not from a GraphDef"),
+        (lambda path: tf.load("gs://bucket/model"), FileNotFoundError, "download"),
+        (lambda path: tf.train.import_meta_graph(path), OSError, "import_graph_def"),
+        (lambda path: tf.train.import_meta_graph(path.parent), OSError, "saved_model.load"),
+        (lambda path: tf.gfile.GFile(path).read(), UnicodeDecodeError, "graph.pb.*'rb'"),
+    ],
+)
+def test_a_model_file_given_the_wrong_way(mistake, error, advice, tmp_path):
+    tf.placeholder(tf.float32, [None])
+    tf.train.write_graph(graph_def(), tmp_path, "graph.pb", as_text=False)
+    with pytest.raises(error, match=advice):
+        mistake(tmp_path / "graph.pb")

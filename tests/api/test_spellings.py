@@ -169,3 +169,27 @@ def test_logging_counts_the_calls_of_each_line(caplog):
         logging.log_first_n(logging.ERROR, "first %d", 1, step)
     assert caplog.messages == ["every 0", "first 0", "every 3"]
     assert tinytf.get_logger().name == caplog.records[0].name
+
+
+def test_a_module_finds_and_saves_its_variables(like_tensorflow, tmp_path):
+    def compute(tf):
+        class ScaledUnit(tf.Module):
+            def __init__(self, inner=None):
+                super().__init__()
+                with self.name_scope:
+                    self.weights = {"w": tf.Variable(2.0, name="w"), "n": tf.Variable(1, False)}
+                self.inner = inner
+
+            @tf.Module.with_name_scope
+            def __call__(self, x):
+                return x * self.weights["w"]
+
+        model = ScaledUnit([ScaledUnit()])
+        kinds = model.variables, model.trainable_variables, model.non_trainable_variables
+        with tf.Session() as session:
+            session.run(tf.global_variables_initializer())
+            prefix = tf.train.Checkpoint(model=model).save(str(tmp_path / tf.__name__))
+        names = [[part.name for part in kind] for kind in (*kinds, model.submodules)]
+        return names, model(tf.constant(1.0)).name, tf.train.list_variables(prefix)
+
+    like_tensorflow(compute)

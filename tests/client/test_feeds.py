@@ -100,7 +100,8 @@ def test_a_missing_feed_names_the_placeholder():
 
 
 @pytest.mark.parametrize(
-    ("dtype", "value"), [("bool", [0, 255]), ("int32", 2**40), ("int64", 2**70), ("float32", {1})]
+    ("dtype", "value"),
+    [("bool", [0, 255]), ("bool", 3), ("int32", 2**40), ("int64", 2**70), ("float32", {1})],
 )
 def test_odd_values_end_as_in_tensorflow(like_tensorflow, dtype, value):
     def compute(tf):

@@ -255,7 +255,7 @@ def test_windows_by_key(like_tensorflow, size):
 def test_csv_files(like_tensorflow, tmp_path, start, ending):
     rows = [b"id,skip,text,score", b'1,x,"a, ""b""', b'c",', b"2,y,NA,0.5", b""]
     (tmp_path / "clean.csv").write_bytes(b"\n".join(rows))
-    (tmp_path / "saved.csv").write_bytes(start + ending.join(rows))
+    (tmp_path / "saved.csv").write_bytes(start + ending.join(rows) + ending)
 
     def compute(tf):
         path = str(tmp_path / ("saved.csv" if tf is tinytf else "clean.csv"))
@@ -264,3 +264,14 @@ def test_csv_files(like_tensorflow, tmp_path, start, ending):
         return contents(tf, table.batch(3))
 
     like_tensorflow(compute)
+
+
+def test_a_bad_csv_record_is_named_and_the_rest_goes_on(tmp_path):
+    tf, path = tinytf, tmp_path / "rows.csv"
+    path.write_text('1,"a\nb"\nmany,c\n3,d\n')
+    row = tf.data.experimental.CsvDataset(path, [0, ""]).make_one_shot_iterator().get_next()
+    with tf.Session() as session:
+        assert session.run(row) == (1, b"a\nb")
+        with pytest.raises(tf.errors.InvalidArgumentError, match=r"rows.csv, line 3: 'many,c'"):
+            session.run(row)
+        assert session.run(row) == (3, b"d")

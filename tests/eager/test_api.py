@@ -95,3 +95,16 @@ def test_training_from_a_dataset():
         optimizer.minimize(lambda: tf.nn.l2_loss(tf.gather(table, index) - target), step)  # noqa: B023
     np.testing.assert_allclose(table.numpy(), [0, 1, 2], atol=0.02)
     assert step.numpy() == 150
+
+
+@pytest.mark.parametrize(
+    ("value", "shape", "gradient"), [([1, 2], None, [1, 1]), ([1, 2], [2, 1], [1, 1]), (1, [3], 3)]
+)
+def test_a_constant_of_a_tensor_stays_on_the_tape(value, shape, gradient):
+    x = tf.constant(value, tf.float32)
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = tf.constant(x, tf.float64, shape)
+    assert y.shape == (shape or x.shape)
+    assert tape.gradient(y, x).numpy().tolist() == gradient
+    assert tf.constant(x, tf.int32).numpy().tolist() == value

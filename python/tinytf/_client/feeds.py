@@ -72,6 +72,8 @@ def _as_numeric(value: Any, dtype: np.dtype[Any]) -> np.ndarray:
         source = _from_objects(source, dtype)
     if source.dtype.kind in "SU" and dtype.kind == "b":
         raise TypeError("it is text, and any text, even 'False', would be true")
+    if dtype.kind == "b" and type(value) is int and value not in (0, 1):
+        raise TypeError(f"{value} is neither true nor false")
     if source.dtype.kind in "SU":
         source = source.astype(np.float64 if dtype.kind in "fV" else dtype)
     if source.dtype.kind not in _NUMERIC_KINDS:

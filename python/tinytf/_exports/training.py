@@ -1,4 +1,4 @@
-"""Gradients."""
+"""Gradients, and modules."""
 
 from tinytf._gradients.custom import custom_gradient
 from tinytf._gradients.registry import (
@@ -9,10 +9,12 @@ from tinytf._gradients.registry import (
 )
 from tinytf._gradients.symbolic import AggregationMethod, UnconnectedGradients, gradients, hessians
 from tinytf._gradients.tape import GradientTape
+from tinytf._layers.module import Module
 
 __all__ = [
     "AggregationMethod",
     "GradientTape",
+    "Module",
     "NoGradient",
     "NotDifferentiable",
     "RegisterGradient",

@@ -68,7 +68,11 @@ class GFile:
         if "b" in self.mode:
             return self._call(method, *arguments)
         is_at_start = self.tell() == 0
-        text = self._call(method, *arguments).decode(self._encoding)
+        try:
+            text = self._call(method, *arguments).decode(self._encoding)
+        except UnicodeDecodeError as error:
+            error.reason += f" in {self.name!s}: open a binary file with the mode 'rb'"
+            raise
         return text.removeprefix("\ufeff") if is_at_start else text
 
     def read(self, n: int = -1) -> Any:

@@ -131,6 +131,9 @@ class SparseTensor(_Composite):
         return f"SparseTensor({parts})"
 
 
+SPARSE_TYPES = (SparseTensor, SparseTensorValue)
+
+
 class IndexedSlices(_Composite):
     """The rows `indices` of a tensor of shape `dense_shape`, as the gradient of a gather is."""
 

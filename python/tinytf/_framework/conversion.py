@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -40,6 +41,24 @@ def constant_of(value: _native.Value | _native.Padded, name: str | None) -> Tens
     ).outputs[0]
 
 
+def _without_copying(value: Tensor, dtype: Any, shape: Any, verify_shape: bool) -> Tensor | None:
+    """An eager tensor changed by operations, which a tape sees; None if only packing can."""
+    graph, wanted = value.graph, value.dtype if dtype is None else dtypes.as_dtype(dtype)
+    if wanted is not value.dtype:
+        if not (wanted.is_floating and value.dtype.is_floating):
+            return None
+        attrs = {"SrcT": value.dtype.as_datatype_enum, "DstT": wanted.as_datatype_enum}
+        value = graph._add_operation("Cast", [value], attrs, "Cast").outputs[0]
+    if shape is None or value.shape == shape:
+        return value
+    count = value.shape.num_elements()
+    if verify_shape or count not in (1, math.prod(shape)):
+        return None
+    op_type = "Reshape" if count == math.prod(shape) else "BroadcastTo"
+    inputs = [value, constant(list(shape), dtypes.int32)]
+    return graph._add_operation(op_type, inputs, {"T": wanted.as_datatype_enum}, op_type).outputs[0]
+
+
 def constant(
     value: Any,
     dtype: Any = None,
@@ -48,6 +67,9 @@ def constant(
     verify_shape: bool = False,
 ) -> Tensor:
     """A constant tensor. With `shape`, the last value repeats to fill it."""
+    if isinstance(value, Tensor) and value.graph._is_eager and get_default_graph()._is_eager:
+        if (tensor := _without_copying(value, dtype, shape, verify_shape)) is not None:
+            return tensor
     return constant_of(pack_constant(value, dtype, shape, verify_shape), name)
 
 

@@ -68,7 +68,7 @@ def import_graph_def(
         raise TypeError(f"graph_def must be a GraphDef, not {kind}: see GraphDef.FromString")
     if not isinstance(input_map, (Mapping, type(None))):
         raise TypeError("input_map must map names to tensors")
-    if isinstance(return_elements, (str, bytes)):
+    if isinstance(return_elements, (str, bytes)) and len(return_elements) > 1:
         raise ValueError(f"return_elements must be a list of names, such as [{return_elements!r}]")
     wanted = [_text(element, "return_elements") for element in return_elements or ()]
     inputs = {_text(key, "input_map's keys"): value for key, value in (input_map or {}).items()}

@@ -79,6 +79,11 @@ def _simplify_array(array: Any, dtype: Any, for_message: bool) -> tuple[Any, Any
     if own is dtypes.string:
         if array.dtype.kind in "SU" and array.nbytes >= _MESSAGE_LIMIT:
             _check_size(int(np.char.str_len(array).sum()), for_message)
+        first = array.flat[0]
+        if dtype is not dtypes.string and isinstance(first, (str, bytes)):
+            raise PackingError(
+                f"Expected {dtype.name}, but got the text {first!r:.60}: use astype()"
+            )
         return _simplify_lists(array.tolist(), dtype)
     if array.dtype.names:
         array = array[array.dtype.names[0]]

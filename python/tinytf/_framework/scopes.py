@@ -64,6 +64,11 @@ def graph_of(values: Iterable[Any]) -> Graph:
     return get_default_graph()
 
 
+def scope_prefix(scope: str | None) -> str:
+    """What the names in `scope` start with."""
+    return scope.rstrip("/") + "/" if scope else ""
+
+
 class name_scope:
     """A context that prefixes new operations' names with `name`, or else `default_name`.
 
@@ -113,7 +118,7 @@ def colocate_with(op: Any, ignore_existing: bool = False) -> Scope:
 
 
 def container(container_name: str) -> Scope:
-    """A context whose new variables and tables live in the named container."""
+    """A context whose new variables live in the named container."""
     return get_default_graph().container(container_name)
 
 

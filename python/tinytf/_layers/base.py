@@ -71,7 +71,8 @@ def size_at(shape: TensorShape, axis: int, layer: Layer) -> int:
     return size
 
 
-def _snake_case(name: str) -> str:
+def snake_case(name: str) -> str:
+    """Such as `batch_normalization` for `BatchNormalization`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower().lstrip("_")
 
 
@@ -97,7 +98,7 @@ class Layer:
         _reuse: Any = None,
     ) -> None:
         name = name.name if isinstance(name, VariableScope) else name
-        self._base_name: str = name or _snake_case(type(self).__name__)
+        self._base_name: str = name or snake_case(type(self).__name__)
         self.name: str = name or _numbered(self._base_name)
         self.trainable = trainable
         self.dtype = None if dtype is None else dtypes.as_dtype(dtype).name

@@ -205,13 +205,18 @@ def _same_dtype(x: Any, y: Any) -> tuple[Tensor, Tensor]:
     return x, y
 
 
+def _as_floats(x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    x, y = _same_dtype(x, y)
+    if not x.dtype.is_integer:
+        return x, y
+    wide = dtypes.float64 if x.dtype.size > 2 else dtypes.float32
+    return cast(x, wide), cast(y, wide)
+
+
 def truediv(x: Any, y: Any, name: Name = None) -> Tensor:
     """`x / y`. Integers are divided as floats."""
     with name_scope(name, "truediv", [x, y]) as scope:
-        x, y = _same_dtype(x, y)
-        if x.dtype.is_integer:
-            wide = dtypes.float64 if x.dtype.size > 2 else dtypes.float32
-            x, y = cast(x, wide), cast(y, wide)
+        x, y = _as_floats(x, y)
         return raw_ops.RealDiv(x=x, y=y, name=scope)
 
 
@@ -236,10 +241,7 @@ def floordiv(x: Any, y: Any, name: Name = None) -> Tensor:
 def div_no_nan(x: Any, y: Any, name: Name = None) -> Tensor:
     """`x / y`, or 0 where `y` is 0."""
     with name_scope(name, "div_no_nan", [x, y]) as scope:
-        x, y = _same_dtype(x, y)
-        if x.dtype.is_integer:
-            wide = dtypes.float64 if x.dtype.size > 2 else dtypes.float32
-            x, y = cast(x, wide), cast(y, wide)
+        x, y = _as_floats(x, y)
         return raw_ops.DivNoNan(x=x, y=y, name=scope)
 
 

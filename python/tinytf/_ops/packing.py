@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tinytf import dtypes, raw_ops, tensor_shape
-from tinytf._framework.composite import IndexedSlices, SparseTensor, SparseTensorValue
+from tinytf._framework.composite import SPARSE_TYPES, IndexedSlices, SparseTensor
 from tinytf._framework.conversion import (
     constant,
     convert_to_tensor,
@@ -92,7 +92,7 @@ def convert_to_tensor_or_indexed_slices(value: Any, dtype: Any = None, name: Any
 
 def convert_to_tensor_or_sparse_tensor(value: Any, dtype: Any = None, name: Any = None) -> Any:
     """`convert_to_tensor`, except that sparse values give a `SparseTensor`."""
-    if not isinstance(value, (SparseTensor, SparseTensorValue)):
+    if not isinstance(value, SPARSE_TYPES):
         return convert_to_tensor(value, dtype, name)
     sparse = value if isinstance(value, SparseTensor) else SparseTensor.from_value(value)
     convert_to_tensor(sparse.values, dtype)

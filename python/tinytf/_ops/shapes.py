@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import IndexedSlices, SparseTensor, SparseTensorValue
+from tinytf._framework.composite import SPARSE_TYPES, IndexedSlices, SparseTensor
 from tinytf._framework.conversion import constant, convert_to_tensor
 from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import name_scope
@@ -14,8 +14,6 @@ from tinytf._framework.tensor import Tensor
 from tinytf._ops.arguments import Name, either, full_sizes, rank_of, thin
 from tinytf._ops.elementwise import cast
 from tinytf.tensor_shape import TensorShape, as_shape
-
-_SPARSE = (SparseTensor, SparseTensorValue)
 
 broadcast_to = thin("BroadcastTo", "input shape", "`input` repeated to fill `shape`.")
 identity_n = thin("IdentityN", "input", "Tensors with the same values as those of a list.")
@@ -47,7 +45,7 @@ def shape(input: Any, name: Name = None, out_type: Any = None) -> Tensor:
     """The shape as a vector."""
     out_type = dtypes.int32 if out_type is None else out_type
     with name_scope(name, "Shape", [input]) as scope:
-        if isinstance(input, _SPARSE):
+        if isinstance(input, SPARSE_TYPES):
             return cast(input.dense_shape, out_type)
         input = convert_to_tensor(input)
         if (sizes := full_sizes(input)) is not None:
@@ -64,7 +62,7 @@ def size(input: Any, name: Name = None, out_type: Any = None) -> Tensor:
     """The number of elements."""
     out_type = dtypes.int32 if out_type is None else out_type
     with name_scope(name, "Size", [input]) as scope:
-        if isinstance(input, _SPARSE):
+        if isinstance(input, SPARSE_TYPES):
             return raw_ops.Prod(input=cast(input.dense_shape, out_type), axis=0, name=scope)
         input = convert_to_tensor(input)
         if (sizes := full_sizes(input)) is not None:
@@ -75,7 +73,7 @@ def size(input: Any, name: Name = None, out_type: Any = None) -> Tensor:
 def rank(input: Any, name: Name = None) -> Tensor:
     """The number of axes."""
     with name_scope(name, "Rank", [input]) as scope:
-        if isinstance(input, _SPARSE):
+        if isinstance(input, SPARSE_TYPES):
             return raw_ops.Size(input=input.dense_shape, name=scope)
         input = convert_to_tensor(input)
         if (known := rank_of(input)) is not None:

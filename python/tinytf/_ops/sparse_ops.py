@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import SparseTensor, SparseTensorValue
+from tinytf._framework.composite import SPARSE_TYPES, SparseTensor
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
@@ -14,9 +14,6 @@ from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, either, positive_axis, thin
 from tinytf._ops.checks import assert_equal
 from tinytf._ops.control_flow import with_dependencies
-from tinytf._ops.ordering import argsort
-
-_SPARSE = (SparseTensor, SparseTensorValue)
 
 sparse_to_dense = thin(
     "SparseToDense",
@@ -38,13 +35,7 @@ def _rank(sparse: SparseTensor) -> int:
     return sizes[0]
 
 
-def _flat_positions(indices: Tensor, dense_shape: Tensor) -> Tensor:
-    strides = math_ops.cumprod(dense_shape, exclusive=True, reverse=True)
-    return math_ops.reduce_sum(indices * strides, 1)
-
-
-def _subset(sparse: SparseTensor, rows: Tensor) -> SparseTensor:
-    indices, values = array_ops.gather(sparse.indices, rows), array_ops.gather(sparse.values, rows)
+def _with_elements(sparse: SparseTensor, indices: Tensor, values: Tensor) -> SparseTensor:
     result = SparseTensor(indices, values, sparse.dense_shape)
     result._declared_sizes = sparse._declared_sizes
     return result
@@ -53,8 +44,8 @@ def _subset(sparse: SparseTensor, rows: Tensor) -> SparseTensor:
 def _merged(sparse: SparseTensor, combine: Callable[..., Tensor]) -> SparseTensor:
     """`sparse` in order, with the values at each position combined by a segment op."""
     ordered = reorder(sparse)
-    _, segments = raw_ops.Unique(x=_flat_positions(ordered.indices, ordered.dense_shape))
-    indices = math_ops.segment_max(ordered.indices, segments)
+    indices, segments = raw_ops.UniqueV2(x=ordered.indices, axis=[0])
+    indices.set_shape([None, ordered.indices.shape[1]])
     return SparseTensor(indices, combine(ordered.values, segments), sparse.dense_shape)
 
 
@@ -107,14 +98,20 @@ def reorder(sp_input: Any, name: Name = None) -> SparseTensor:
     """The same elements in row-major order."""
     sparse = _sparse(sp_input)
     with name_scope(name, "SparseReorder", [sparse]):
-        return _subset(sparse, argsort(_flat_positions(sparse.indices, sparse.dense_shape)))
+        indices, values = raw_ops.SparseReorder(
+            input_indices=sparse.indices, input_values=sparse.values, input_shape=sparse.dense_shape
+        )
+        return _with_elements(sparse, indices, values)
 
 
 def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     """The elements for which the vector `to_retain` is true."""
     sparse, keep = _sparse(sp_input), convert_to_tensor(to_retain)
     keep.shape.with_rank(1).assert_is_compatible_with(sparse.values.shape)
-    return _subset(sparse, array_ops.reshape(array_ops.where(keep), [-1]))
+    rows = array_ops.reshape(array_ops.where(keep), [-1])
+    return _with_elements(
+        sparse, *(array_ops.gather(x, rows) for x in (sparse.indices, sparse.values))
+    )
 
 
 def reshape(sp_input: Any, shape: Any, name: Name = None) -> SparseTensor:
@@ -208,12 +205,12 @@ def concat(
 def add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any:
     """`a + b`: sparse if both are, and then without sums of a magnitude under `threshold`."""
     threshold = either("threshold", threshold, "thresh", thresh)
-    if not isinstance(a, _SPARSE):
+    if not isinstance(a, SPARSE_TYPES):
         a, b = b, a
-    if not isinstance(a, _SPARSE):
+    if not isinstance(a, SPARSE_TYPES):
         raise TypeError("At least one of a and b must be a SparseTensor")
     a = _sparse(a)
-    if not isinstance(b, _SPARSE):
+    if not isinstance(b, SPARSE_TYPES):
         return raw_ops.SparseTensorDenseAdd(
             a_indices=a.indices, a_values=a.values, a_shape=a.dense_shape, b=b
         )
@@ -241,7 +238,7 @@ def sparse_dense_matmul(
     sp_a: Any, b: Any, adjoint_a: bool = False, adjoint_b: bool = False, name: Name = None
 ) -> Tensor:
     """The product of a sparse matrix and a dense one, in either order."""
-    if isinstance(b, _SPARSE):
+    if isinstance(b, SPARSE_TYPES):
         turned = sparse_dense_matmul(b, sp_a, not adjoint_b, not adjoint_a, name)
         return array_ops.transpose(turned, conjugate=True)
     sparse = _sparse(sp_a)
@@ -300,10 +297,8 @@ def softmax(sp_input: Any, name: Name = None) -> SparseTensor:
     """The softmax of the stored values along the last axis."""
     with name_scope(name, "SparseSoftmax", [sp_input]):
         sparse = reorder(sp_input)
-        positions = _flat_positions(sparse.indices, sparse.dense_shape)
-        _, rows = raw_ops.Unique(x=positions // sparse.dense_shape[-1])
-        peaks = array_ops.gather(math_ops.segment_max(sparse.values, rows), rows)
-        powers = math_ops.exp(sparse.values - array_ops.stop_gradient(peaks))
         return sparse.with_values(
-            powers / array_ops.gather(math_ops.segment_sum(powers, rows), rows)
+            raw_ops.SparseSoftmax(
+                sp_indices=sparse.indices, sp_values=sparse.values, sp_shape=sparse.dense_shape
+            )
         )

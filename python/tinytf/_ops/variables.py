@@ -20,6 +20,7 @@ from tinytf._framework.scopes import (
     get_default_graph,
     init_scope,
     name_scope,
+    scope_prefix,
 )
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.initial_values import guard_initial_value
@@ -340,8 +341,7 @@ class Variable(Operand):
             return None
 
         def relative(element: Any) -> str:
-            name = "" if element is None else element.name
-            return name.removeprefix(export_scope.rstrip("/") + "/") if export_scope else name
+            return "" if element is None else element.name.removeprefix(scope_prefix(export_scope))
 
         return protos.VariableDef(
             variable_name=relative(self._handle),
@@ -362,7 +362,7 @@ class Variable(Operand):
 
     def _read_proto(self, definition: Any, import_scope: str | None) -> None:
         graph = get_default_graph()
-        prefix = import_scope.rstrip("/") + "/" if import_scope else ""
+        prefix = scope_prefix(import_scope)
 
         def element(name: str) -> Any:
             return graph.as_graph_element(prefix + name) if name else None

@@ -10,7 +10,7 @@ from tinytf import _native, protos
 from tinytf._framework.graph import Graph
 from tinytf._framework.graph_keys import GraphKeys
 from tinytf._framework.importer import import_graph_def
-from tinytf._framework.scopes import get_default_graph
+from tinytf._framework.scopes import get_default_graph, scope_prefix
 from tinytf._framework.signature import signature_of
 from tinytf._saving.collection_defs import export_collection, import_collections
 from tinytf._saving.message_files import parse_text, write_message
@@ -18,12 +18,8 @@ from tinytf._saving.message_files import parse_text, write_message
 # Marks an input from outside an exported scope, which the importer must map.
 _UNBOUND = "$unbound_inputs_"
 _UNBOUND_KEY = "unbound_inputs"
+_OTHER_KINDS = "For a frozen graph, use import_graph_def; for a SavedModel, saved_model.load"
 _ATTR_FIELDS = {"int": "i", "float": "f", "bool": "b", "string": "s", "type": "type"}
-
-
-def scope_prefix(scope: str | None) -> str:
-    """What the names in `scope` start with."""
-    return scope.rstrip("/") + "/" if scope else ""
 
 
 def _as_attr_value(tagged: tuple[str, Any]) -> Any:
@@ -147,6 +143,8 @@ def as_meta_graph(meta_graph_or_file: Any) -> Any:
     path = os.fsdecode(meta_graph_or_file)
     if not os.path.exists(path) and os.path.isfile(f"{path}.meta"):
         raise FileNotFoundError(f"{path} is a checkpoint's prefix: its graph is {path}.meta")
+    if os.path.isdir(path):
+        raise IsADirectoryError(f"{path} is a folder: pass a .meta file. {_OTHER_KINDS}")
     with open(path, "rb") as file:
         content = file.read()
     _native.refuse_foreign_file(path, content[:256])
@@ -155,9 +153,11 @@ def as_meta_graph(meta_graph_or_file: Any) -> Any:
         meta = protos.MetaGraphDef()
         meta = meta.FromString(content) if is_binary else parse_text(content, meta)
     except (DecodeError, ValueError) as error:
-        raise OSError(f"{path} is cut off, or is no MetaGraphDef: {error}") from None
+        raise OSError(
+            f"{path} is cut off, or is no MetaGraphDef ({error}). {_OTHER_KINDS}"
+        ) from None
     if not meta.graph_def.node:
-        raise OSError(f"{path} holds no meta graph: for a frozen graph, use import_graph_def")
+        raise OSError(f"{path} holds no meta graph. {_OTHER_KINDS}")
     return meta
 
 

@@ -172,7 +172,7 @@ class Checkpoint:
             if not is_trackable(item):
                 raise ValueError(
                     f"Checkpoint cannot save {name}={item!r}: pass variables, optimizers, "
-                    "checkpoints, or lists and dicts of those"
+                    "layers, modules, checkpoints, or lists and dicts of those"
                 )
             setattr(self, name, item)
 

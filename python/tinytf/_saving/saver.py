@@ -9,7 +9,12 @@ from typing import Any
 
 from tinytf import errors, protos
 from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import executing_eagerly, get_collection, get_default_graph
+from tinytf._framework.scopes import (
+    executing_eagerly,
+    get_collection,
+    get_default_graph,
+    scope_prefix,
+)
 from tinytf._saving import meta_graph
 from tinytf._saving.checkpoint_reader import CheckpointReader
 from tinytf._saving.checkpoint_state import (
@@ -103,7 +108,7 @@ class Saver:
 
     def to_proto(self, export_scope: str | None = None) -> Any:
         """The `SaverDef` with names relative to `export_scope`; None if outside that scope."""
-        prefix = meta_graph.scope_prefix(export_scope)
+        prefix = scope_prefix(export_scope)
         if not self.saver_def.restore_op_name.startswith(prefix):
             return None
         return _renamed(self.saver_def, lambda name: name.removeprefix(prefix))
@@ -111,7 +116,7 @@ class Saver:
     @staticmethod
     def from_proto(saver_def: Any, import_scope: str | None = None) -> Saver:
         """The saver whose operations a `SaverDef` names."""
-        prefix = meta_graph.scope_prefix(import_scope)
+        prefix = scope_prefix(import_scope)
         return Saver(saver_def=_renamed(saver_def, lambda name: prefix + name))
 
     @property

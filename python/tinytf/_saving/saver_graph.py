@@ -32,7 +32,7 @@ class Saved(NamedTuple):
     @property
     def sizes(self) -> list[int | None] | None:
         if self.handle.dtype == dtypes.resource:
-            return self.handle.graph._native.content_shape(self.handle._endpoint)
+            return self.handle._content_sizes()
         return self.handle._sizes()
 
     def read(self) -> Tensor:

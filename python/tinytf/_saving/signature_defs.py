@@ -8,10 +8,9 @@ from typing import Any
 from tinytf import dtypes, protos
 from tinytf._framework.composite import SparseTensor
 from tinytf._framework.graph import Graph
-from tinytf._framework.scopes import get_default_graph
+from tinytf._framework.scopes import get_default_graph, scope_prefix
 from tinytf._framework.tensor_util import get_static_value, make_tensor_proto
 from tinytf._ops.variables import ResourceVariable
-from tinytf._saving.meta_graph import scope_prefix
 
 _CLASSIFY, _PREDICT, _REGRESS = (
     f"tensorflow/serving/{m}" for m in ("classify", "predict", "regress")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import functools
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +17,8 @@ from tinytf._framework.conversion import constant
 from tinytf._framework.specs import TensorSpec
 from tinytf._ops.parsing import decode_csv
 from tinytf.data._dataset import AUTOTUNE, Dataset, file_names
+from tinytf.data._elements import Element
+from tinytf.data._functions import Pass, element_function
 from tinytf.data._streams import interleaved
 
 
@@ -26,29 +29,37 @@ def _lines(path: str, compression_type: str | None) -> Iterator[bytes]:
             yield text if number else text.removeprefix(codecs.BOM_UTF8)
 
 
-def _joined_in_quotes(lines: Iterator[bytes]) -> Iterator[bytes]:
-    """CSV records. One goes on over the next line while a quote is open."""
-    for line in lines:
+def _csv_records(lines: Iterable[bytes], has_quotes: bool) -> Iterator[tuple[int, bytes]]:
+    """Each record with the number of its first line. It goes on while a quote is open."""
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
         parts, quotes = [line], line.count(b'"')
-        while quotes % 2 and (following := next(lines, None)) is not None:
-            parts.append(following)
-            quotes += following.count(b'"')
-        yield b"\n".join(parts)
+        while has_quotes and quotes % 2 and (following := next(numbered, None)):
+            parts.append(following[1])
+            quotes += following[1].count(b'"')
+        yield number, b"\n".join(parts)
+
+
+def _paths(filenames: Any) -> Dataset:
+    """The dataset of file names that an argument stands for."""
+    if isinstance(filenames, Dataset):
+        return filenames
+    names = file_names(filenames)
+    return Dataset(None, lambda run: [[name] for name in names(run).flat], names)
+
+
+def _path_of(element: Element) -> str:
+    return os.fsdecode(np.asarray(element[0], object).item())
 
 
 class _FileDataset(Dataset):
     def __init__(
         self, filenames: Any, read: Callable[[str], Iterable[bytes]], parallel_reads: Any
     ) -> None:
-        if isinstance(filenames, Dataset):
-            files = filenames
-        else:
-            names = file_names(filenames)
-            files = Dataset(None, lambda run: [[name] for name in names(run).flat], names)
+        files = _paths(filenames)
 
-        def records(element: Any) -> Iterator[list[np.ndarray]]:
-            path = os.fsdecode(np.asarray(element[0], object).item())
-            return ([np.array(record, object)] for record in read(path))
+        def records(element: Element) -> Iterator[list[np.ndarray]]:
+            return ([np.array(record, object)] for record in read(_path_of(element)))
 
         def iterate(run: Any) -> Iterable[Any]:
             is_automatic = parallel_reads == AUTOTUNE
@@ -103,11 +114,6 @@ class CsvDataset(Dataset):
         na_value: str = "",
         select_cols: Sequence[int] | None = None,
     ) -> None:
-        def records(path: str) -> Iterator[bytes]:
-            lines = _lines(path, compression_type)
-            rows = _joined_in_quotes(lines) if use_quote_delim else lines
-            return itertools.islice(rows, int(header), None)
-
         def fields(record: Any) -> tuple[Any, ...]:
             defaults = [
                 constant([], default) if isinstance(default, dtypes.DType) else default
@@ -116,8 +122,28 @@ class CsvDataset(Dataset):
             options = field_delim, use_quote_delim, None, na_value, select_cols
             return tuple(decode_csv(record, defaults, *options))
 
-        parsed = _FileDataset(filenames, records, None).map(fields)
-        super().__init__(parsed.element_spec, parsed._iterate, parsed)
+        files = _paths(filenames)
+        parse = element_function(fields, Dataset(TensorSpec([], dtypes.string), lambda _: ()))
+
+        def parsed(run: Pass, path: str, record: tuple[int, bytes]) -> Element:
+            try:
+                return parse(run, [np.array(record[1], object)])
+            except errors.InvalidArgumentError as error:
+                reason = error.message.partition("record 0, ")[2] or error.message
+                raise type(error)(None, None, f"{path}, line {record[0]}: {reason}") from None
+
+        def rows(run: Pass, path: str) -> Iterator[Element]:
+            records = _csv_records(_lines(path, compression_type), use_quote_delim)
+            # With one column, an empty line is a missing value.
+            kept = (r for r in records if r[1] or len(record_defaults) == 1)
+            return map(
+                functools.partial(parsed, run, path), itertools.islice(kept, int(header), None)
+            )
+
+        def iterate(run: Pass) -> Iterator[Element]:
+            return interleaved(rows(run, _path_of(name)) for name in files._iterate(run))
+
+        super().__init__(parse.specs, iterate, files, parse)
 
 
 class FixedLengthRecordDataset(_FileDataset):

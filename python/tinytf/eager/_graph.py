@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from tinytf import _native, dtypes, protos
+from tinytf import _native, dtypes
 from tinytf._client import placement
 from tinytf._framework import device_spec
 from tinytf._framework.graph import Graph
@@ -18,6 +18,7 @@ from tinytf._framework.operation import attr_value
 from tinytf._framework.signature import signature_of
 from tinytf.eager import _support
 from tinytf.eager._tensor import EagerTensor
+from tinytf.tensor_shape import TensorShape
 
 
 class ExecutedOperation:
@@ -55,16 +56,11 @@ class ExecutedOperation:
         )
 
 
-def _shape_message(sizes: Any) -> Any:
-    dims = [{"size": -1 if size is None else size} for size in sizes or ()]
-    return protos.TensorShapeProto(dim=dims, unknown_rank=sizes is None)
-
-
 _ATTR_READERS: dict[str, Any] = {
     "int": int,
     "float": float,
     "type": dtypes.as_dtype,
-    "shape": _shape_message,
+    "shape": lambda sizes: TensorShape(sizes).as_proto(),
     "string": lambda text: text.encode() if isinstance(text, str) else text,
 }
 

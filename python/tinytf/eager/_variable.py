@@ -71,7 +71,7 @@ class EagerVariable(HasValue, ResourceVariable):
     def __repr__(self) -> str:
         return (
             f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}, "
-            f"numpy={self.numpy()!r}>"
+            f"numpy={self.value()._text(repr)}>"
         )
 
 
