@@ -72,6 +72,7 @@ def test_the_error_names_the_way_out(mistake, advice, tmp_path):
         (lambda path: tf.load(path.read_bytes()), OSError, "not from its content"),
         (lambda path: tf.load(graph_def()), TypeError, "not from a GraphDef"),
         (lambda path: tf.load("gs://bucket/model"), FileNotFoundError, "download"),
+        (lambda path: tf.saved_model.load(tf.Session(), [], "s3://a/b"), OSError, "download"),
         (lambda path: tf.train.import_meta_graph(path), OSError, "import_graph_def"),
         (lambda path: tf.train.import_meta_graph(path.parent), OSError, "saved_model.load"),
         (lambda path: tf.gfile.GFile(path).read(), UnicodeDecodeError, "graph.pb.*'rb'"),

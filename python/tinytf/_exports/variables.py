@@ -28,6 +28,7 @@ from tinytf._ops.state_ops import (
     scatter_sub,
     scatter_update,
 )
+from tinytf._ops.templates import make_template
 from tinytf._ops.variable_collections import (
     assert_variables_initialized,
     global_variables,
@@ -53,7 +54,6 @@ from tinytf._ops.variable_scope import (
     get_local_variable,
     get_variable,
     get_variable_scope,
-    make_template,
     no_regularizer,
     variable_scope,
 )

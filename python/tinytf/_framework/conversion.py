@@ -67,9 +67,9 @@ def constant(
     verify_shape: bool = False,
 ) -> Tensor:
     """A constant tensor. With `shape`, the last value repeats to fill it."""
-    if isinstance(value, Tensor) and value.graph._is_eager and get_default_graph()._is_eager:
-        if (tensor := _without_copying(value, dtype, shape, verify_shape)) is not None:
-            return tensor
+    is_eager = isinstance(value, Tensor) and value.graph._is_eager and get_default_graph()._is_eager
+    if is_eager and (tensor := _without_copying(value, dtype, shape, verify_shape)) is not None:
+        return tensor
     return constant_of(pack_constant(value, dtype, shape, verify_shape), name)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tinytf import _native, errors
+from tinytf._models.paths import local_path
 from tinytf._models.signature import Signature, Signatures
 from tinytf._models.tags import meta_graph_index
 
@@ -107,22 +108,11 @@ def _positive(value: int | None, argument: str) -> int | None:
     return value
 
 
-def _local_path(path: Any) -> str:
-    if not isinstance(path, (str, bytes, os.PathLike)):
-        raise TypeError(f"A model is loaded from its path, not from a {type(path).__name__}")
-    source = os.fsdecode(path)
-    if "\n" in source and not os.path.exists(source):
-        raise OSError("A model is loaded from its path, not from its content: write it to a file")
-    if "://" in source and not os.path.exists(source):
-        raise FileNotFoundError(f"{source}: only local paths work, so download the model first")
-    return source
-
-
 def open_model(
     path: Any, tags: _Names, inputs: _Names, outputs: _Names, settings: Settings, start: bool
 ) -> Model:
     """Without `start`, a model can be described but has no state to run with."""
-    source = _local_path(path)
+    source = local_path(path)
     inputs, outputs = _names(inputs, "inputs"), _names(outputs, "outputs")
     file = _native.ModelFile(source)
     tag_sets = file.tag_sets()

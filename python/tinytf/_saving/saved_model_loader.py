@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tinytf import _native, protos
+from tinytf._models.paths import local_path
 from tinytf._models.tags import meta_graph_index
 from tinytf._saving.meta_graph import add_to_default_graph
 from tinytf._saving.saver import Saver
@@ -30,7 +31,7 @@ def load(
 
     Returns the `MetaGraphDef`. Unlike `tinytf.load`, this puts no limits on what the model does.
     """
-    path = os.fsdecode(export_dir)
+    path = local_path(export_dir)
     file = _native.ModelFile(path)
     tag_sets = file.tag_sets()
     if tag_sets is None:
