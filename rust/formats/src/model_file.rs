@@ -117,12 +117,16 @@ fn parse_binary(path: &Path, file: Bytes) -> Result<Content> {
         error
     };
     let (name, len) = (path.display(), file.len());
-    let is_cut_off = error.is_some_and(|error| error.to_string().contains("underflow"));
+    let problem = error.map(|error| error.to_string()).unwrap_or_default();
     Err(match path.extension().and_then(|ending| ending.to_str()).unwrap_or_default() {
         _ if checkpoint::is_table(&file) => is_checkpoint(path),
         ending if ending.starts_with("data-") => is_checkpoint(path),
         "onnx" => status!(DataLoss, "{name} is an ONNX model: tinytf runs the TensorFlow original"),
-        _ if is_cut_off => {
+        _ if problem.contains("recursion limit") => {
+            let limit = text_format::MAX_NESTING;
+            status!(DataLoss, "{name} has messages that nest deeper than the limit of {limit}")
+        }
+        _ if problem.contains("underflow") => {
             status!(DataLoss, "{name} is cut off after {len} bytes: download it again")
         }
         _ => status!(DataLoss, "{name} is corrupt or cut off, or is no SavedModel or GraphDef"),

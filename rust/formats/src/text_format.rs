@@ -5,7 +5,7 @@ use prost_reflect::{DescriptorPool, DynamicMessage};
 use tinytf_tensor::{Result, status};
 
 /// The parser recurses, and the binary decoder has this limit too.
-const MAX_NESTING: usize = 100;
+pub(crate) const MAX_NESTING: usize = 100;
 
 /// Whether messages nest deeper than the limit. Strings and comments do not count.
 fn is_too_deep(text: &str) -> bool {

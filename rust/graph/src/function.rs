@@ -1,8 +1,10 @@
 //! The function library, and a function's body as a graph.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use prost::Message;
 use rustc_hash::FxHashMap;
 use tinytf_formats::proto::attr_value::Value;
 use tinytf_formats::proto::op_def::ArgDef;
@@ -11,8 +13,10 @@ use tinytf_tensor::{DType, Result, ensure, invalid, status};
 
 use crate::{Attr, Attrs, Edge, FunctionRef, Graph, ImportOptions, NodeId, OpSchema};
 
-/// The longest list that one argument of a function stands for.
-const MAX_LIST_ARGUMENT: usize = 1 << 16;
+/// The most tensors that a function takes, or returns.
+const MAX_ARGUMENTS: usize = 1 << 16;
+/// The most bytes by which attributes and list arguments, spelled out, enlarge a template's body.
+const MAX_GROWTH: usize = 16 << 20;
 
 /// Cheap to clone.
 #[derive(Clone, Debug, Default)]
@@ -46,20 +50,55 @@ fn argument_dtypes(argument: &ArgDef, attrs: &Attrs) -> Result<Vec<DType>> {
         "" => 1,
         name => attrs.size(name)?,
     };
-    ensure!(count <= MAX_LIST_ARGUMENT, "argument '{}' is a list of {count}", argument.name);
+    ensure!(count <= MAX_ARGUMENTS, "argument '{}' is a list of {count}", argument.name);
     Ok(vec![dtype; count])
 }
 
+/// The dtypes of each of a function's arguments, or results.
+fn all_dtypes(arguments: &[ArgDef], attrs: &Attrs) -> Result<Vec<Vec<DType>>> {
+    let mut count = 0;
+    let dtypes = |argument| {
+        let dtypes = argument_dtypes(argument, attrs)?;
+        count += dtypes.len();
+        ensure!(count <= MAX_ARGUMENTS, "a function is past the limit of {MAX_ARGUMENTS} tensors");
+        Ok(dtypes)
+    };
+    arguments.iter().map(dtypes).collect()
+}
+
+/// How many bytes a template's body has gained.
+#[derive(Default)]
+struct Growth(Cell<usize>);
+
+impl Growth {
+    fn add(&self, bytes: usize) -> Result<()> {
+        self.0.set(self.0.get().saturating_add(bytes));
+        ensure!(self.0.get() <= MAX_GROWTH, "the body grows past the limit of {MAX_GROWTH} bytes");
+        Ok(())
+    }
+}
+
 /// Replaces a template's placeholders by the caller's attributes.
-fn substitute(protos: &mut BTreeMap<String, AttrValue>, attrs: &Attrs) -> Result<()> {
+fn substitute(
+    protos: &mut BTreeMap<String, AttrValue>,
+    attrs: &Attrs,
+    growth: &Growth,
+) -> Result<()> {
     for proto in protos.values_mut() {
         match &mut proto.value {
             Some(Value::Placeholder(name)) => {
                 let value =
                     attrs.get(name).ok_or_else(|| invalid!("attribute '{name}' is unset"))?;
                 *proto = value.to_proto()?;
+                let wire = proto.encode_to_vec();
+                growth.add(wire.len())?;
+                if matches!(value, Attr::Function(_)) {
+                    // Each call can wrap it in more functions, and decoding limits the nesting.
+                    let is_shallow = AttrValue::decode(&wire[..]).is_ok();
+                    ensure!(is_shallow, "an attribute nests deeper than the limit of 100");
+                }
             }
-            Some(Value::Func(function)) => substitute(&mut function.attr, attrs)?,
+            Some(Value::Func(function)) => substitute(&mut function.attr, attrs, growth)?,
             _ => {}
         }
     }
@@ -73,6 +112,10 @@ impl Library {
 
     pub fn functions(&self) -> impl Iterator<Item = (&str, &FunctionDef)> {
         self.functions.iter().map(|(name, function)| (name.as_str(), &**function))
+    }
+
+    pub fn nodes_of(&self, name: &str) -> &[NodeDef] {
+        self.functions.get(name).map_or(&[], |function| &function.node_def)
     }
 
     fn get(&self, name: &str) -> Result<(&FunctionDef, &OpDef)> {
@@ -104,8 +147,7 @@ impl Library {
     }
 
     pub(crate) fn result_dtypes(&self, name: &str, attrs: &Attrs) -> Result<Vec<DType>> {
-        let results = self.get(name)?.1.output_arg.iter();
-        Ok(results.map(|arg| argument_dtypes(arg, attrs)).collect::<Result<Vec<_>>>()?.concat())
+        Ok(all_dtypes(&self.get(name)?.1.output_arg, attrs)?.concat())
     }
 
     fn first_port(&self, def: &NodeDef, output: &str, schema: &dyn OpSchema) -> Result<usize> {
@@ -144,8 +186,10 @@ impl Library {
     ) -> Result<Body> {
         let mut nodes = Vec::new();
         let mut arguments = FxHashMap::<&str, Vec<String>>::default();
-        for argument in &signature.input_arg {
-            for (index, dtype) in argument_dtypes(argument, attrs)?.into_iter().enumerate() {
+        let (declared, growth) = (&signature.input_arg, &Growth::default());
+        for (argument, dtypes) in declared.iter().zip(all_dtypes(declared, attrs)?) {
+            growth.add(dtypes.len().saturating_sub(1) * argument.name.len())?;
+            for (index, dtype) in dtypes.into_iter().enumerate() {
                 // No node of a function has a bracket in its name.
                 let name = format!("{}[{index}]", argument.name);
                 arguments.entry(&argument.name).or_default().push(name.clone());
@@ -156,7 +200,7 @@ impl Library {
         let argument_count = nodes.len();
 
         let mut templates = def.node_def.clone();
-        templates.iter_mut().try_for_each(|node| substitute(&mut node.attr, attrs))?;
+        templates.iter_mut().try_for_each(|node| substitute(&mut node.attr, attrs, growth))?;
         let by_name: FxHashMap<_, _> = templates.iter().map(|n| (n.name.as_str(), n)).collect();
         // Inside a function, a tensor is `argument`, `argument:index` or `node:output:index`.
         let translate = |reference: &str| -> Result<Vec<String>> {
@@ -166,7 +210,11 @@ impl Library {
                 return Ok(vec![format!("^{}", argument.map_or(name, String::as_str))]);
             }
             let (name, output, index) = match *reference.split(':').collect::<Vec<_>>() {
-                [name] => return arguments.get(name).cloned().ok_or_else(unknown),
+                [name] => {
+                    let list = arguments.get(name).ok_or_else(unknown)?;
+                    growth.add(list.iter().skip(1).map(String::len).sum())?;
+                    return Ok(list.clone());
+                }
                 [name, index] if arguments.contains_key(name) => {
                     return Ok(vec![format!("{name}[{index}]")]);
                 }

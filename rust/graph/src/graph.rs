@@ -10,6 +10,11 @@ use crate::{Attr, Attrs, Fact, Library};
 
 pub type NodeId = usize;
 
+/// A few bytes of a file can declare a long list of outputs. A graph may have this many, besides
+/// [`FREE_OUTPUTS`] for each node.
+const MAX_OUTPUTS: usize = 1 << 20;
+const FREE_OUTPUTS: usize = 8;
+
 /// One output of a node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Edge {
@@ -60,12 +65,18 @@ pub struct Graph {
     nodes: Vec<Node>,
     by_name: FxHashMap<Arc<str>, NodeId>,
     consumers: FxHashMap<Edge, Vec<NodeId>>,
+    output_count: usize,
     pub library: Library,
 }
 
 impl Graph {
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
+    }
+
+    /// The outputs of all nodes together.
+    pub fn output_count(&self) -> usize {
+        self.output_count
     }
 
     pub fn node(&self, id: NodeId) -> Result<&Node> {
@@ -109,6 +120,7 @@ impl Graph {
     pub fn add(&mut self, mut node: Node, schema: &dyn OpSchema) -> Result<NodeId> {
         self.complete(&mut node, schema).map_err(|error| error.at_node(&node.name, &node.op))?;
         let id = self.nodes.len();
+        self.output_count += node.outputs.len();
         self.by_name.insert(node.name.clone(), id);
         node.inputs.iter().for_each(|&edge| self.consumers.entry(edge).or_default().push(id));
         self.nodes.push(node);
@@ -126,6 +138,10 @@ impl Graph {
         } else if let Some(outputs) = schema.infer(&node.op, attrs, &inputs)? {
             node.outputs = outputs;
         }
+        ensure!(
+            self.output_count + node.outputs.len() <= MAX_OUTPUTS + FREE_OUTPUTS * self.nodes.len(),
+            "the graph's outputs are past the limit of {MAX_OUTPUTS}, and {FREE_OUTPUTS} a node"
+        );
         Ok(())
     }
 
@@ -133,6 +149,7 @@ impl Graph {
     pub(crate) fn truncate(&mut self, len: usize) {
         for node in self.nodes.drain(len..) {
             self.by_name.remove(&node.name);
+            self.output_count -= node.outputs.len();
         }
         self.consumers.values_mut().for_each(|consumers| consumers.retain(|&id| id < len));
     }

@@ -81,6 +81,13 @@ impl Variable {
     }
 }
 
+impl Drop for Variable {
+    fn drop(&mut self) {
+        // It may hold another variable's handle.
+        crate::containers::release(self.lock().take());
+    }
+}
+
 macro_rules! legacy_variable {
     ($name:literal) => {
         Op::new(

@@ -33,7 +33,7 @@ pub fn with_limit<R>(limit: Option<usize>, work: impl FnOnce() -> R) -> R {
 }
 
 #[inline]
-pub(crate) fn charge(bytes: usize) -> Result<()> {
+fn charge(bytes: usize) -> Result<()> {
     let Some(Budget { limit, used }) = BUDGET.get() else { return Ok(()) };
     let used = used.saturating_add(bytes);
     if used > limit {
@@ -48,10 +48,25 @@ pub(crate) fn charge(bytes: usize) -> Result<()> {
 }
 
 #[inline]
-pub(crate) fn refund(bytes: usize) {
+fn refund(bytes: usize) {
     if let Some(Budget { limit, used }) = BUDGET.get() {
         BUDGET.set(Some(Budget { limit, used: used.saturating_sub(bytes) }));
     }
+}
+
+/// Fails if a kernel's working space does not fit beside the live tensors.
+#[inline]
+pub fn check(bytes: usize) -> Result<()> {
+    charge(bytes).map(|()| refund(bytes))
+}
+
+/// An empty vector with room for `len` items, where a value or attribute may make that absurd.
+pub fn with_room<T>(len: usize) -> Result<Vec<T>> {
+    check(len.saturating_mul(size_of::<T>()))?;
+    let mut items = Vec::new();
+    let reserved = items.try_reserve_exact(len);
+    reserved.map_err(|_| status!(ResourceExhausted, "out of memory for {len} working values"))?;
+    Ok(items)
 }
 
 /// Fails if the text of a kernel's result does not fit. Strings are shared and freed one by one,
@@ -60,18 +75,26 @@ pub fn check_text(strings: &[Bytes]) -> Result<()> {
     if BUDGET.get().is_none() {
         return Ok(());
     }
-    let bytes = strings.iter().map(Bytes::len).fold(0, usize::saturating_add);
-    charge(bytes).map(|()| refund(bytes))
+    check(strings.iter().map(Bytes::len).fold(0, usize::saturating_add))
 }
 
 /// Bytes that count against the budget while this lives.
-#[derive(Debug)]
-pub(crate) struct Charge(usize);
+#[derive(Debug, Default)]
+pub struct Charge(usize);
 
 impl Charge {
     #[inline]
-    pub(crate) fn new(bytes: usize) -> Result<Self> {
+    pub fn new(bytes: usize) -> Result<Self> {
         charge(bytes).map(|()| Self(bytes))
+    }
+}
+
+/// A clone counts even past the limit, so the next check fails.
+impl Clone for Charge {
+    fn clone(&self) -> Self {
+        let add = |Budget { limit, used }| Budget { limit, used: self.0.saturating_add(used) };
+        BUDGET.set(BUDGET.get().map(add));
+        Self(self.0)
     }
 }
 

@@ -60,14 +60,6 @@ pub(crate) fn positions(indices: &Tensor, limit: usize, role: &str) -> Result<Po
     }
 }
 
-/// An empty vector with room for `len` items, or an error for want of memory.
-pub(crate) fn with_room<T>(len: usize) -> Result<Vec<T>> {
-    let mut items = Vec::new();
-    let reserved = items.try_reserve_exact(len);
-    reserved.map_err(|_| status!(ResourceExhausted, "out of memory for {len} indices"))?;
-    Ok(items)
-}
-
 /// The index on each axis of a flat position.
 pub(crate) fn coordinates(mut position: usize, shape: &[usize]) -> Shape {
     let mut place = Shape::from_slice(shape);

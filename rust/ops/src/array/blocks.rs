@@ -305,7 +305,7 @@ fn extract_patches(setup: &Setup) -> KernelResult {
         if element_count(&shape)? == 0 {
             return Tensor::zeros(images.dtype(), &shape);
         }
-        let mut positions = with_room(down * across * taps)?;
+        let mut positions = budget::with_room(down * across * taps)?;
         for patch in 0..down * across {
             for row_tap in 0..rows.taps {
                 let row = rows.index(height, down, patch / across, row_tap);

@@ -184,7 +184,8 @@ impl Band {
         };
         let sizes = match (width, wanted) {
             (Some(width), Some(wanted)) => {
-                let least = [width as i64 - self.high.min(0), width as i64 + self.low.max(0)];
+                let least = [-self.high.min(0), self.low.max(0)];
+                let least = least.map(|offset| offset.saturating_add_unsigned(width as u64));
                 let sizes = match wanted {
                     [-1, -1] => [least[0].max(least[1]); 2],
                     _ => [0, 1].map(|at| if wanted[at] == -1 { least[at] } else { wanted[at] }),
@@ -210,7 +211,7 @@ impl Band {
             return Ok((Vec::new(), 0));
         }
         let width = self.width(rows, columns)?;
-        let mut positions = with_room(width * self.count())?;
+        let mut positions = budget::with_room(width * self.count())?;
         for k in (self.low..=self.high).rev() {
             let (row, column) = ((-k).max(0) as usize, k.max(0) as usize);
             let len = (rows - row).min(columns - column);

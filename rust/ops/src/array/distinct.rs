@@ -42,9 +42,10 @@ pub(crate) const OPS: &[Op] = &[
 ];
 
 /// For each key, the position of the first that equals it.
-fn first_equals<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> Vec<usize> {
-    let mut seen = FxHashMap::default();
-    keys.enumerate().map(|(position, key)| *seen.entry(key).or_insert(position)).collect()
+fn first_equals<K: Hash + Eq>(keys: impl ExactSizeIterator<Item = K>) -> Result<Vec<usize>> {
+    let (mut firsts, mut seen) = (budget::with_room(keys.len())?, FxHashMap::default());
+    firsts.extend(keys.enumerate().map(|(position, key)| *seen.entry(key).or_insert(position)));
+    Ok(firsts)
 }
 
 /// The same for a tensor's elements. Both zeros are equal, and a NaN equals nothing.
@@ -60,7 +61,7 @@ fn first_equal_elements(input: &Tensor) -> Result<Vec<usize>> {
             Ok(())
         })?;
     }
-    let mut firsts = by_width!(dtype, T => Ok(first_equals(values.values::<T>().iter())))?;
+    let mut firsts = by_width!(dtype, T => first_equals(values.values::<T>().iter()))?;
     nans.into_iter().for_each(|position| firsts[position] = position);
     Ok(firsts)
 }
@@ -75,7 +76,7 @@ fn first_equal_slices(input: &Tensor, axis: usize, pool: Pool) -> Result<Vec<usi
     let (elements, count) =
         (first_equal_elements(&permute(input, &order, pool)?)?, input.shape()[axis]);
     let len = elements.len().checked_div(count).unwrap_or(0);
-    Ok(first_equals((0..count).map(|slice| &elements[slice * len..][..len])))
+    first_equals((0..count).map(|slice| &elements[slice * len..][..len]))
 }
 
 /// The axis whose slices are compared. Without one, the input must be a vector.

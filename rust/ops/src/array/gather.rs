@@ -151,6 +151,8 @@ pub(crate) fn flat_positions(
     sizes: &[usize],
     lenient: bool,
 ) -> Result<Positions> {
+    // Indices with no coordinates take no memory, however many there are.
+    budget::check(count.saturating_mul(size_of::<usize>()))?;
     let (coordinates, mut positions) = (ints(indices)?, Positions::new());
     positions
         .try_reserve_exact(count)

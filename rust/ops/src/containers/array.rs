@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{add, resize};
+use super::{Slots, add};
 use crate::prelude::*;
 
 #[derive(Default)]
@@ -33,19 +33,19 @@ struct Gradient {
 
 pub(super) struct Elements {
     pub options: Options,
-    slots: Vec<Slot>,
+    slots: Slots<Slot>,
     writes: usize,
     has_added: bool,
     is_closed: bool,
-    gradients: Vec<Gradient>,
+    gradients: Slots<Gradient>,
 }
 
 pub(super) struct TensorArray(Mutex<Elements>);
 
 impl TensorArray {
     pub(super) fn new(options: Options, len: usize) -> Result<Arc<Self>> {
-        let (mut slots, gradients) = (Vec::new(), Vec::new());
-        resize(&mut slots, len)?;
+        let (mut slots, gradients) = (Slots::default(), Slots::default());
+        slots.resize(len)?;
         let elements =
             Elements { options, slots, writes: 0, has_added: false, is_closed: false, gradients };
         Ok(Arc::new(Self(Mutex::new(elements))))
@@ -69,7 +69,7 @@ impl Elements {
     }
 
     pub(super) fn close(&mut self) {
-        (self.slots, self.is_closed) = (Vec::new(), true);
+        (self.slots, self.is_closed) = (Slots::default(), true);
     }
 
     pub(super) fn expect_dtype(&self, dtype: DType) -> Result<()> {
@@ -86,7 +86,7 @@ impl Elements {
                 options.grows,
                 "Tried to write to index {index} but array is not resizeable and size is: {len}"
             );
-            resize(&mut self.slots, index + 1)?;
+            self.slots.resize(index + 1)?;
         }
         ensure!(
             options.element_shape.admits(shape),
@@ -127,7 +127,7 @@ impl Elements {
         let position = position
             .ok_or_else(|| invalid!("Tried to read from index {index} but array size is: {len}"))?;
         if position >= len {
-            resize(&mut self.slots, position + 1)?;
+            self.slots.resize(position + 1)?;
         }
         let slot = &mut self.slots[position];
         ensure!(
@@ -172,15 +172,15 @@ impl Elements {
                 ..self.options
             };
             let array = TensorArray::new(options, 0)?;
-            self.gradients.push(Gradient { source: source.clone(), array, writes_seen: None });
+            self.gradients.push(Gradient { source: source.clone(), array, writes_seen: None })?;
         }
         let position = known.unwrap_or(self.gradients.len() - 1);
         let gradient = &mut self.gradients[position];
         // The gradient of an early read may be asked for before the last write.
         if gradient.writes_seen.replace(self.writes) != Some(self.writes) {
             let slots = &mut gradient.array.lock().slots;
-            resize(slots, slots.len().max(self.slots.len()))?;
-            for (slot, forward) in slots.iter_mut().zip(&self.slots) {
+            slots.resize(slots.len().max(self.slots.len()))?;
+            for (slot, forward) in slots.iter_mut().zip(self.slots.iter()) {
                 if let (None, Some(shape)) = (&slot.shape, &forward.shape) {
                     slot.shape = Some(prefix.iter().chain(shape).copied().collect());
                 }

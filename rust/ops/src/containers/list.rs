@@ -1,9 +1,12 @@
 //! TensorFlow 2's tensor list: a value in a variant, which an op changes in place when it holds
 //! the only copy.
 
-use super::{add, resize};
+use super::{Slots, add};
 use crate::array::zeros_like;
 use crate::prelude::*;
+
+/// How deep lists of lists nest. Adding and zeroing them recurse.
+const MAX_DEPTH: usize = 64;
 
 #[derive(Clone)]
 pub(crate) struct TensorList {
@@ -12,14 +15,16 @@ pub(crate) struct TensorList {
     /// The most elements that it may hold.
     pub(super) capacity: usize,
     /// An element that was never set reads as zeros.
-    pub(super) items: Vec<Option<Tensor>>,
+    pub(super) items: Slots<Option<Tensor>>,
+    /// At least how many lists nest in this one.
+    depth: usize,
 }
 
 impl TensorList {
     pub(super) fn new(dtype: DType, element_shape: PartialShape, len: usize) -> Result<Self> {
-        let mut list = Self { dtype, element_shape, capacity: usize::MAX, items: Vec::new() };
-        resize(&mut list.items, len)?;
-        Ok(list)
+        let mut items = Slots::default();
+        items.resize(len)?;
+        Ok(Self { dtype, element_shape, capacity: usize::MAX, items, depth: 0 })
     }
 
     /// The list in a variant, whose elements must be `dtype`.
@@ -28,6 +33,15 @@ impl TensorList {
         let list = variant.object::<Self>()?;
         list.expect_dtype(dtype)?;
         Ok(list)
+    }
+
+    /// The list in a variant, copied first if it is shared.
+    #[inline]
+    pub(super) fn of_mut(variant: &mut Tensor) -> Result<&mut Self> {
+        if !variant.is_unique() {
+            budget::check(size_of_val(&*variant.object::<Self>()?.items))?;
+        }
+        variant.object_mut()
     }
 
     #[inline]
@@ -49,8 +63,13 @@ impl TensorList {
         self.expect_dtype(item.dtype())?;
         let (shape, expected) = (item.shape(), &self.element_shape);
         ensure!(expected.admits(shape), "the list's elements have shape {expected}, not {shape:?}");
+        if self.dtype == DType::Variant {
+            let depth = item.object::<Self>()?.depth + 1;
+            ensure!(depth < MAX_DEPTH, "tensor lists are nested past the limit of {MAX_DEPTH}");
+            self.depth = self.depth.max(depth);
+        }
         if position >= self.items.len() {
-            resize(&mut self.items, position + 1)?;
+            self.items.resize(position + 1)?;
         }
         self.items[position] = Some(item);
         Ok(())
@@ -74,19 +93,23 @@ impl TensorList {
     }
 
     pub(crate) fn zeros_like(&self) -> Result<Self> {
-        let items = self.items.iter().map(|item| item.as_ref().map(zeros_like).transpose());
-        let (items, element_shape) = (items.collect::<Result<_>>()?, self.element_shape.clone());
-        Ok(Self { items, element_shape, ..*self })
+        let mut items = Slots::default();
+        items.resize(self.items.len())?;
+        for (zeros, item) in items.iter_mut().zip(self.items.iter()) {
+            *zeros = item.as_ref().map(zeros_like).transpose()?;
+        }
+        Ok(Self { items, element_shape: self.element_shape.clone(), ..*self })
     }
 
     /// The element-wise sum of two variants that hold lists.
     pub(crate) fn add(mut left: Tensor, right: &Tensor) -> Result<Tensor> {
-        let sum = left.object_mut::<Self>()?;
+        let sum = Self::of_mut(&mut left)?;
         let other = Self::of(right, sum.dtype)?;
         let (ours, theirs) = (sum.items.len(), other.items.len());
         ensure!(ours == theirs, "cannot add lists of {ours} and {theirs} elements");
         sum.element_shape = sum.element_shape.merge(&other.element_shape)?;
-        for (item, other) in sum.items.iter_mut().zip(&other.items) {
+        sum.depth = sum.depth.max(other.depth);
+        for (item, other) in sum.items.iter_mut().zip(other.items.iter()) {
             *item = match (item.take(), other) {
                 (Some(item), Some(other)) => Some(add(item, other)?),
                 (item, other) => item.or_else(|| other.clone()),

@@ -141,11 +141,9 @@ fn partial_shape(sizes: &Tensor) -> Result<PartialShape> {
 
 fn empty(call: &mut Call, dtype: DType) -> Result<Tensor> {
     let limit = int_scalar(&call.inputs[1], "max_num_elements")?;
-    let list = TensorList::new(dtype, partial_shape(&call.inputs[0])?, 0)?;
-    Ok(Tensor::variant(TensorList {
-        capacity: usize::try_from(limit).unwrap_or(usize::MAX),
-        ..list
-    }))
+    let mut list = TensorList::new(dtype, partial_shape(&call.inputs[0])?, 0)?;
+    list.capacity = usize::try_from(limit).unwrap_or(usize::MAX);
+    Ok(Tensor::variant(list))
 }
 
 fn reserve(call: &mut Call, dtype: DType) -> Result<Tensor> {
@@ -181,7 +179,7 @@ fn scatter(call: &mut Call, dtype: DType) -> Result<Tensor> {
 
 fn scatter_into(call: &mut Call) -> Result<Tensor> {
     let mut variant = call.take(0);
-    scatter_rows(variant.object_mut()?, &call.inputs[1], &call.inputs[2])?;
+    scatter_rows(TensorList::of_mut(&mut variant)?, &call.inputs[1], &call.inputs[2])?;
     Ok(variant)
 }
 
@@ -196,7 +194,7 @@ fn set_item(setup: &Setup) -> KernelResult {
     let grows = setup.attrs.bool("resize_if_index_out_of_bounds")?;
     kernel(move |call| {
         let (mut variant, index) = (call.take(0), int_scalar(&call.inputs[1], "index")?);
-        let list = variant.object_mut::<TensorList>()?;
+        let list = TensorList::of_mut(&mut variant)?;
         let position = if grows { to_size(index, "index")? } else { list.position(index)? };
         list.set(position, call.take(2))?;
         Ok(variant)
@@ -205,7 +203,7 @@ fn set_item(setup: &Setup) -> KernelResult {
 
 fn push_back(call: &mut Call) -> Result<Tensor> {
     let mut variant = call.take(0);
-    let list = variant.object_mut::<TensorList>()?;
+    let list = TensorList::of_mut(&mut variant)?;
     let len = list.items.len();
     ensure!(len < list.capacity, "the list is full: max_num_elements is {}", list.capacity);
     list.set(len, call.take(1))?;
@@ -214,7 +212,7 @@ fn push_back(call: &mut Call) -> Result<Tensor> {
 
 fn pop_back(call: &mut Call, dtype: DType) -> Result<[Tensor; 2]> {
     let mut variant = call.take(0);
-    let list = variant.object_mut::<TensorList>()?;
+    let list = TensorList::of_mut(&mut variant)?;
     list.expect_dtype(dtype)?;
     let item = match list.items.pop().ok_or_else(|| invalid!("cannot pop from an empty list"))? {
         Some(item) => item,
@@ -225,7 +223,7 @@ fn pop_back(call: &mut Call, dtype: DType) -> Result<[Tensor; 2]> {
 
 fn resize_list(call: &mut Call) -> Result<Tensor> {
     let (mut variant, len) = (call.take(0), to_size(int_scalar(&call.inputs[1], "size")?, "size")?);
-    resize(&mut variant.object_mut::<TensorList>()?.items, len)?;
+    TensorList::of_mut(&mut variant)?.items.resize(len)?;
     Ok(variant)
 }
 
@@ -233,9 +231,10 @@ fn get_item(call: &mut Call, dtype: DType) -> Result<Tensor> {
     let list = TensorList::of(&call.inputs[0], dtype)?;
     match &list.items[list.position(int_scalar(&call.inputs[1], "index")?)?] {
         Some(item) => Ok(item.clone()),
-        None => {
-            Tensor::zeros(dtype, &list.common_shape(&partial_shape(&call.inputs[2])?, &list.items)?)
-        }
+        None => Tensor::zeros(
+            dtype,
+            &list.common_shape(&partial_shape(&call.inputs[2])?, &*list.items)?,
+        ),
     }
 }
 

@@ -5,6 +5,7 @@ mod array_ops;
 mod list;
 mod list_ops;
 mod list_shapes;
+mod slots;
 mod stack;
 
 use std::sync::Arc;
@@ -12,6 +13,8 @@ use std::sync::Arc;
 use tinytf_compute::Pool;
 
 pub(crate) use list::TensorList;
+use slots::Slots;
+pub(crate) use slots::release;
 
 use crate::array::arguments::{ints, joined, sizes, to_size};
 use crate::array::number::Number;
@@ -19,14 +22,6 @@ use crate::array::{concat, cut};
 use crate::prelude::*;
 
 pub(crate) const FAMILIES: &[&[Op]] = &[array_ops::OPS, stack::OPS, list_ops::OPS];
-
-/// Makes `items` this long, or fails for want of memory.
-fn resize<T: Default>(items: &mut Vec<T>, len: usize) -> Result<()> {
-    let exhausted = |_| status!(ResourceExhausted, "out of memory for {len} elements");
-    items.try_reserve(len.saturating_sub(items.len())).map_err(exhausted)?;
-    items.resize_with(len, T::default);
-    Ok(())
-}
 
 /// The sum of two tensors of one dtype and shape.
 fn add(left: Tensor, right: &Tensor) -> Result<Tensor> {

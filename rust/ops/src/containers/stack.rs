@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::Slots;
 use super::array_ops::handle_and_flow;
 use crate::array::arguments::int_scalar;
 use crate::prelude::*;
@@ -27,14 +28,14 @@ struct Stack {
     dtype: DType,
     capacity: usize,
     /// `None` once closed.
-    items: Mutex<Option<Vec<Tensor>>>,
+    items: Mutex<Option<Slots<Tensor>>>,
 }
 
 impl Stack {
     fn with_items<R>(
         &self,
         dtype: DType,
-        act: impl FnOnce(&mut Vec<Tensor>) -> Result<R>,
+        act: impl FnOnce(&mut Slots<Tensor>) -> Result<R>,
     ) -> Result<R> {
         ensure!(dtype == self.dtype, "the stack holds {}, not {dtype}", self.dtype);
         let mut items = self.items.lock().unwrap_or_else(PoisonError::into_inner);
@@ -50,7 +51,7 @@ fn create(setup: &Setup) -> KernelResult {
         Ok(Tensor::resource(Arc::new(Stack {
             dtype,
             capacity,
-            items: Mutex::new(Some(Vec::new())),
+            items: Mutex::new(Some(Slots::default())),
         })))
     })
 }
@@ -63,7 +64,7 @@ fn push(call: &mut Call) -> Result<Tensor> {
             "the stack overflowed its max_size of {}",
             stack.capacity
         );
-        items.push(value.clone());
+        items.push(value.clone())?;
         Ok(value)
     })
 }

@@ -121,7 +121,8 @@ impl InputGradient {
             _ => format.sizes(&sizes, "input_sizes")?,
         };
         let shape = format.working_shape(input);
-        if filter.is_empty() && call.inputs[2].is_empty() {
+        let has_batch = call.inputs[2].shape().first() == Some(&input.batch);
+        if filter.is_empty() && call.inputs[2].is_empty() && has_batch {
             return format.leave(Tensor::zeros(filter.dtype(), &shape)?, pool);
         }
         let conv = self.geometry.convolution(&input, filter.shape())?;
@@ -169,7 +170,7 @@ impl FilterGradient {
         let (format, pool, dtype) = (self.0.sliding.format, call.pool, call.inputs[2].dtype());
         let (sizes, shape) =
             (format.sizes(call.inputs[0].shape(), "the input")?, call.inputs[1].to_shape()?);
-        if shape.contains(&0) {
+        if shape.contains(&0) && shape.len() == format.axes + 2 {
             return Tensor::zeros(dtype, &shape);
         }
         let conv = self.0.convolution(&sizes, &shape)?;

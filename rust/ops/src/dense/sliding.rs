@@ -163,6 +163,21 @@ impl Padding {
     }
 }
 
+/// What a convolution's padded copy of an image takes beyond the image, in float32.
+fn margin_bytes(input: &Image<usize>, slides: &[Slide; 3]) -> usize {
+    let bytes = |sizes: [usize; 3]| {
+        let factors = sizes.into_iter().chain([input.batch, input.channels]);
+        factors.fold(size_of::<f32>(), usize::saturating_mul)
+    };
+    let padded = slides.map(|Slide { input, output, taps, stride, dilation, before }| {
+        (output.saturating_sub(1) * stride + (taps - 1) * dilation + 1).max(before + input)
+    });
+    match bytes(padded) {
+        usize::MAX => usize::MAX,
+        all => all - bytes(input.spatial),
+    }
+}
+
 /// How a window moves over an image.
 #[derive(Clone, Copy)]
 pub(super) struct Sliding {
@@ -224,7 +239,15 @@ impl Sliding {
     #[inline]
     pub fn window(&self, input: &Image<usize>, taps: [usize; 3]) -> Result<Window> {
         let slide = |axis: usize| self.slide(axis, input.spatial[axis], taps[axis]);
-        Ok(Window { batch: input.batch, slides: [slide(0)?, slide(1)?, slide(2)?] })
+        let slides = [slide(0)?, slide(1)?, slide(2)?];
+        let is_padded_at_will = match self.padding {
+            Padding::Same => self.dilations != Image::ONES,
+            explicit => explicit != Padding::VALID,
+        };
+        if is_padded_at_will {
+            budget::check(margin_bytes(input, &slides))?;
+        }
+        Ok(Window { batch: input.batch, slides })
     }
 
     /// What is known of the output's spatial sizes.

@@ -201,7 +201,8 @@ fn mfcc(setup: &Setup) -> KernelResult {
         let angle = (i / count) as f64 * PI / count as f64 * ((i % count) as f64 + 0.5);
         (2.0 / count as f64).sqrt() * angle.cos()
     };
-    let cosines: Vec<_> = (0..kept * count).map(cosine).collect();
+    let mut cosines = budget::with_room(kept * count)?;
+    cosines.extend((0..kept * count).map(cosine));
     kernel(move |call| {
         let [channels, frames, bins] = call.inputs[0].dims("spectrogram")?;
         call.inputs[1].dims::<0>("sample_rate")?;

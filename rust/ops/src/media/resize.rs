@@ -126,7 +126,9 @@ fn bilinear(setup: &Setup) -> KernelResult {
             return Ok(images);
         }
         let mut output = Tensor::scratch(DType::F32, &shape)?;
-        resample::bilinear(call.pool, &images, axes, &mut output);
+        if !output.is_empty() {
+            resample::bilinear(call.pool, &images, axes, &mut output);
+        }
         Ok(output)
     })
 }
@@ -136,7 +138,9 @@ fn nearest(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let (axes, shape) = geometry(call, alignment)?;
         let mut output = Tensor::scratch(call.inputs[0].dtype(), &shape)?;
-        resample::nearest(call.pool, &call.inputs[0], axes, &mut output);
+        if !output.is_empty() {
+            resample::nearest(call.pool, &call.inputs[0], axes, &mut output);
+        }
         Ok(output)
     })
 }
@@ -146,7 +150,9 @@ fn filtered(setup: &Setup, taps: fn(Axis) -> Taps) -> KernelResult {
     kernel(move |call| {
         let (axes, shape) = geometry(call, alignment)?;
         let mut output = Tensor::zeros(DType::F32, &shape)?;
-        resample::filter(call.pool, &to_f32(&call.inputs[0])?, axes.map(taps), &mut output);
+        if !output.is_empty() {
+            resample::filter(call.pool, &to_f32(&call.inputs[0])?, axes.map(taps), &mut output);
+        }
         Ok(output)
     })
 }
@@ -156,7 +162,13 @@ fn filtered_gradient(setup: &Setup, taps: fn(Axis) -> Taps) -> KernelResult {
     kernel(move |call| {
         let (grads, original) = (&call.inputs[0], &call.inputs[1]);
         let [batch, height, width, channels] = grads.dims("grads")?;
-        let [_, rows, columns, _] = original.dims("original_image")?;
+        let [images, rows, columns, depth] = original.dims("original_image")?;
+        ensure!(
+            (images, depth) == (batch, channels),
+            "grads of shape {:?} do not fit an original_image of shape {:?}",
+            grads.shape(),
+            original.shape()
+        );
         let mut output = Tensor::zeros(DType::F32, &[batch, rows, columns, channels])?;
         if !output.is_empty() {
             let axes = axes([rows, columns], [height, width], alignment)?;

@@ -51,7 +51,7 @@ fn multinomial(setup: &Setup, source: Source) -> KernelResult {
         let (logits, [batch, classes]) = (&call.inputs[0], call.inputs[0].dims("logits")?);
         let count = to_size(int_scalar(&call.inputs[1], "num_samples")?, "num_samples")?;
         ensure!(classes > 0, "logits must have at least one class");
-        let mut samples = with_room(element_count(&[batch, count])?)?;
+        let mut samples = budget::with_room(element_count(&[batch, count])?)?;
         // A sample takes two words.
         let reserved = batch * count.next_multiple_of(4) * 2;
         let mut words = source.reserve(call.inputs, BLOCKS_PER_SAMPLE * reserved as u64)?.words();

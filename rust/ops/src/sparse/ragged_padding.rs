@@ -71,7 +71,7 @@ fn places(kind: Partition, tensor: &Tensor, rows: usize) -> Result<Vec<(usize, u
                 rows + 1,
                 splits.len()
             );
-            places = with_room(items)?;
+            places = budget::with_room(items)?;
             for (row, ends) in splits.windows(2).enumerate() {
                 places.extend((0..ends[1] - ends[0]).map(|column| (row, column)));
             }

@@ -116,7 +116,7 @@ fn fill_empty_rows(call: &mut Call) -> Result<[Tensor; 4]> {
     let (entries, default) = (Entries::new(call.inputs)?, &call.inputs[3]);
     default.dims::<0>("default_value")?;
     let rows = *entries.shape.first().ok_or_else(|| invalid!("dense_shape must not be empty"))?;
-    let mut slots = with_room(rows)?;
+    let mut slots = budget::with_room(rows)?;
     slots.resize(rows, 0);
     for entry in 0..entries.len() {
         let row = entries.place(entry)[0];

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::elements::{scalar, sparse_rows, sparse_shapes};
 use super::fingerprint::fingerprint;
 use super::hash::{concatenate, sip, sip_key};
-use super::join::join;
+use super::join::Joiner;
 use crate::prelude::*;
 
 macro_rules! cross {
@@ -56,9 +56,7 @@ struct Column<'a> {
 
 /// An empty range for each row. The count comes from a dense shape, so it may be absurd.
 fn empty_rows(count: usize) -> Result<Vec<Range<usize>>> {
-    let mut rows = Vec::new();
-    rows.try_reserve_exact(count)
-        .map_err(|_| status!(ResourceExhausted, "no memory for {count} rows"))?;
+    let mut rows = budget::with_room(count)?;
     rows.resize(count, 0..0);
     Ok(rows)
 }
@@ -121,7 +119,7 @@ fn columns(inputs: &[Tensor], count: usize) -> Result<Vec<Column<'_>>> {
 fn cross<T: Scalar>(
     columns: &[Column],
     features: impl Fn(&Column) -> Vec<T>,
-    combine: impl Fn(&[T]) -> T,
+    mut combine: impl FnMut(&[T]) -> Result<T>,
 ) -> Result<[Tensor; 3]> {
     let count = |row: usize| {
         columns.iter().fold(1usize, |count, column| count.saturating_mul(column.rows[row].len()))
@@ -140,7 +138,7 @@ fn cross<T: Scalar>(
             *chosen = options[index % options.len()].clone();
             index /= options.len();
         }
-        *out = combine(&chosen);
+        *out = combine(&chosen)?;
     }
     let [indices, shape] = sparse_rows(&lengths)?;
     Ok([indices, values, shape])
@@ -148,7 +146,8 @@ fn cross<T: Scalar>(
 
 fn cross_texts(columns: &[Column], separator: &[u8]) -> Result<[Tensor; 3]> {
     let texts = |column: &Column| column.features(Bytes::clone, |int| int.to_string().into());
-    cross(columns, texts, |parts| join(parts.iter(), separator))
+    let mut joiner = Joiner::new(separator);
+    cross(columns, texts, |parts| joiner.join(parts.iter()))
 }
 
 fn cross_hashes(
@@ -160,7 +159,7 @@ fn cross_hashes(
     let buckets = if buckets > 0 { buckets } else { i64::MAX } as u64;
     cross(columns, hashes, |parts| {
         let parts = key.into_iter().chain(parts.iter().map(|&part| part as u64));
-        (parts.reduce(concatenate).unwrap_or_default() % buckets) as i64
+        Ok((parts.reduce(concatenate).unwrap_or_default() % buckets) as i64)
     })
 }
 

@@ -4,6 +4,31 @@ use std::ops::Range;
 
 use crate::prelude::*;
 
+/// The text that a kernel has made so far, where that can be far more than it was given.
+#[derive(Default)]
+pub(super) struct TextMade(usize);
+
+impl TextMade {
+    /// Fails if `len` more bytes are past the memory budget.
+    #[inline]
+    pub fn add(&mut self, len: usize) -> Result<()> {
+        self.0 = self.0.saturating_add(len);
+        budget::check(self.0)
+    }
+}
+
+/// A tensor whose string at each flat position is `text(position)`.
+pub(super) fn make_strings(
+    shape: &[usize],
+    mut text: impl FnMut(usize) -> Result<Bytes>,
+) -> Result<Tensor> {
+    let mut output = Tensor::scratch(DType::String, shape)?;
+    for (position, out) in output.values_mut().iter_mut().enumerate() {
+        *out = text(position)?;
+    }
+    Ok(output)
+}
+
 /// A tensor of the same shape, with `change` applied to each string.
 pub(super) fn map_strings<T: Scalar>(
     input: &Tensor,

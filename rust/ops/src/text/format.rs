@@ -101,6 +101,7 @@ fn push_block(
     for (position, item) in items.enumerate() {
         if position > 0 || item.is_none() {
             output.extend(gap.bytes());
+            budget::check(output.len())?;
         }
         match item {
             Some(item) => push_block(tensor, axis + 1, index * size + item, edge, output)?,
@@ -119,6 +120,7 @@ fn string_format(setup: &Setup) -> KernelResult {
         for (input, after) in call.inputs.iter().zip(&parts[1..]) {
             push_block(input, 0, 0, edge.min(input.len()), &mut output)?;
             output.extend(after);
+            budget::check(output.len())?;
         }
         Ok(Tensor::scalar(Bytes::from(output)))
     })

@@ -1,6 +1,6 @@
 //! Joining strings: across tensors, along axes, and into n-grams.
 
-use super::elements::{row_ranges, row_splits};
+use super::elements::{TextMade, make_strings, row_ranges, row_splits};
 use crate::prelude::*;
 
 /// The widest n-gram, padding included. An attribute could otherwise ask for endless padding.
@@ -31,8 +31,29 @@ pub(super) const OPS: &[Op] = &[
     ),
 ];
 
-pub(super) fn join<'a>(parts: impl Iterator<Item = &'a Bytes>, separator: &[u8]) -> Bytes {
-    parts.map(|part| &part[..]).collect::<smallvec::SmallVec<[_; 8]>>().join(separator).into()
+/// Makes the strings of one result.
+pub(super) struct Joiner<'a> {
+    separator: &'a [u8],
+    made: TextMade,
+}
+
+impl<'a> Joiner<'a> {
+    pub fn new(separator: &'a [u8]) -> Self {
+        Self { separator, made: TextMade::default() }
+    }
+
+    pub fn join<'b>(&mut self, parts: impl Iterator<Item = &'b Bytes>) -> Result<Bytes> {
+        let parts: smallvec::SmallVec<[_; 8]> = parts.map(|part| &part[..]).collect();
+        let separators = parts.len().saturating_sub(1).saturating_mul(self.separator.len());
+        let len = parts.iter().fold(separators, |len, part| len.saturating_add(part.len()));
+        self.made.add(len)?;
+        let mut text = budget::with_room(len)?;
+        for (position, part) in parts.iter().enumerate() {
+            text.extend_from_slice(if position == 0 { &[] } else { self.separator });
+            text.extend_from_slice(part);
+        }
+        Ok(text.into())
+    }
 }
 
 fn joined_shape(infer: &mut Infer) -> Result<()> {
@@ -50,8 +71,9 @@ fn string_join(setup: &Setup) -> KernelResult {
         if let Some(other) = shapes.find(|other| *other != shape) {
             return Err(invalid!("cannot join strings of shapes {shape:?} and {other:?}"));
         }
-        Tensor::from_fn(shape, |i| {
-            join(call.inputs.iter().map(|input| &input.values()[i % input.len()]), &separator)
+        let mut joiner = Joiner::new(&separator);
+        make_strings(shape, |i| {
+            joiner.join(call.inputs.iter().map(|input| &input.values()[i % input.len()]))
         })
     })
 }
@@ -101,8 +123,9 @@ fn reduce_join(setup: &Setup) -> KernelResult {
         }
         let starts = offsets(shape, (0..shape.len()).rev().filter(|axis| !axes.contains(axis)));
         let parts = offsets(shape, axes.into_iter());
-        Tensor::from_fn(&output_shape, |i| {
-            join(parts.iter().map(|offset| &texts[starts[i] + offset]), &separator)
+        let mut joiner = Joiner::new(&separator);
+        make_strings(&output_shape, |i| {
+            joiner.join(parts.iter().map(|offset| &texts[starts[i] + offset]))
         })
     })
 }
@@ -116,14 +139,23 @@ struct NGrams {
 }
 
 impl NGrams {
-    fn push(&self, tokens: &[Bytes], width: usize, ngrams: &mut Vec<Bytes>) {
+    fn push(
+        &self,
+        tokens: &[Bytes],
+        width: usize,
+        joiner: &mut Joiner,
+        ngrams: &mut Vec<Bytes>,
+    ) -> Result<()> {
         let pad = self.pad_width.unwrap_or(usize::MAX).min(width - 1);
         let padded = |position: usize| match position.checked_sub(pad) {
             Some(index) => tokens.get(index).unwrap_or(&self.right_pad),
             None => &self.left_pad,
         };
-        let starts = 0..(tokens.len() + 2 * pad + 1).saturating_sub(width);
-        ngrams.extend(starts.map(|at| join((at..at + width).map(padded), &self.separator)));
+        for start in 0..(tokens.len() + 2 * pad + 1).saturating_sub(width) {
+            joiner.made.add(size_of::<Bytes>())?;
+            ngrams.push(joiner.join((start..start + width).map(padded))?);
+        }
+        Ok(())
     }
 }
 
@@ -145,17 +177,18 @@ fn ngrams(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let (tokens, splits) = (call.inputs[0].values::<Bytes>(), &call.inputs[1]);
         let (mut ngrams, mut lengths) = (Vec::new(), Vec::new());
+        let joiner = &mut Joiner::new(&maker.separator);
         for row in row_ranges(splits, tokens.len())? {
             let before = ngrams.len();
             // With no tokens at all, TensorFlow makes no n-grams of padding alone.
             for &width in widths.iter().filter(|_| !tokens.is_empty()) {
-                maker.push(&tokens[row.clone()], width, &mut ngrams);
+                maker.push(&tokens[row.clone()], width, joiner, &mut ngrams)?;
             }
             if keeps_short && ngrams.len() == before && !row.is_empty() {
                 let unbounded =
                     || invalid!("preserve_short_sequences needs a pad_width of 0 or more");
                 let width = row.len() + 2 * maker.pad_width.ok_or_else(unbounded)?;
-                maker.push(&tokens[row], width, &mut ngrams);
+                maker.push(&tokens[row], width, joiner, &mut ngrams)?;
             }
             lengths.push(ngrams.len() - before);
         }

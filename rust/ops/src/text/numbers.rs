@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use num_traits::AsPrimitive;
 
-use super::elements::{map_strings, quoted, trim};
+use super::elements::{TextMade, make_strings, map_strings, quoted, trim};
 use crate::prelude::*;
 
 /// The most that `width` and `precision` may be.
@@ -174,8 +174,11 @@ fn conversion(attrs: &Attrs, dtype: DType) -> Result<Conversion> {
 
 fn as_string(setup: &Setup) -> KernelResult {
     fn each<T: Scalar>(input: &Tensor, show: impl Fn(&T) -> Vec<u8>) -> Result<Tensor> {
-        let values = input.values();
-        Tensor::from_fn(input.shape(), |i| Bytes::from(show(&values[i])))
+        let (values, mut made) = (input.values(), TextMade::default());
+        make_strings(input.shape(), |i| {
+            let text = show(&values[i]);
+            made.add(text.len()).map(|()| text.into())
+        })
     }
     let dtype = setup.input_dtype(0);
     let style = conversion(setup.attrs, dtype)?;

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::elements::{each_string, map_strings, quoted, scalar};
+use super::elements::{TextMade, each_string, map_strings, quoted, scalar};
 use crate::prelude::*;
 
 pub(super) const OPS: &[Op] = &[
@@ -29,7 +29,7 @@ pub(super) const OPS: &[Op] = &[
             let regex = Arc::new(compile(setup.attrs.bytes("pattern")?, false)?);
             let is_global = setup.attrs.bool("replace_global")?;
             let replacer = Replacer::new(regex, setup.attrs.bytes("rewrite")?, is_global)?;
-            each_string(move |text| Ok(replacer.apply(text)))
+            kernel(move |call| replacer.apply_to_each(&call.inputs[0]))
         },
     ),
     Op::new(
@@ -243,7 +243,12 @@ impl Replacer {
         Ok(Self { regex, pieces, has_groups, is_global })
     }
 
-    fn apply(&self, text: &Bytes) -> Bytes {
+    fn apply_to_each(&self, texts: &Tensor) -> Result<Tensor> {
+        let made = &mut TextMade::default();
+        map_strings(texts, |text| self.apply(text, made))
+    }
+
+    fn apply(&self, text: &Bytes, made: &mut TextMade) -> Result<Bytes> {
         let splits_character = |at: usize| text.get(at).is_some_and(|byte| byte & 0xc0 == 0x80);
         let matches = self
             .regex
@@ -255,18 +260,20 @@ impl Replacer {
             let groups =
                 self.has_groups.then(|| self.regex.captures_at(text, found.start())).flatten();
             for piece in &self.pieces {
-                match *piece {
-                    Piece::Byte(byte) => output.push(byte),
+                let part = match *piece {
+                    Piece::Byte(ref byte) => std::slice::from_ref(byte),
                     Piece::Group(index) => {
                         let group = groups.as_ref().and_then(|groups| groups.get(index));
-                        output.extend(group.map_or(&[][..], |group| group.as_bytes()));
+                        group.map_or(&[][..], |group| group.as_bytes())
                     }
-                }
+                };
+                made.add(part.len())?;
+                output.extend(part);
             }
         }
-        let Some(copied) = copied else { return text.clone() };
+        let Some(copied) = copied else { return Ok(text.clone()) };
         output.extend(&text[copied..]);
-        output.into()
+        Ok(output.into())
     }
 }
 
@@ -283,6 +290,6 @@ fn replace(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let rewrite: Bytes = scalar(&call.inputs[2], "rewrite")?;
         let replacer = Replacer::new(latest.compile(&call.inputs[1], false)?, &rewrite, is_global)?;
-        map_strings(&call.inputs[0], |text| Ok(replacer.apply(text)))
+        replacer.apply_to_each(&call.inputs[0])
     })
 }

@@ -13,8 +13,6 @@ use tinytf_tensor::{DType, Result, Tensor, ensure};
 use super::{Lowered, Lowering, Scope, Site};
 use crate::ir::{FrameId, Node};
 
-const MAX_CALL_DEPTH: usize = 64;
-
 /// Where the helper nodes of one functional op go.
 #[derive(Clone, Copy)]
 struct Place<'a> {
@@ -111,14 +109,15 @@ impl Lowering<'_> {
         arguments: &[Edge],
         pivot: Option<NodeId>,
     ) -> Result<(Vec<Edge>, Vec<NodeId>)> {
-        let call_depth = place.site.scope.call_depth + 1;
-        ensure!(
-            call_depth <= MAX_CALL_DEPTH,
-            "calls are nested past the limit of {MAX_CALL_DEPTH}"
-        );
         let (body, name) = (self.body(function)?, &function.name);
         let (wanted, count) = (body.arguments.len(), arguments.len());
         ensure!(wanted == count, "function '{name}' takes {wanted} arguments, not {count}");
+        let prefix = match place.site.node.op.ends_with("Call") {
+            true => format!("{}/", place.site.name),
+            false => format!("{}/{name}/", place.site.name),
+        };
+        let call_depth = place.site.scope.call_depth + 1;
+        self.inlining.admit(name, &body.graph, &prefix, call_depth)?;
 
         let nodes = body.graph.nodes();
         let mut given = rustc_hash::FxHashMap::default();
@@ -134,11 +133,6 @@ impl Lowering<'_> {
         if effects.is_empty() {
             effects.extend((0..nodes.len()).filter(mutates));
         }
-        let is_call = place.site.node.op.ends_with("Call");
-        let prefix = match is_call {
-            true => format!("{}/", place.site.name),
-            false => format!("{}/{name}/", place.site.name),
-        };
         let scope = Scope { prefix, frame: place.frame, pivot, call_depth };
         let (results, mut effects) =
             self.lower_graph(&body.graph, &given, &body.results, &effects, &scope)?;

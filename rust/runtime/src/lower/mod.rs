@@ -1,6 +1,7 @@
 //! From a graph to the IR: prunes to the request, cuts at feeds, and assigns frames.
 
 mod functional;
+mod inlining;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use tinytf_graph::{self as graph, Body, Edge, Fact, FunctionRef, Graph, NodeId};
 use tinytf_ops::lookup;
 use tinytf_tensor::{DType, Result, ensure, invalid, status};
 
+use self::inlining::Inlining;
 use crate::Request;
 use crate::ir::{FrameId, Ir, Node, ROOT_FRAME, dependency_order};
 
@@ -52,6 +54,7 @@ struct Lowering<'a> {
     /// TF1 loops, by enclosing frame and name.
     named_frames: FxHashMap<(FrameId, String), FrameId>,
     bodies: FxHashMap<String, (FunctionRef, Arc<Body>)>,
+    inlining: Inlining,
     /// Whether the graph's own nodes, so far, can make a value dead.
     has_switches: bool,
     /// Stand-ins for nodes whose op is unsupported, with that op.
@@ -64,6 +67,7 @@ pub fn lower(graph: &Graph, request: &Request) -> Result<Ir> {
         graph,
         named_frames: FxHashMap::default(),
         bodies: FxHashMap::default(),
+        inlining: Inlining::default(),
         has_switches: false,
         unsupported: FxHashMap::default(),
     };

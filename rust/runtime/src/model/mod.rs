@@ -68,7 +68,7 @@ impl Model {
         let weights = stored_size.saturating_mul(WEIGHT_COPIES);
         let setup_limit = memory_limit.map(|limit| limit.saturating_add(weights));
         let mut graph = Graph::default();
-        graph.import(def, &ImportOptions::default(), &Schema)?;
+        budget::with_limit(setup_limit, || graph.import(def, &ImportOptions::default(), &Schema))?;
         let permissions = Permissions { read_anywhere, write, ..permissions };
         let environment = Environment { permissions, host, ..Environment::default() };
         let options = SessionOptions { threads, environment, ..SessionOptions::default() };

@@ -5,6 +5,7 @@ use libjpeg_turbo_rs::{DctMethod, Decoder, PixelFormat, ScalingFactor};
 use crate::prelude::*;
 
 pub(super) struct Options {
+    ratio: usize,
     scale: ScalingFactor,
     dct: DctMethod,
     fancy_upscaling: bool,
@@ -27,6 +28,7 @@ impl Options {
             }
         };
         Ok(Self {
+            ratio: ratio as usize,
             scale: ScalingFactor::try_new(1, ratio as u32).map_err(|error| invalid!("{error}"))?,
             dct,
             fancy_upscaling: attrs.bool("fancy_upscaling").unwrap_or(true),
@@ -53,6 +55,8 @@ pub(super) fn decode(contents: &[u8], channels: usize, options: &Options) -> Res
         "the JPEG is cut off: {} bytes cannot hold shape {shape:?}",
         contents.len()
     );
+    // The decoder allocates for itself.
+    budget::check(shape.iter().product::<usize>() / options.ratio.pow(2))?;
     ensure!((stored, channels) != (4, 1), "a CMYK JPEG cannot be read as grey: use 3 channels");
     let (format, decoded) = match (stored, channels) {
         (4, _) => (PixelFormat::Cmyk, 4),
