@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(VENV)
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo test lint develop bench wheel
+.PHONY: demo test lint develop bench wheel fuzz
 
 demo: develop
 	$(BIN)/python examples/classify_shapes.py
@@ -34,6 +34,18 @@ PORTABLE := $(if $(filter Linux,$(shell uname -s)),--zig --compatibility manylin
 wheel: $(VENV)/wheel.stamp
 	PATH="$(BIN):$$PATH" maturin build --release --locked --out dist $(PORTABLE) $(ARGS)
 	$(BIN)/maturin sdist --out dist
+
+# Needs `cargo install cargo-fuzz` and a C++ compiler. Stable Rust has no sanitizers.
+FUZZ_TARGETS ?= tensor_proto checkpoint records graph ops
+FUZZ_SECONDS ?= 600
+fuzz:
+	for name in $(FUZZ_TARGETS); do \
+	    corpus=target/corpus/$$name; mkdir -p $$corpus; \
+	    TINYTF_SEEDS=$$corpus CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_STRIP=false \
+	    cargo fuzz run --fuzz-dir rust/fuzz --features libfuzzer --sanitizer none \
+	        --debug-assertions --codegen-units 256 $$name $$corpus \
+	        -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

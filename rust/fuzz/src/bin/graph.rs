@@ -1,0 +1,3 @@
+#![no_main]
+
+tinytf_fuzz::libfuzzer_main!(GRAPH);
