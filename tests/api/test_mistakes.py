@@ -53,6 +53,7 @@ def run_cell(inputs):
         (lambda x, _: run_cell(x[0]), "batch, time and features"),
         (lambda x, _: run_cell(tf.to_int32(x)), "embed or cast"),
         (lambda x, _: tf.train.AdamOptimizer().minimize([x]), "one tensor"),
+        (lambda x, _: tf.train.AdamOptimizer().minimize(x, var_list=iter([x])), "must be a list"),
         (lambda x, _: tf.Session().run(tf.global_variables_initializer), "Call the function"),
         (lambda x, _: tf.Session().run([tf.summary.merge_all()]), "merge_all"),
         (lambda x, _: tf.Session().run(x, {x.op: 1}), "Placeholder"),

@@ -108,3 +108,14 @@ def test_a_constant_of_a_tensor_stays_on_the_tape(value, shape, gradient):
     assert y.shape == (shape or x.shape)
     assert tape.gradient(y, x).numpy().tolist() == gradient
     assert tf.constant(x, tf.int32).numpy().tolist() == value
+
+
+def test_a_number_on_the_left_follows_the_tensor():
+    x = tf.constant([-1.5, 2.0], tf.float64)
+    results = tf.maximum(0, x), tf.subtract(1, x), tf.less(0, x), tf.where_v2(x > 0, 1, x)
+    assert [result.numpy().tolist() for result in results] == [
+        [0, 2],
+        [2.5, -1],
+        [False, True],
+        [-1.5, 1],
+    ]

@@ -8,6 +8,7 @@ from typing import Any
 
 from tinytf import dtypes, errors
 from tinytf._framework.conversion import convert_to_tensor
+from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import get_default_graph, name_scope
 from tinytf._framework.signature import Argument, Signature, signature_of
 from tinytf._framework.tensor import Tensor
@@ -54,6 +55,9 @@ class _OpCall:
             raise TypeError(f"{self.op_type}() needs the argument {missing}") from None
         attrs = self.given_attrs(arguments)
         with name_scope(name or self.op_type.lstrip("_"), None, values) as scope:
+            graph = get_default_graph()
+            if graph._is_eager:
+                self.infer_from_tensors(values, attrs)
             inputs: list[Tensor] = []
             for argument, value in zip(self.signature.inputs, values, strict=True):
                 if argument.count_attr or argument.type_list_attr:
@@ -61,7 +65,6 @@ class _OpCall:
                 else:
                     inputs.append(self.convert(argument, value, argument.name, attrs))
             self.check_types(attrs)
-            graph = get_default_graph()
             if self.takes_ref and (graph._state.devices or inputs[0].device):
                 with graph.colocate_with(inputs[0]):
                     operation = graph._add_operation(self.op_type, inputs, attrs, scope[:-1])
@@ -83,6 +86,12 @@ class _OpCall:
             if attr.name not in attrs:
                 raise TypeError(f"{self.op_type}() needs the argument '{attr.keyword}'")
         return attrs
+
+    def infer_from_tensors(self, values: list[Any], attrs: dict[str, Any]) -> None:
+        """Eagerly, a plain value follows a later tensor too, not only an earlier one."""
+        for argument, value in zip(self.signature.inputs, values, strict=True):
+            if argument.type_attr and isinstance(value, Operand):
+                attrs.setdefault(argument.type_attr, value.dtype.as_datatype_enum)
 
     def convert(self, argument: Argument, value: Any, name: str, attrs: dict[str, Any]) -> Tensor:
         type_attr = argument.type_attr

@@ -19,7 +19,9 @@ def thin(op_type: str, required: str, doc: str, /, **defaults: Any) -> Callable[
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         if len(args) > len(names):
             raise TypeError(f"{op_type} takes at most {len(names)} arguments: {', '.join(names)}")
-        return getattr(raw_ops, op_type)(**dict(zip(names, args, strict=False)), **kwargs)
+        return getattr(raw_ops, op_type)(
+            **defaults | dict(**dict(zip(names, args, strict=False)), **kwargs)
+        )
 
     kind, given = inspect.Parameter.POSITIONAL_OR_KEYWORD, {**defaults, "name": None}
     parameters = [

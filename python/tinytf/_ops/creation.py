@@ -29,6 +29,10 @@ def fill(dims: Any, value: Any, name: Name = None) -> Tensor:
     return raw_ops.Fill(dims=dims, value=value, name=name)
 
 
+def _whole(size: Any) -> Any:
+    return int(size) if isinstance(size, (float, np.floating)) and size % 1 == 0 else size
+
+
 def _plain_sizes(shape: Any) -> list[int] | None:
     """The sizes of a shape argument that holds no tensor."""
     if isinstance(shape, Operand):
@@ -37,7 +41,8 @@ def _plain_sizes(shape: Any) -> list[int] | None:
         shape = [shape]
     if not isinstance(shape, TensorShape) and any(isinstance(size, Operand) for size in shape):
         return None
-    static = TensorShape(shape)
+    # Python 3's division leaves floats in the shapes of older programs.
+    static = TensorShape(shape if isinstance(shape, TensorShape) else map(_whole, shape))
     if not static.is_fully_defined():
         kind = ValueError if isinstance(shape, TensorShape) else TypeError
         raise kind(f"The shape {static} must be fully known: use tf.shape for the rest")

@@ -29,9 +29,15 @@ def _unary(op_type: str, doc: str, keeps_zero: bool = False) -> Callable[..., An
     return function
 
 
-def _binary(op_type: str, doc: str) -> Callable[..., Tensor]:
+def _binary(op_type: str, doc: str, x_follows: bool = False) -> Callable[..., Tensor]:
+    """A plain `y` gets the dtype of `x`; and if `x_follows`, a plain `x` that of `y`."""
+
     def function(x: Any, y: Any, name: Name = None) -> Tensor:
-        return getattr(raw_ops, op_type)(x=x, y=y, name=name)
+        op = getattr(raw_ops, op_type)
+        if not x_follows or isinstance(x, Operand) or not isinstance(y, Operand):
+            return op(x=x, y=y, name=name)
+        with name_scope(name, op_type, [y]) as scope:
+            return op(x=convert_to_tensor(x, name="x", dtype_hint=y.dtype), y=y, name=scope)
 
     function.__name__ = function.__qualname__ = op_type
     function.__doc__ = doc
@@ -91,9 +97,9 @@ logical_and = _binary("LogicalAnd", "`x and y`.")
 logical_or = _binary("LogicalOr", "`x or y`.")
 maximum = _binary("Maximum", "The larger of `x` and `y`.")
 minimum = _binary("Minimum", "The smaller of `x` and `y`.")
-multiply = _binary("Mul", "`x * y`.")
+multiply = _binary("Mul", "`x * y`.", x_follows=True)
 not_equal = _binary("NotEqual", "`x != y` for each element.")
-pow = _binary("Pow", "`x ** y`.")
+pow = _binary("Pow", "`x ** y`.", x_follows=True)
 realdiv = _binary("RealDiv", "`x / y` for floats.")
 right_shift = _binary("RightShift", "`x >> y`.")
 squared_difference = _binary("SquaredDifference", "`(x - y) ** 2`.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import tinytf
@@ -96,6 +96,8 @@ class Optimizer:
             raise ValueError(
                 f"gate_gradients must be GATE_NONE, GATE_OP or GATE_GRAPH, not {gate_gradients}"
             )
+        if isinstance(var_list, (set, Iterator)):
+            raise TypeError(f"var_list must be a list, not a {type(var_list).__name__}")
         variables = None if var_list is None else nest.flatten(var_list)
         if callable(loss):
             with tinytf.GradientTape() as tape:
