@@ -29,7 +29,7 @@ macro_rules! gated {
 
 pub(super) const OPS: &[Op] = &[
     Op::new(gated!("_GatedDense", ""), shapes::unknown, |setup| {
-        Ok(Box::new(GatedDense::new(setup)?))
+        Ok(Box::new(GatedDense::new(setup, BLOCK_WEIGHTS)?))
     }),
     Op::new(
         gated!("_GatedScan", "states: list(int); sequences: list(bool)"),
@@ -70,7 +70,7 @@ fn row_of(values: &[f32], row: usize, width: usize) -> &[f32] {
 }
 
 impl GatedDense {
-    fn new(setup: &Setup) -> Result<Self> {
+    fn new(setup: &Setup, block_weights: usize) -> Result<Self> {
         let constant =
             |input| setup.constant(input).ok_or_else(|| invalid!("the weights must be constant"));
         let (weights, bias, gates) = (constant(1)?, constant(2)?, setup.attrs.size("gates")?);
@@ -79,7 +79,7 @@ impl GatedDense {
             !weights.is_empty() && columns.is_multiple_of(gates) && bias.shape() == [columns];
         ensure!(fits && setup.attrs.size("R")? <= 1, "the weights do not make {gates} gates");
         let (units, output_count) = (columns / gates, setup.outputs.len());
-        let threads = setup.pool.threads().min(weights.len().div_ceil(BLOCK_WEIGHTS));
+        let threads = setup.pool.threads().min(weights.len().div_ceil(block_weights));
         let block_units = units.div_ceil(threads).next_multiple_of(LINE);
         let block = |first: usize| {
             let own = first..units.min(first + block_units);

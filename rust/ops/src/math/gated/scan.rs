@@ -8,6 +8,9 @@ use tinytf_compute::Previous;
 use super::{EXTRAS, GatedDense, row_of};
 use crate::prelude::*;
 
+/// The fewest weights that are worth a thread, which in a scan costs less than a pool job.
+const BLOCK_WEIGHTS: usize = 1 << 13;
+
 /// Where the cell gets an input at each step.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -30,7 +33,7 @@ struct GatedScan {
 }
 
 pub(super) fn build(setup: &Setup) -> KernelResult {
-    let cell = GatedDense::new(setup)?;
+    let cell = GatedDense::new(setup, BLOCK_WEIGHTS)?;
     let role = |(state, is_sequence): (i64, bool)| match usize::try_from(state) {
         _ if is_sequence => Role::Sequence,
         Ok(output) => Role::State(output),
