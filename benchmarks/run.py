@@ -15,7 +15,7 @@ from networks import NETWORKS
 from runtimes import RUNTIMES, time_on_request
 
 HERE = Path(__file__).parent
-TURNS = 7
+TURNS = 25
 # Long enough for the previous runtime's threads to stop spinning.
 PAUSE_SECONDS = 0.1
 

@@ -12,7 +12,7 @@ import numpy as np
 Predict = Callable[[np.ndarray], Any]
 
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-SECONDS_PER_TURN = 0.2
+SECONDS_PER_TURN = 0.1
 
 
 def _session(tf: Any, folder: Path) -> Predict:
