@@ -50,6 +50,7 @@ def test_values_that_fit_are_converted(value, dtype, expected):
         ([2**53 + 1, 0.5], tf.int64),
         ([10**40], tf.float32),
         (np.ma.array([1.0, 2.0], mask=[False, True]), tf.float32),
+        (np.ma.array([1.0, 2.0], mask=[False, True]), tf.float64),
         (np.array([(1, 2.5)], "i4,f4"), tf.float32),
         ("False", tf.bool),
         ("\ud800", tf.string),

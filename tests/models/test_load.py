@@ -113,6 +113,8 @@ def test_chosen_tensors_keep_their_spelling(tmp_path, folder):
         tf.load(path, inputs=["input"])
     with pytest.raises(ValueError, match=r"no output 'import/hidden'.*dense/hidden"):
         tf.load(path, outputs=["import/hidden"])
+    with pytest.raises(ValueError, match=r'likely outputs are \["dense/hidden"'):
+        tf.load(path, outputs="dense/hiden:0")
     with pytest.raises(ValueError, match=r"\['x:0'\].*inputs="):
         tf.load(path, inputs=[])()
 

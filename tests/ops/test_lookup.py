@@ -161,6 +161,7 @@ def test_text_file(like_tensorflow, tmp_path, index):
     like_tensorflow(lambda tf: from_file(tf, tmp_path / "wörds 1.txt", contents, **attrs))
 
 
-def test_a_vocabulary_saved_on_windows_reads_like_a_clean_one(tmp_path):
-    *_, count, found = from_file(tf, tmp_path / "words.txt", b"\xef\xbb\xbfa\r\nb\r\nc\r\n")
+@pytest.mark.parametrize("saved", [b"\xef\xbb\xbfa\r\nb\r\nc\r\n", b"a\nb\nc\n\n\r\n"])
+def test_a_vocabulary_as_editors_save_it_reads_like_a_clean_one(tmp_path, saved):
+    *_, count, found = from_file(tf, tmp_path / "words.txt", saved)
     assert (count, found.tolist()) == (3, [[2, -1], [0, 0]])

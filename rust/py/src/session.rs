@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use numpy::PyUntypedArray;
 use numpy::PyUntypedArrayMethods;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -87,9 +88,9 @@ impl Plan {
         let mut feeds = SmallVec::new();
         for ((value, fact), convert) in values.zip(self.prepared.feed_facts()).zip(&self.converters)
         {
-            // An object array's elements need the converter's checks.
-            let ready =
-                if fact.dtype.is_plain() { as_tensor_layout(&value, fact.dtype)? } else { None };
+            // An object array's elements need the converter's checks, as does a masked array.
+            let is_plain = fact.dtype.is_plain() && value.is_exact_instance_of::<PyUntypedArray>();
+            let ready = if is_plain { as_tensor_layout(&value, fact.dtype)? } else { None };
             if let Some(array) = ready.filter(|array| fact.shape.admits(array.shape())) {
                 feeds.push(borrow_array(array, fact.dtype)?);
                 continue;

@@ -124,6 +124,18 @@ fn placeholder_ports<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Port> {
     placeholders.map(|node| Port::new(&*node.name, &format!("{}:0", node.name))).collect()
 }
 
+/// How far apart two node names are, if they differ by one slip of the hand or only in their scopes.
+fn distance(known: &str, wanted: &str) -> Option<usize> {
+    const SLIP: usize = 2;
+    let is_same = |(a, b): &(u8, u8)| a.eq_ignore_ascii_case(b);
+    let start = known.bytes().zip(wanted.bytes()).take_while(is_same).count();
+    let end = known.bytes().rev().zip(wanted.bytes().rev()).take_while(is_same).count();
+    let shared = (start + end).min(known.len()).min(wanted.len());
+    let differing = known.len().max(wanted.len()) - shared;
+    let [last, wanted_last] = [known, wanted].map(|name| name.rsplit('/').next().unwrap_or(name));
+    (differing <= SLIP.min(shared) || last.eq_ignore_ascii_case(wanted_last)).then_some(differing)
+}
+
 /// The ports with these names. An error offers near names, and then `usual`.
 fn named_ports(
     graph: &Graph,
@@ -138,10 +150,11 @@ fn named_ports(
         } else if graph.find(node).is_some() {
             return Ok(Port::new(name, &graph.tensor_name(graph.find_tensor(name)?)));
         }
-        let last_part = |name: &str| name.rsplit('/').next().unwrap_or_default().to_lowercase();
-        let known = graph.nodes().iter().map(|known| known.name.to_string());
-        let near = known.filter(|known| last_part(known) == last_part(node)).take(3);
-        let mut offered: Vec<_> = near.collect();
+        let known = graph.nodes().iter().map(|known| &*known.name);
+        let mut near: Vec<_> =
+            known.filter_map(|known| Some((distance(known, node)?, known))).collect();
+        near.sort_by_key(|&(distance, _)| distance);
+        let mut offered: Vec<_> = near.iter().take(3).map(|(_, known)| known.to_string()).collect();
         let usual: Vec<_> =
             usual().into_iter().map(|port| port.key).filter(|key| !offered.contains(key)).collect();
         offered.extend(usual.into_iter().take(LISTED));

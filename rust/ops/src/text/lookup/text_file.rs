@@ -42,7 +42,9 @@ impl Layout {
             let line = line.strip_suffix(b"\n").unwrap_or(line);
             contents.slice_ref(line.strip_suffix(b"\r").unwrap_or(line))
         });
-        let lines: Vec<_> = lines.take(self.count.unwrap_or(usize::MAX)).collect();
+        let mut lines: Vec<_> = lines.take(self.count.unwrap_or(usize::MAX)).collect();
+        // Editors leave blank lines at the end, where they change no entry's number.
+        while lines.pop_if(|line| line.is_empty()).is_some() {}
         if let Some(index) = lines.iter().position(Bytes::is_empty) {
             return Err(invalid!("line {} is empty", index + 1));
         }
