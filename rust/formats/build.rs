@@ -16,6 +16,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     prost_build::Config::new()
         .bytes(["."])
         .btree_map(["."])
+        // A map of attributes has room for eleven, which unboxed would take 5 KB for each node.
+        .boxed(".tensorflow.AttrValue.value.tensor")
+        .boxed(".tensorflow.AttrValue.value.list")
+        .boxed(".tensorflow.AttrValue.value.func")
         .compile_well_known_types()
         .include_file("schema.rs")
         .compile_fds(descriptors)?;

@@ -85,11 +85,11 @@ impl Attr {
             Self::String(value) => Value::S(value.clone()),
             Self::Type(dtype) => Value::Type(dtype.number()),
             Self::Shape(shape) => Value::Shape(tensor_proto::encode_shape(shape)),
-            Self::Tensor(tensor) => Value::Tensor(tensor_proto::encode(tensor)?),
+            Self::Tensor(tensor) => Value::Tensor(tensor_proto::encode(tensor)?.into()),
             Self::Function(FunctionRef { name, attrs }) => {
-                Value::Func(NameAttrList { name: name.clone(), attr: attrs.to_proto()? })
+                Value::Func(NameAttrList { name: name.clone(), attr: attrs.to_proto()? }.into())
             }
-            Self::List(items) => Value::List(encode_list(items)?),
+            Self::List(items) => Value::List(encode_list(items)?.into()),
         };
         Ok(AttrValue { value: Some(value) })
     }
@@ -114,8 +114,8 @@ fn encode_list(items: &[Attr]) -> Result<ListValue> {
             Some(Value::S(value)) => list.s.push(value),
             Some(Value::Type(value)) => list.r#type.push(value),
             Some(Value::Shape(value)) => list.shape.push(value),
-            Some(Value::Tensor(value)) => list.tensor.push(value),
-            Some(Value::Func(value)) => list.func.push(value),
+            Some(Value::Tensor(value)) => list.tensor.push(*value),
+            Some(Value::Func(value)) => list.func.push(*value),
             _ => return Err(invalid!("a list attribute cannot hold {item:?}")),
         }
     }

@@ -11,7 +11,7 @@ use crate::generate::samples;
 
 pub fn run(input: &[u8]) -> Result<()> {
     let proto = TensorProto::decode(input).map_err(|error| invalid!("{error}"))?;
-    Attr::from_proto(&AttrValue { value: Some(Value::Tensor(proto.clone())) }).to_proto()?;
+    Attr::from_proto(&AttrValue { value: Some(Value::Tensor(proto.clone().into())) }).to_proto()?;
     let tensor = decode(&proto)?;
     tensor.summarize(8);
     for again in [encode(&tensor)?, encode_listed(&tensor, tensor.shape())?] {

@@ -32,7 +32,7 @@ pub struct Padded(TensorProto);
 
 impl Padded {
     pub fn to_attr(&self) -> Attr {
-        let value = Some(attr_value::Value::Tensor(self.0.clone()));
+        let value = Some(attr_value::Value::Tensor(self.0.clone().into()));
         Attr::Encoded(Box::new(AttrValue { value }))
     }
 }

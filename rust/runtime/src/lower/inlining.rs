@@ -23,7 +23,7 @@ fn callees(node: &NodeDef) -> impl Iterator<Item = &str> {
     // A call of an unsupported op is never inlined.
     let attrs = node.attr.values().filter(|_| tinytf_ops::lookup(&node.op).is_some());
     let called = attrs.flat_map(|attr| match &attr.value {
-        Some(Value::Func(function)) => std::slice::from_ref(function),
+        Some(Value::Func(function)) => std::slice::from_ref(&**function),
         Some(Value::List(list)) => &list.func[..],
         _ => &[],
     });
