@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 from tinytf import dtypes, raw_ops
@@ -52,6 +53,8 @@ def swish(features: Any, beta: Any = 1.0) -> Tensor:
 
 def _along_axis(op: Any, logits: Any, axis: Any, name: Name) -> Tensor:
     logits = convert_to_tensor(logits)
+    if not isinstance(axis, Operand | None):
+        axis = operator.index(axis)
     if axis is None or (isinstance(axis, int) and axis + 1 in (0, rank_of(logits))):
         return op(logits=logits, name=name)
     result = swap_with_last(op(logits=swap_with_last(logits, axis)), axis)

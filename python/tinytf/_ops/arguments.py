@@ -71,6 +71,14 @@ def first_dtype(*values: Any) -> Any:
     return next((value.dtype.base_dtype for value in values if isinstance(value, Operand)), None)
 
 
+def check_kind(tensor: Any, kind: str, what: str) -> None:
+    """Raise TypeError unless the dtype is `floating` or `integer`, as `kind` says."""
+    if not getattr(tensor.dtype, f"is_{kind}"):
+        raise TypeError(
+            f"{what} must have a dtype that is {kind}, not {tensor.dtype.name}: use tf.cast"
+        )
+
+
 def per_axis(value: Any, spatial: int, channels_first: bool, what: str) -> list[int]:
     """A stride, size or rate for every axis, from one for all, each spatial or every axis."""
     if value is None:

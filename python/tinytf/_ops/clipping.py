@@ -42,9 +42,11 @@ def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: Name = None) ->
         is_positive = squares > 0
         safe = array_ops.where(is_positive, squares, array_ops.ones_like(squares))
         norm = array_ops.where(is_positive, math_ops.sqrt(safe), squares)
-        scaled = values * clip_norm
+        # A negative limit must not flip the signs.
+        limit = math_ops.maximum(convert_to_tensor(clip_norm, dtype_hint=values.dtype), 0)
+        scaled = values * limit
         values.shape.assert_is_compatible_with(scaled.shape)
-        return _like(t, array_ops.identity(scaled / math_ops.maximum(norm, clip_norm), scope))
+        return _like(t, array_ops.identity(scaled / math_ops.maximum(norm, limit), scope))
 
 
 def clip_by_average_norm(t: Any, clip_norm: Any, name: Name = None) -> Tensor:

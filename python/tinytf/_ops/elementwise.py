@@ -184,7 +184,7 @@ def add(x: Any, y: Any, name: Name = None) -> Tensor:
 
 def add_n(inputs: Any, name: Name = None) -> Tensor:
     """The sum of tensors of one shape."""
-    if isinstance(inputs, Operand) or not (inputs := list(inputs or ())):
+    if isinstance(inputs, Operand) or inputs is None or not (inputs := list(inputs)):
         raise ValueError("add_n needs a list of at least one tensor")
     tensors = [convert_to_tensor(value) for value in inputs]
     if len(tensors) > 1:

@@ -13,7 +13,7 @@ from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops, random_ops
-from tinytf._ops.arguments import Name, thin
+from tinytf._ops.arguments import Name, check_kind, thin
 
 IMAGE_AXES = [-3, -2, -1]
 _YUV = [
@@ -157,6 +157,7 @@ def per_image_standardization(image: Any) -> Tensor:
 def _mixer(rows: list[list[float]], is_inverse: bool, doc: str) -> Callable[[Any], Tensor]:
     def function(images: Any) -> Tensor:
         images = convert_to_tensor(images, name="images")
+        check_kind(images, "floating", "images")
         kernel = np.linalg.inv(rows) if is_inverse else np.array(rows)
         return math_ops.tensordot(images, convert_to_tensor(kernel.T, images.dtype), 1)
 

@@ -12,7 +12,7 @@ from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import shapes
-from tinytf._ops.arguments import Name, either, positive_axis, rank_of, thin
+from tinytf._ops.arguments import Name, check_kind, either, positive_axis, rank_of, thin
 from tinytf.tensor_shape import Dimension
 
 tile = thin("Tile", "input multiples", "`input` repeated `multiples` times along each axis.")
@@ -128,6 +128,7 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: Name = None)
             input, axis = shapes.reshape(input, [-1]), 0
         axis = positive_axis(axis, rank_of(input))
         repeats = convert_to_tensor(repeats, name="repeats", dtype_hint=dtypes.int32)
+        check_kind(repeats, "integer", "repeats")
         repeats.shape.with_rank_at_most(1)
         known = repeats._partial_ints()
         size = None if (sizes := input._sizes()) is None else sizes[axis]

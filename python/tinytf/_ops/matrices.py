@@ -99,10 +99,9 @@ def cholesky_solve(chol: Any, rhs: Any, name: Name = None) -> Tensor:
 
 
 def logdet(matrix: Any, name: Name = None) -> Tensor:
-    """The logarithm of the determinant of positive definite matrices."""
+    """The logarithm of the magnitude of each matrix's determinant."""
     with name_scope(name, "logdet", [matrix]):
-        diagonal = math_ops.real(diag_part(cholesky(matrix)))
-        return 2.0 * math_ops.reduce_sum(math_ops.log(diagonal), [-1])
+        return math_ops.real(slogdet(matrix)[1])
 
 
 def _matrix_norm(tensor: Tensor, ord: Any, axes: tuple[int, ...]) -> Tensor:

@@ -15,7 +15,7 @@ from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
-from tinytf._ops.arguments import Name, positive_axis, thin
+from tinytf._ops.arguments import Name, check_kind, positive_axis, thin
 
 fft = thin("FFT", "input", "The Fourier transform of the last axis.")
 fft2d = thin("FFT2D", "input", "The Fourier transform of the last two axes.")
@@ -186,6 +186,7 @@ def mfccs_from_log_mel_spectrograms(log_mel_spectrograms: Any, name: Name = None
     """The cepstral coefficients: a scaled cosine transform of the last axis."""
     with name_scope(name, "mfccs_from_log_mel_spectrograms", [log_mel_spectrograms]):
         x = convert_to_tensor(log_mel_spectrograms)
+        check_kind(x, "floating", "log_mel_spectrograms")
         count = array_ops.sizes_or_tensors(x)[-1]
         steps, size = math_ops.to_double(array_ops.range(count)), math_ops.to_double(count)
         angles = array_ops.expand_dims(steps + 0.5, 1) * steps * math.pi / size

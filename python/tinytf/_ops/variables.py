@@ -252,6 +252,9 @@ class Variable(Operand):
         """The tensor that the initializer assigns."""
         return self._initial_value
 
+    def _sizes(self) -> list[int | None] | None:
+        return None if self.shape.rank is None else self.shape.as_list()
+
     def get_shape(self) -> TensorShape:
         """The same as `shape`."""
         return self.shape
