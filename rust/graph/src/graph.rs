@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use tinytf_formats::proto::NodeDef;
 use tinytf_tensor::{DType, PartialShape, Result, ensure, invalid, status};
 
@@ -64,7 +65,7 @@ pub fn split_tensor_name(name: &str) -> (&str, Option<usize>) {
 pub struct Graph {
     nodes: Vec<Node>,
     by_name: FxHashMap<Arc<str>, NodeId>,
-    consumers: FxHashMap<Edge, Vec<NodeId>>,
+    consumers: FxHashMap<Edge, SmallVec<[NodeId; 2]>>,
     output_count: usize,
     pub library: Library,
 }
@@ -98,7 +99,7 @@ impl Graph {
 
     /// The nodes that take a tensor, once for each input.
     pub fn consumers(&self, edge: Edge) -> &[NodeId] {
-        self.consumers.get(&edge).map_or(&[], Vec::as_slice)
+        self.consumers.get(&edge).map_or(&[], SmallVec::as_slice)
     }
 
     pub fn find(&self, name: &str) -> Option<NodeId> {
@@ -145,13 +146,19 @@ impl Graph {
         Ok(())
     }
 
+    pub(crate) fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+        self.by_name.reserve(nodes);
+        self.consumers.reserve(nodes);
+    }
+
     /// Undoes a failed import.
     pub(crate) fn truncate(&mut self, len: usize) {
         for node in self.nodes.drain(len..) {
             self.by_name.remove(&node.name);
             self.output_count -= node.outputs.len();
         }
-        self.consumers.values_mut().for_each(|consumers| consumers.retain(|&id| id < len));
+        self.consumers.values_mut().for_each(|consumers| consumers.retain(|id| *id < len));
     }
 
     /// Reconnects an input, which is how a loop gets its back edge.

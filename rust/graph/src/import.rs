@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use tinytf_formats::proto::{GraphDef, NodeDef};
 use tinytf_tensor::{DType, PartialShape, Result, ensure, invalid};
 
@@ -33,8 +34,8 @@ enum Source {
 
 #[derive(Default)]
 struct Wiring {
-    inputs: Vec<Source>,
-    control_inputs: Vec<Source>,
+    inputs: SmallVec<[Source; 2]>,
+    control_inputs: SmallVec<[Source; 2]>,
 }
 
 struct Importer<'a> {
@@ -73,7 +74,7 @@ impl Graph {
 
 impl<'a> Importer<'a> {
     fn new(defs: &'a [NodeDef], options: &'a ImportOptions, producer: i32) -> Result<Self> {
-        let mut positions = FxHashMap::default();
+        let mut positions = FxHashMap::with_capacity_and_hasher(defs.len(), Default::default());
         for (position, def) in defs.iter().enumerate() {
             ensure!(!def.name.is_empty(), "a node of op '{}' has no name", def.op);
             ensure!(!def.op.is_empty(), "node '{}' has no op", def.name);
@@ -85,7 +86,7 @@ impl<'a> Importer<'a> {
             prefix: &options.prefix,
             producer,
             positions,
-            wirings: Vec::new(),
+            wirings: Vec::with_capacity(defs.len()),
             used_ports: vec![1; defs.len()],
             ids: vec![NodeId::MAX; defs.len()],
         };
@@ -129,7 +130,7 @@ impl<'a> Importer<'a> {
 
     /// Positions with every node after its inputs, and otherwise as in the file.
     fn order(&self) -> Result<Vec<usize>> {
-        let mut consumers = vec![Vec::new(); self.defs.len()];
+        let mut consumers = vec![SmallVec::<[usize; 2]>::new(); self.defs.len()];
         let mut waiting = vec![0usize; self.defs.len()];
         for (position, wiring) in self.wirings.iter().enumerate() {
             let forward = wiring.inputs.iter().filter(|&&s| !self.is_back_edge(position, s));
@@ -212,6 +213,7 @@ impl<'a> Importer<'a> {
 
     fn run(mut self, graph: &mut Graph, schema: &dyn OpSchema) -> Result<Vec<NodeId>> {
         let names = self.unique_names(graph);
+        graph.reserve(names.len());
         // Loops of two imports must not share a frame, even under one prefix.
         let is_renamed = |(name, def): (&Arc<str>, &NodeDef)| name[self.prefix.len()..] != def.name;
         let frame_prefix = match names.iter().zip(self.defs).any(is_renamed) {

@@ -24,7 +24,7 @@ struct Replacement {
     after: Option<NodeId>,
 }
 
-type Likeness = (&'static str, Vec<Edge>, Vec<NodeId>, FrameId);
+type Likeness = (&'static str, SmallVec<[Edge; 2]>, Vec<NodeId>, FrameId);
 
 struct Simplifier<'a> {
     ir: &'a mut Ir,
@@ -51,7 +51,7 @@ pub fn run(ir: &mut Ir, pool: Pool) {
         replacements: FxHashMap::default(),
         waits: FxHashMap::default(),
         taken_ports: FxHashMap::default(),
-        computed: FxHashMap::default(),
+        computed: FxHashMap::with_capacity_and_hasher(order.len(), Default::default()),
         constants: FxHashMap::default(),
     };
     for id in order {
@@ -250,7 +250,7 @@ impl Simplifier<'_> {
 
     fn merge_duplicate(&mut self, id: NodeId) {
         let node = &self.ir.nodes[id];
-        let likeness = (node.op.name, node.inputs.clone(), node.control.clone(), node.frame);
+        let likeness = (node.op.name, node.inputs[..].into(), node.control.clone(), node.frame);
         let candidates = self.computed.entry(likeness).or_default();
         let is_twin = |&&other: &&NodeId| {
             public_attrs(&self.ir.nodes[other].attrs).eq(public_attrs(&node.attrs))

@@ -30,7 +30,7 @@ struct Compiler<'a> {
     may_be_dead: Vec<bool>,
     lifetimes: FxHashMap<Edge, Lifetime>,
     /// The slots whose last use is each unit.
-    ending: FxHashMap<Unit, FxHashSet<Slot>>,
+    ending: Vec<FxHashSet<Slot>>,
     /// How many uses of each constant are still to be compiled.
     pending_uses: FxHashMap<NodeId, usize>,
     /// Nodes whose output is in its slot without a step: feeds, and the heads and exits of loops.
@@ -69,7 +69,8 @@ pub fn compile(mut ir: Ir, environment: &Environment, pool: Pool) -> Result<Plan
             control.into_iter().filter(|&id| !ir.nodes[id].is("Const")).collect();
     }
     let schedule = schedule(&ir, &order)?;
-    let (lifetimes, ending, pending_uses) = Default::default();
+    let (lifetimes, pending_uses) = Default::default();
+    let ending = vec![FxHashSet::default(); ir.nodes.len() + ir.frames.len()];
     let idle = ir.feeds.iter().copied().collect();
     let mut compiler = Compiler {
         ir,
@@ -143,7 +144,7 @@ impl Compiler<'_> {
         self.share_exit_slots(order, &uses);
         for Lifetime { slot, last } in self.lifetimes.values() {
             if let Some(unit) = last {
-                self.ending.entry(*unit).or_default().insert(*slot);
+                self.ending[*unit].insert(*slot);
             }
         }
     }
@@ -218,7 +219,7 @@ impl Compiler<'_> {
     fn compile_frame(&mut self, frame: FrameId) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         for unit in std::mem::take(&mut self.schedule.frames[frame]) {
-            let ending = self.ending.remove(&unit).unwrap_or_default();
+            let ending = std::mem::take(&mut self.ending[unit]);
             if let Some(inner) = as_loop(&self.ir, unit) {
                 steps.push(Step {
                     action: Action::Loop(self.compile_frame(inner)?),

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use smallvec::SmallVec;
 use tinytf_graph::NodeId;
 use tinytf_ops::Effect;
 use tinytf_tensor::{Result, ensure, invalid};
@@ -55,7 +56,7 @@ pub fn schedule(ir: &Ir, nodes: &[NodeId]) -> Result<Schedule> {
     let count = ir.nodes.len() + ir.frames.len();
     // Whether a unit mutates, and the position of its first node.
     let mut priorities = vec![(false, ABSENT); count];
-    let mut followers = vec![Vec::new(); count];
+    let mut followers = vec![SmallVec::<[Unit; 2]>::new(); count];
     let mut waiting = vec![0usize; count];
     for (position, &id) in nodes.iter().enumerate() {
         let node = &ir.nodes[id];
