@@ -71,6 +71,7 @@ def test_compat_v1_is_tinytf():
         (lambda: tf.keras, "SavedModel"),
         (lambda: tf.estimator, "Estimator is left out"),
         (lambda: tf.distribute, "worker"),
+        (lambda: tf.fixed_size_partitioner, "drop the partitioner"),
         (lambda: tf.train.start_queue_runners, "tf.data"),
     ],
 )

@@ -13,6 +13,15 @@ _ADVICE = {
     "contrib": "the few contrib names that tinytf has need tinytf.alias_as_tensorflow()",
     "Supervisor": "Supervisor is left out: use tf.train.MonitoredTrainingSession",
     "python": "TensorFlow's internal modules are left out: use the public names",
+    "vectorized_map": "vectorized_map is left out: use tf.map_fn",
+    **dict.fromkeys(
+        [
+            "fixed_size_partitioner",
+            "min_max_variable_partitioner",
+            "variable_axis_size_partitioner",
+        ],
+        "partitioned variables are left out: drop the partitioner; its checkpoints restore whole",
+    ),
     **dict.fromkeys(
         ["distribute", "tpu", "Server", "ClusterSpec", "replica_device_setter"], _ONE_PROCESS
     ),

@@ -117,3 +117,17 @@ def test_a_subclassed_cell_trains_through_dynamic_rnn(like_tensorflow):
 def test_an_unsupported_option_is_refused(build):
     with pytest.raises(NotImplementedError, match="tinytf"):
         build(tf.zeros([1, 4, 4, 1]))
+
+
+def test_a_layers_weights_are_read_and_replaced(like_tensorflow):
+    def compute(tf):
+        layer = tf.layers.Dense(2)
+        output = layer(tf.ones([1, 1]))
+        with tf.Session() as session:
+            session.run(tf.global_variables_initializer())
+            layer.set_weights([np.float32([[1, 2]]), np.float32([3, 4])])
+            with pytest.raises(ValueError, match="shape"):
+                layer.set_weights([np.float32([[5, 6]]), np.float32([7])])
+            return layer.get_weights(), session.run(output)
+
+    like_tensorflow(compute)

@@ -103,3 +103,10 @@ def test_a_checkpoint_holds_every_variable_of_a_cell(tmp_path):
     stored = dict(tf.train.list_variables(tf.train.Checkpoint(cell=cell).write(tmp_path / "cell")))
     assert stored["cell/gates.Skernel/.ATTRIBUTES/VARIABLE_VALUE"] == [4, 4]
     assert stored["cell/candidate.Skernel/.ATTRIBUTES/VARIABLE_VALUE"] == [4, 2]
+
+
+def test_weights_are_copied_between_layers():
+    first, second = tf.layers.Dense(1), tf.layers.Dense(1)
+    first(ROW), second(ROW)
+    second.set_weights(first.get_weights())
+    assert second(ROW).numpy() == first(ROW).numpy()

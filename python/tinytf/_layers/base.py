@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -284,6 +284,18 @@ class Layer:
     def apply(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         """The same as calling the layer."""
         return self(inputs, *args, **kwargs)
+
+    def get_weights(self) -> list[Any]:
+        """The values of `weights`. In a graph, they are those of the default session."""
+        return [weight.numpy() if executing_eagerly() else weight.eval() for weight in self.weights]
+
+    def set_weights(self, weights: Sequence[Any]) -> None:
+        """Replace what `get_weights` gives. Nothing changes unless every shape fits."""
+        wanted = [tuple(variable.shape.as_list()) for variable in self.weights]
+        if (given := [np.shape(value) for value in weights]) != wanted:
+            raise ValueError(f"The weights of {self.name} have the shapes {wanted}, not {given}")
+        for variable, value in zip(self.weights, weights, strict=True):
+            (variable.assign if executing_eagerly() else variable.load)(value)
 
     def count_params(self) -> int:
         """The number of elements in all the variables."""
