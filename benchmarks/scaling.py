@@ -50,11 +50,25 @@ def nodes(size: int) -> Job:
     return build_and_run
 
 
+def imported_nodes(size: int) -> Job:
+    graph_def = tf.GraphDef()
+    graph_def.node.add(name="0", op="Placeholder").attr["dtype"].type = tf.float32.as_datatype_enum
+    for index in range(1, size):
+        graph_def.node.add(name=str(index), op="Tanh", input=[str(index - 1)])
+
+    def import_and_run() -> None:
+        tf.import_graph_def(graph_def, name="")
+        tf.Session(config=ONE_THREAD).run(f"{size - 1}:0", {"0:0": [1.0]})
+
+    return import_and_run
+
+
 JOBS = {
     "Batch of a CNN": (batch, 8),
     "Iterations of `tf.scan`": (loop, 20_000),
     "Steps of `dynamic_rnn`": (sequence, 10_000),
     "Nodes built, planned and run": (nodes, 10_000),
+    "Nodes imported, planned and run": (imported_nodes, 10_000),
 }
 
 

@@ -13,7 +13,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 pub use double::multiply_f64;
-pub(crate) use narrow::MAX_COLUMNS as NARROW_COLUMNS;
+pub use narrow::MAX_COLUMNS as NARROW_COLUMNS;
 pub(crate) use pack::GROUP;
 use pack::MAX_BLOCK_DEPTH;
 pub use pack::{Packed, Strided};

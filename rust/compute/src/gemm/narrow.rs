@@ -6,7 +6,7 @@ use crate::floats::Scratch;
 use crate::registers::{read_up_to, unroll};
 use crate::simd::{Simd, SimdJob};
 
-pub(crate) const MAX_COLUMNS: usize = 4;
+pub const MAX_COLUMNS: usize = 4;
 const ROWS: usize = 3;
 
 /// Computes a strip that starts at `first` in a depth made of runs of adjacent values.

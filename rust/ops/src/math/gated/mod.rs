@@ -9,7 +9,9 @@ mod scan;
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply, multiply_row};
+use tinytf_compute::gemm::{
+    Axis, NARROW_COLUMNS, Packed, Product, Right, Strided, multiply, multiply_row,
+};
 use tinytf_compute::{Addend, Epilogue, Isa, Pool};
 
 use super::fused::Program;
@@ -80,7 +82,11 @@ impl GatedDense {
         ensure!(fits && setup.attrs.size("R")? <= 1, "the weights do not make {gates} gates");
         let (units, output_count) = (columns / gates, setup.outputs.len());
         let threads = setup.pool.threads().min(weights.len().div_ceil(block_weights));
-        let block_units = units.div_ceil(threads).next_multiple_of(LINE);
+        let mut block_units = units.div_ceil(threads).next_multiple_of(LINE);
+        // A narrow last block would be summed in another order than with one thread.
+        while block_units < units && (1..=NARROW_COLUMNS).contains(&(units % block_units * gates)) {
+            block_units += LINE;
+        }
         let block = |first: usize| {
             let own = first..units.min(first + block_units);
             let gather = |all: &Tensor| -> Vec<f32> {
