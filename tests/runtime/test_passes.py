@@ -166,6 +166,50 @@ def test_a_depthwise_convolution_and_its_neighbours_are_one_kernel(size, block):
     assert is_the_same_on_any_threads([y], feeds)
 
 
+def convolve_channels_first(x, outputs, spelling):
+    weights = sample(3, 3, int(x.shape[1]), outputs) / 4
+    if spelling == "format":
+        pads = [[0, 0], [0, 0], [1, 0], [2, 1]]
+        y = tf.nn.conv2d(x, weights, [1, 1, 1, 2], pads, data_format="NCHW")
+        return tf.nn.bias_add(y, sample(outputs), data_format="NCHW")
+    y = tf.nn.conv2d(tf.transpose(x, [0, 2, 3, 1]), weights, [1, 1, 2, 1], "SAME")
+    return tf.transpose(y, [0, 3, 1, 2]) + sample(outputs, 1, 1)
+
+
+def nchw_batch_norm(x):
+    statistics = [abs(sample(5, seed=seed)) + 0.5 for seed in range(4)]
+    return tf.nn.fused_batch_norm(x, *statistics, data_format="NCHW", is_training=False)[0]
+
+
+@pytest.mark.parametrize("spelling", ["format", "transposes"])
+@pytest.mark.parametrize(
+    ("between", "transposes"),
+    [
+        (lambda x: tf.nn.leaky_relu(nchw_batch_norm(x)), 2),
+        (lambda x: x * tf.sigmoid(tf.reduce_mean(x, [2, -1], keepdims=True)), 2),
+        (lambda x: tf.concat([x, tf.tanh(x)], 1) - sample(1, 1, 8, 1), 2),
+        (lambda x: tf.concat([x, x], -1) * np.float32([2]), 2),
+        (lambda x: tf.pad(x, [[0, 0], [1, 2], [0, 1], [2, 0]], "REFLECT"), 2),
+        (lambda x: tf.nn.max_pool(x, [1, 1, 3, 2], [1, 1, 2, 1], "SAME", "NCHW"), 2),
+        (lambda x: tf.nn.avg_pool(x, [1, 1, 2, 3], [1, 1, 1, 2], "VALID", "NCHW"), 2),
+        (lambda x: x + tf.reduce_sum(x, 2)[:, :, None], 4),
+        (lambda x: tf.cumsum(x, 1), 4),
+    ],
+)
+def test_transposes_between_channels_first_ops_cancel(spelling, between, transposes):
+    x, feeds = fed(2, 3, 9 if spelling == "format" else 8, 12)
+    y = between(convolve_channels_first(x, 5, spelling))
+    ops = optimised(convolve_channels_first(y, 4, spelling), feeds)
+    assert (ops.count("Transpose"), ops.count("_FusedConv")) == (transposes, 2)
+
+
+@pytest.mark.parametrize(("axes", "transposes"), [([2, 3], 0), ([1], 0), ([0, -3], 0), ([3], 1)])
+def test_a_reduction_may_need_no_transpose(axes, transposes):
+    x, feeds = fed(2, 3, 4, 5)
+    y = tf.reduce_max(tf.transpose(x, [0, 3, 1, 2]), axes)
+    assert optimised(y, feeds).count("Transpose") == transposes
+
+
 def test_a_dilated_convolution_needs_no_rearranging():
     x, feeds = fed(1, 9, 8, 3)
     spread = tf.space_to_batch_nd(x, [2, 2], [[2, 3], [2, 2]])

@@ -11,6 +11,7 @@ mod fold;
 mod gates;
 mod hoisting;
 mod layer_norm;
+mod layout;
 mod linear;
 mod loop_shapes;
 mod loop_variables;
@@ -52,6 +53,9 @@ pub fn optimize(ir: &mut Ir, options: &PassOptions) -> Vec<(Arc<Variable>, u64)>
     let has_loops = ir.frames.len() > 1;
     if has_loops {
         loop_shapes::run(ir);
+        simplify(ir);
+    }
+    if layout::run(ir) {
         simplify(ir);
     }
     if canonical::run(ir) {
