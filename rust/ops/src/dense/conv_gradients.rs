@@ -69,8 +69,10 @@ pub(super) fn given_shape<const INPUT: usize, const RANK: usize>(infer: &mut Inf
 /// The sizes may be just the height and the width.
 fn transposed_shape(infer: &mut Infer) -> Result<()> {
     let (format, sizes) = (Format::new(infer.attrs, 2)?, shape_input(infer, 0)?);
-    let [_, _, inputs, _] = infer.shape(1).with_rank()?;
-    let batch = format.dims(infer.shape(2))?.batch;
+    let [_, _, inputs, outputs] = infer.shape(1).with_rank()?;
+    let Image { batch, channels, .. } = format.dims(infer.shape(2))?;
+    let hint = "the filter is [height, width, channels of the result, channels of out_backprop]";
+    merge_dims(channels, outputs).map_err(|error| error.note(hint))?;
     let image = match sizes.dims() {
         Some(&[height, width]) => {
             Image { batch, spatial: [Some(1), height, width], channels: inputs }
