@@ -1,11 +1,15 @@
 //! Statistics and normalisation of each row of a matrix. No row may be empty.
 
+use super::Unary;
 use super::functions::{exp, maximum, minimum};
 use crate::Isa;
 use crate::simd::{MAX_LANES, Simd, SimdJob};
 
 /// Sums move to f64 after this many values, so their error does not grow with the length.
 const SUM_BLOCK: usize = 1024;
+/// The most values, and rows, that are transformed together. They stay in the L1 cache.
+const PHASE_LEN: usize = 2048;
+const PHASE_ROWS: usize = 16;
 const LANE_NUMBERS: [f32; MAX_LANES] =
     [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
 
@@ -196,7 +200,24 @@ pub enum Transform<'a> {
 impl Transform<'_> {
     /// Fills the rows of `target` from `source`, which has the same length, or else from itself.
     pub fn apply(self, isa: Isa, source: Option<&[f32]>, target: &mut [f32], width: usize) {
-        isa.run(Transforming { transform: self, source, target, width });
+        match self {
+            Self::Softmax if width < MAX_LANES => narrow_softmax(isa, source, target, width),
+            _ => isa.run(Transforming { transform: self, source, target, width }),
+        }
+    }
+}
+
+/// Rows that would not fill a vector, as a few classes for each pixel, share one for `exp`.
+fn narrow_softmax(isa: Isa, source: Option<&[f32]>, target: &mut [f32], width: usize) {
+    source.inspect(|source| target.copy_from_slice(source));
+    for row in target.chunks_exact_mut(width) {
+        let peak = row.iter().fold(row[0], |peak, &x| if x > peak { x } else { peak });
+        row.iter_mut().for_each(|x| *x -= peak);
+    }
+    Unary::Exp.apply(isa, None, target);
+    for row in target.chunks_exact_mut(width) {
+        let factor = 1.0 / row.iter().sum::<f32>();
+        row.iter_mut().for_each(|x| *x *= factor);
     }
 }
 
@@ -212,35 +233,65 @@ impl SimdJob for Transforming<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, s: S) {
-        let width = self.width;
-        for (index, row) in self.target.chunks_exact_mut(width).enumerate() {
-            let source = self.source.map(|source| &source[index * width..][..width]);
-            match self.transform {
+        let (width, transform) = (self.width, self.transform);
+        // A few rows go through each phase together, so that one's latency hides behind the others.
+        let group = (PHASE_LEN / width).clamp(1, PHASE_ROWS) * width;
+        for (index, target) in self.target.chunks_mut(group).enumerate() {
+            let source = self.source.map(|source| &source[index * group..][..target.len()]);
+            let mut found = [[0.0f32; 2]; PHASE_ROWS];
+            macro_rules! phase {
+                (|$source:ident, $row:ident, $found:pat_param| $body:expr) => {{
+                    let rows = target.chunks_exact_mut(width).zip(&mut found);
+                    for (index, ($row, $found)) in rows.enumerate() {
+                        let $source = source.map(|source| &source[index * width..][..width]);
+                        $body;
+                    }
+                }};
+            }
+            if matches!(transform, Transform::Softmax | Transform::LogSoftmax) {
+                phase!(|source, row, [top, _]| *top = peak(s, source.unwrap_or(row)));
+            }
+            match transform {
                 Transform::Softmax => {
-                    let peak = s.splat(peak(s, source.unwrap_or(row)));
-                    fill!(s, source, row, _, x => exp(s, s.sub(x, peak)));
-                    let factor = s.splat(1.0 / sum_of!(s, row, x => x) as f32);
-                    fill!(s, None, row, _, x => s.mul(x, factor));
-                }
-                Transform::LogSoftmax => {
-                    let values = source.unwrap_or(row);
-                    let peak = s.splat(peak(s, values));
-                    let log = s.splat(sum_of!(s, values, x => exp(s, s.sub(x, peak))).ln() as f32);
-                    fill!(s, source, row, _, x => s.sub(s.sub(x, peak), log));
-                }
-                Transform::LayerNorm { scale, offset, epsilon } => {
-                    let (values, share) = (source.unwrap_or(row), 1.0 / width as f64);
-                    let mean = s.splat((sum_of!(s, values, x => x) * share) as f32);
-                    let squares = sum_of!(s, values, x => s.mul(s.sub(x, mean), s.sub(x, mean)));
-                    let factor = s.splat(1.0 / ((squares * share) as f32 + epsilon).sqrt());
-                    let (scale, offset) = (&scale[..width], &offset[..width]);
-                    fill!(s, source, row, at, x => {
-                        let standard = s.mul(s.sub(x, mean), factor);
-                        s.mul_add(standard, s.load(&scale[at..]), s.load(&offset[at..]))
+                    phase!(|source, row, &mut [top, _]| {
+                        fill!(s, source, row, _, x => exp(s, s.sub(x, s.splat(top))))
+                    });
+                    phase!(|_source, row, [_, sum]| *sum = sum_of!(s, row, x => x) as f32);
+                    phase!(|_source, row, &mut [_, sum]| {
+                        let factor = s.splat(1.0 / sum);
+                        fill!(s, None, row, _, x => s.mul(x, factor))
                     });
                 }
-                Transform::Affine { scale, offset } => fill!(s, source, row, at, x => {
-                    s.mul_add(x, s.load(&scale[at..]), s.load(&offset[at..]))
+                Transform::LogSoftmax => {
+                    phase!(|source, row, [top, log]| {
+                        let (values, top) = (source.unwrap_or(row), s.splat(*top));
+                        *log = sum_of!(s, values, x => exp(s, s.sub(x, top))).ln() as f32
+                    });
+                    phase!(|source, row, &mut [top, log]| {
+                        fill!(s, source, row, _, x => s.sub(s.sub(x, s.splat(top)), s.splat(log)))
+                    });
+                }
+                Transform::LayerNorm { scale, offset, epsilon } => {
+                    let (scale, offset, share) =
+                        (&scale[..width], &offset[..width], 1.0 / width as f64);
+                    phase!(|source, row, [mean, _]| {
+                        *mean = (sum_of!(s, source.unwrap_or(row), x => x) * share) as f32
+                    });
+                    phase!(|source, row, [mean, factor]| {
+                        let (values, mean) = (source.unwrap_or(row), s.splat(*mean));
+                        let squares =
+                            sum_of!(s, values, x => s.mul(s.sub(x, mean), s.sub(x, mean)));
+                        *factor = 1.0 / ((squares * share) as f32 + epsilon).sqrt()
+                    });
+                    phase!(|source, row, &mut [mean, factor]| fill!(s, source, row, at, x => {
+                        let standard = s.mul(s.sub(x, s.splat(mean)), s.splat(factor));
+                        s.mul_add(standard, s.load(&scale[at..]), s.load(&offset[at..]))
+                    }));
+                }
+                Transform::Affine { scale, offset } => phase!(|source, row, _| {
+                    fill!(s, source, row, at, x => {
+                        s.mul_add(x, s.load(&scale[at..]), s.load(&offset[at..]))
+                    })
                 }),
             }
         }
