@@ -94,18 +94,29 @@ def loops(depth):
     return graph(*enters, *(node(names[i + 1], "Exit", names[i]) for i in range(depth)))
 
 
-def of_rank(rank):
-    value = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ {'dim { size: 1 }' * rank} }} }}"
-    return graph(
-        node("c", "Const", dtype="type: DT_FLOAT", value=value), node("y", "ZerosLike", "c")
-    )
+def zeros(name, *shape):
+    dims = "".join(f"dim {{ size: {size} }}" for size in shape)
+    value = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ {dims} }} }}"
+    return node(name, "Const", dtype="type: DT_FLOAT", value=value)
+
+
+def scan_of_no_steps():
+    attrs = {"R": "i: 1", "N": "i: 0", "M": "i: 1", "gates": "i: 1", "ops": 'list { s: "Tanh" }'}
+    attrs |= {"operands": "list { i: [0, -1] }", "results": "list { i: 1 }"}
+    attrs |= {"states": "list { i: [0, -1] }", "sequences": "list { b: [false, true] }"}
+    inputs = [zeros("a", 1, 1), zeros("bias", 1), zeros("steps", 0, 1 << 61, 1)]
+    return graph(*inputs, node("y", "_GatedScan", "a", "a", "bias", "steps", **attrs))
 
 
 LIST_ARGUMENTS = "".join(
     f'input_arg {{ name: "x{i}" type: DT_FLOAT number_attr: "N" }}' for i in range(2000)
 )
+NO_FEATURES = dict.fromkeys(
+    ["sparse_keys", "dense_keys", "sparse_types", "Tdense", "dense_shapes"], "list {}"
+)
 GRAPHS = {
-    "rank": (of_rank(255), "limit of 254"),
+    "rank": (graph(zeros("y", *[1] * 255)), "limit of 254"),
+    "elements": (scan_of_no_steps(), "too many elements"),
     "nesting": ("node { attr { value { " + "func { attr { value { " * 33, "limit of 100"),
     "call depth": (calls(65, once), "limit of 64"),
     "recursion": (calls(2, lambda _: twice("f0")), "limit of 64"),
@@ -114,6 +125,13 @@ GRAPHS = {
     "attributes that multiply": (calls(40, doubling_an_attribute), "limit of 16777216 bytes"),
     "attributes that nest": (calls(60, wrapping_an_attribute), "limit of 100"),
     "outputs of a node": (graph(node("y", "Unpack", "x", num="i: 65537")), "limit of 65536"),
+    "outputs in several lists": (
+        graph(
+            node("s", "Const", dtype="type: DT_STRING", value="tensor { dtype: DT_STRING }"),
+            node("y", "ParseSingleExample", "s", num_sparse="i: 40000", **NO_FEATURES),
+        ),
+        "limit of 65536",
+    ),
     "outputs of a graph": (
         graph(
             *(node(f"n{i}", "Unknown") for i in range(2000)),

@@ -52,7 +52,7 @@ fn usual_item(spec: &AttrSpec, position: usize, theme: &Theme) -> Result<Attr> {
         _ if !spec.allowed.is_empty() => spec.allowed[0].clone(),
         AttrKind::Int => Attr::Int(usual_int(spec.name, position, theme)),
         AttrKind::Float => Attr::Float(position as f32),
-        AttrKind::Bool => Attr::Bool(false),
+        AttrKind::Bool => Attr::Bool(position == 1),
         AttrKind::String => usual_text(spec.name, theme),
         AttrKind::Shape => {
             let shape = theme.shape(if spec.is_list { "1" } else { "*" }, usual);
@@ -87,7 +87,8 @@ fn usual_list(spec: &AttrSpec, theme: &Theme) -> Result<Vec<Attr>> {
         }
         ("strides" | "ksize" | "ksizes" | "rates", _) => theme.sizes.len(),
         ("key", _) => 2,
-        ("operands" | "states", _) => 2 * theme.count,
+        ("operands", _) => 2 * theme.count,
+        ("states" | "sequences", _) => 2 * theme.count + 1,
         _ => theme.count,
     };
     (0..len).map(|position| usual_item(spec, position, theme)).collect()

@@ -3,7 +3,7 @@
 use tinytf_graph::{Attr, Attrs, Fact};
 use tinytf_tensor::{DType, Result, ensure, invalid};
 
-/// The longest list of outputs that one node has.
+/// The most outputs that one node has.
 const MAX_LIST: usize = 1 << 16;
 
 #[derive(Debug, Default)]
@@ -225,7 +225,7 @@ impl Signature {
 
         let mut outputs = Vec::with_capacity(self.outputs.len());
         for argument in &self.outputs {
-            let count = argument.count(attrs)?;
+            let count = argument.count(attrs)?.saturating_add(outputs.len());
             ensure!(count <= MAX_LIST, "{count} outputs are over the limit of {MAX_LIST}");
             let fact = |dtype| Fact { is_ref: argument.is_ref, ..Fact::of_dtype(dtype) };
             outputs.extend(argument.dtypes(attrs)?.into_iter().map(fact));

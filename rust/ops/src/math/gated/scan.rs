@@ -127,7 +127,8 @@ impl Kernel for GatedScan {
             );
             return Ok(());
         }
-        let block_len = rows * output_count * block_units;
+        // A sequence of no steps may have any number of rows.
+        let block_len = element_count(&[rows, output_count, block_units])?;
         let mut history = Tensor::scratch(DType::F32, &[steps + 1, blocks, block_len])?;
         let roles = std::iter::once(Role::State(self.recurrent)).chain(self.roles.iter().copied());
         for (initial, role) in std::iter::once(first).chain(extras).zip(roles) {
