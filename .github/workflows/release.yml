@@ -56,10 +56,11 @@ jobs:
         with:
           command: sdist
           args: --out dist
-      - name: Build from the sdist and run a model
+      - name: Build from the sdist, and run with the oldest dependencies
         run: |
-          python -m pip install dist/*.tar.gz
+          python -m pip install dist/*.tar.gz numpy==1.26.0 protobuf==3.20.3
           python examples/classify_shapes.py
+          python examples/train_and_export.py
       - uses: actions/upload-artifact@v4
         with:
           name: sdist

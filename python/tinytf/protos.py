@@ -16,19 +16,12 @@ _tensor_class: tuple[int, _Any] = (0, None)
 
 
 def _class_of(descriptor: _Any) -> _Any:
-    from google.protobuf import message_factory
+    from google.protobuf import message_factory, symbol_database
 
     if hasattr(message_factory, "GetMessageClass"):
         return message_factory.GetMessageClass(descriptor)
-    return getattr(descriptor, "_concrete_class", None) or _factory().GetPrototype(descriptor)
-
-
-@_functools.cache
-def _factory() -> _Any:
-    """Before protobuf 4.22, classes come from a factory."""
-    from google.protobuf import message_factory
-
-    return message_factory.MessageFactory()
+    # Before protobuf 4.22, this is the factory that also knows the classes of generated code.
+    return symbol_database.Default().GetPrototype(descriptor)  # type: ignore[attr-defined]
 
 
 def _parse(name: str, wire: bytes) -> _Any:

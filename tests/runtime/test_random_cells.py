@@ -76,5 +76,6 @@ def test_passes_and_threads_keep_results(seed):
     configs = [plain, *(tf.ConfigProto(intra_op_parallelism_threads=n) for n in (1, 5))]
     outcomes = [tf.Session(config=config).run(fetches, feeds) for config in configs]
     for expected, alone, shared in zip(*outcomes, strict=True):
-        np.testing.assert_allclose(alone, expected, atol=1e-4, strict=True)
+        assert alone.shape == expected.shape
+        np.testing.assert_allclose(alone, expected, atol=1e-4)
         np.testing.assert_array_equal(shared, alone)
