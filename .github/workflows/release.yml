@@ -60,7 +60,7 @@ jobs:
         run: |
           python -m pip install dist/*.tar.gz numpy==1.26.0 protobuf==3.20.3
           python examples/classify_shapes.py
-          python examples/train_and_export.py
+          python examples/train_and_export.py "$RUNNER_TEMP/export"
       - uses: actions/upload-artifact@v4
         with:
           name: sdist

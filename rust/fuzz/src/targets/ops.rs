@@ -35,7 +35,7 @@ fn build(op: &Entry, text: &[u8], choices: Choices) -> (Result<GraphDef>, usize)
     (added.map(|()| builder.finish()), used)
 }
 
-/// Ops whose kernels accept more than their shape functions foresee, as TensorFlow's do.
+/// Ops whose kernels accept more than their shape functions foresee.
 fn is_lax(op: &str) -> bool {
     op.starts_with("FusedBatchNorm")
         || matches!(op, "AccumulateNV2" | "LoopCond" | "PlaceholderWithDefault" | "Reverse")
