@@ -48,9 +48,7 @@ def _real_transform(op_type: str, count: int) -> Callable[..., Tensor]:
     def function(input_tensor: Any, fft_length: Any = None, name: Name = None) -> Tensor:
         with name_scope(name, op_type.lower(), [input_tensor, fft_length]) as scope:
             hint = dtypes.complex64 if is_inverse else dtypes.float32
-            x = convert_to_tensor(
-                input_tensor, dtype_hint=None if hasattr(input_tensor, "dtype") else hint
-            )
+            x = convert_to_tensor(input_tensor, dtype_hint=hint)
             x.shape.with_rank_at_least(count)
             if fft_length is None:
                 fft_length = array_ops.shape(x)[-count:]
