@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tinytf import _native, errors
+from tinytf._models.names import DEFAULT_SIGNATURE
 from tinytf._models.paths import local_path
 from tinytf._models.signature import Signature, Signatures
 from tinytf._models.tags import meta_graph_index
@@ -67,8 +68,8 @@ class Model:
         signatures = self.signatures
         if len(signatures) == 1:
             return next(iter(signatures.values()))
-        if "serving_default" in signatures:
-            return signatures["serving_default"]
+        if DEFAULT_SIGNATURE in signatures:
+            return signatures[DEFAULT_SIGNATURE]
         if signatures:
             raise ValueError(f"The model has no default signature: choose from {list(signatures)}")
         raise ValueError("The model has no signatures: load it with inputs= and outputs=")

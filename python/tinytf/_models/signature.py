@@ -8,12 +8,11 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from tinytf import _native, dtypes
+from tinytf._models.names import SPARSE_PARTS
 from tinytf._spelling import did_you_mean
 
 if TYPE_CHECKING:
     from tinytf.tensor_shape import TensorShape
-
-_SPARSE_PARTS = ("indices", "values", "dense_shape")
 
 
 class TensorSpec(NamedTuple):
@@ -143,15 +142,15 @@ class Signature:
         return {key: values[key] for key in keys.values()} | defaults
 
     def _sparse_parts(self, name: Any, value: Any, keys: list[str]) -> dict[str, Any]:
-        part_keys = [f"{name}:{part}" for part in _SPARSE_PARTS]
+        part_keys = [f"{name}:{part}" for part in SPARSE_PARTS]
         if part_keys[0] not in keys:
             raise ValueError(
                 f"Signature '{self.name}' has no input {name!r}; its inputs are {keys}"
                 + did_you_mean(name, keys)
             )
-        if not all(hasattr(value, part) for part in _SPARSE_PARTS):
+        if not all(hasattr(value, part) for part in SPARSE_PARTS):
             raise TypeError(f"{name!r} is sparse: pass a SparseTensorValue, or {part_keys}")
-        return {f"{name}:{part}": getattr(value, part) for part in _SPARSE_PARTS}
+        return {f"{name}:{part}": getattr(value, part) for part in SPARSE_PARTS}
 
     def _refuse_missing(self, values: dict[str, Any], unfed: list[str]) -> NoReturn:
         absent = [port for port in self._inputs if port.key not in values]

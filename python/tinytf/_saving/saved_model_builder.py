@@ -12,11 +12,10 @@ from tinytf._framework.graph_keys import GraphKeys
 from tinytf._framework.operation import Operation
 from tinytf._framework.tensor import Tensor
 from tinytf._framework.tensor_util import get_static_value
+from tinytf._models.names import ASSETS_KEY, DEFAULT_SIGNATURE, MAIN_OP_KEY
 from tinytf._saving.message_files import write_message
 from tinytf._saving.saver import Saver
 from tinytf._saving.signature_defs import predict_signature_def
-
-_ASSETS_KEY, _MAIN_OP_KEY = "saved_model_assets", "saved_model_main_op"
 
 
 def _check_signatures(signatures: Mapping[str, Any]) -> None:
@@ -75,18 +74,18 @@ class SavedModelBuilder:
         for name, signature in signatures.items():
             meta.signature_def[name].ParseFromString(signature.SerializeToString())
         if assets:
-            meta.collection_def[_ASSETS_KEY].Clear()
+            meta.collection_def[ASSETS_KEY].Clear()
         for tensor in assets or ():
             filename = self._copy_asset(_asset_source(tensor))
             asset = protos.AssetFileDef(filename=filename, tensor_info={"name": tensor.name})
-            meta.collection_def[_ASSETS_KEY].any_list.value.add(
+            meta.collection_def[ASSETS_KEY].any_list.value.add(
                 type_url="type.googleapis.com/tensorflow.AssetFileDef",
                 value=asset.SerializeToString(),
             )
         if main_op is not None:
             if not isinstance(main_op, Operation):
                 raise TypeError(f"main_op must be an Operation, not {main_op!r}")
-            meta.collection_def[_MAIN_OP_KEY].node_list.value[:] = [main_op.name]
+            meta.collection_def[MAIN_OP_KEY].node_list.value[:] = [main_op.name]
         self._model.meta_graphs.append(meta)
 
     def add_meta_graph_and_variables(
@@ -150,7 +149,7 @@ def simple_save(
     legacy_init_op: Operation | None = None,
 ) -> None:
     """Write a SavedModel with the tag `serve` and one signature, `serving_default`."""
-    signatures = {"serving_default": predict_signature_def(inputs, outputs)}
+    signatures = {DEFAULT_SIGNATURE: predict_signature_def(inputs, outputs)}
     assets = session.graph.get_collection(GraphKeys.ASSET_FILEPATHS)
     builder = SavedModelBuilder(export_dir)
     builder.add_meta_graph_and_variables(

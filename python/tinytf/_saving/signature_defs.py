@@ -10,12 +10,12 @@ from tinytf._framework.composite import SparseTensor
 from tinytf._framework.graph import Graph
 from tinytf._framework.scopes import get_default_graph, scope_prefix
 from tinytf._framework.tensor_util import get_static_value, make_tensor_proto
+from tinytf._models.names import SPARSE_PARTS
 from tinytf._ops.variables import ResourceVariable
 
 _CLASSIFY, _PREDICT, _REGRESS = (
     f"tensorflow/serving/{m}" for m in ("classify", "predict", "regress")
 )
-_SPARSE_PARTS = ("indices", "values", "dense_shape")
 
 
 def build_tensor_info(tensor: Any) -> Any:
@@ -25,7 +25,7 @@ def build_tensor_info(tensor: Any) -> Any:
     info = protos.TensorInfo(dtype=tensor.dtype.as_datatype_enum)
     info.tensor_shape.ParseFromString(tensor.shape.as_proto().SerializeToString())
     if isinstance(tensor, SparseTensor):
-        for part in _SPARSE_PARTS:
+        for part in SPARSE_PARTS:
             setattr(info.coo_sparse, f"{part}_tensor_name", getattr(tensor, part).name)
     else:
         # A handle cannot be fetched.
@@ -43,7 +43,7 @@ def get_tensor_from_tensor_info(
         return graph.get_tensor_by_name(prefix + tensor_info.name)
     if encoding != "coo_sparse":
         raise ValueError(f"Expected a dense or sparse TensorInfo, not {encoding}")
-    names = (getattr(tensor_info.coo_sparse, f"{part}_tensor_name") for part in _SPARSE_PARTS)
+    names = (getattr(tensor_info.coo_sparse, f"{part}_tensor_name") for part in SPARSE_PARTS)
     return SparseTensor(*(graph.get_tensor_by_name(prefix + name) for name in names))
 
 

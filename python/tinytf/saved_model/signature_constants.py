@@ -1,6 +1,8 @@
 """The usual names of signatures, their methods, inputs and outputs."""
 
-DEFAULT_SERVING_SIGNATURE_DEF_KEY = "serving_default"
+from tinytf._models import names as _names
+
+DEFAULT_SERVING_SIGNATURE_DEF_KEY = _names.DEFAULT_SIGNATURE
 CLASSIFY_INPUTS = "inputs"
 CLASSIFY_METHOD_NAME = "tensorflow/serving/classify"
 CLASSIFY_OUTPUT_CLASSES = "classes"

@@ -10,6 +10,7 @@ import numpy as np
 
 from tinytf import errors
 from tinytf._framework.tensor_util import make_ndarray, make_tensor_proto
+from tinytf._models.names import DEFAULT_SIGNATURE
 from tinytf.serving import _messages
 
 # gRPC's default is 4 MB. protobuf itself stops at 2 GB.
@@ -78,7 +79,7 @@ class Client:
         self,
         model: str,
         inputs: Mapping[str, Any],
-        signature: str = "serving_default",
+        signature: str = DEFAULT_SIGNATURE,
         version: int | str | None = None,
         timeout: float | None = None,
         outputs: str | Iterable[str] | None = None,
