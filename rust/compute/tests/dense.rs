@@ -3,7 +3,9 @@
 use tinytf_compute::conv::{
     Convolution, Filter, TransposedFilter, Unknown, convolve_plain, filter_gradient,
 };
-use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply, multiply_f64};
+use tinytf_compute::gemm::{
+    Axis, Packed, Product, Right, Strided, multiply, multiply_f64, multiply_row,
+};
 use tinytf_compute::{Activation, Addend, Epilogue, Isa, Pool, Pooling, Slide, Window};
 
 struct Random(u64);
@@ -134,6 +136,28 @@ fn products_of_every_shape_and_layout() {
             let packed = Packed::new(isa, pool, matrix, [depth, columns]).unwrap();
             let right = if packs { Right::Packed(&packed) } else { Right::Strided(matrix) };
             multiply(isa, pool, &product, &left, right, epilogue, output);
+        });
+    }
+}
+
+#[test]
+fn a_row_product_is_the_same_in_either_direction() {
+    let mut random = Random(7);
+    for [depth, columns] in [[1, 1], [5, 16], [33, 17], [128, 48], [700, 100]] {
+        let (row, values) = (random.values(depth), random.values(depth * columns));
+        let sum = |column: usize| -> f64 {
+            let weights = values[column..].iter().step_by(columns);
+            row.iter().zip(weights).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+        };
+        let sums: Vec<f64> = (0..columns).map(sum).collect();
+        check(&format!("{depth}x{columns}"), &sums, largest(&sums), |isa, pool, output| {
+            let matrix = Strided::row_major(&values, columns);
+            let packed = Packed::new(isa, pool, matrix, [depth, columns]).unwrap();
+            let mut backwards = vec![0.0; columns];
+            output.fill(0.0);
+            multiply_row(isa, &row, &packed, output, 0);
+            multiply_row(isa, &row, &packed, &mut backwards, 1);
+            assert_eq!(output, backwards);
         });
     }
 }

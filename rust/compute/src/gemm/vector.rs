@@ -9,16 +9,18 @@ use crate::simd::{Simd, SimdJob};
 /// The rows of the matrix that go to separate sums.
 const WAYS: usize = 4;
 
-/// Adds `row * matrix` to `output`.
-pub fn multiply_row(isa: Isa, row: &[f32], matrix: &Packed, output: &mut [f32]) {
+/// Adds `row * matrix` to `output`. A caller that repeats this counts its `turn`s: odd ones take the
+/// columns from the right, and so start on those that are still in the cache.
+pub fn multiply_row(isa: Isa, row: &[f32], matrix: &Packed, output: &mut [f32], turn: usize) {
     assert!(matrix.shape() == [row.len(), output.len()]);
-    isa.run(RowProduct { row, matrix, output });
+    isa.run(RowProduct { row, matrix, output, is_backwards: turn % 2 == 1 });
 }
 
 struct RowProduct<'a> {
     row: &'a [f32],
     matrix: &'a Packed,
     output: &'a mut [f32],
+    is_backwards: bool,
 }
 
 impl SimdJob for RowProduct<'_> {
@@ -26,9 +28,11 @@ impl SimdJob for RowProduct<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, s: S) {
-        let Self { row, matrix, output } = self;
+        let Self { row, matrix, output, is_backwards } = self;
         let columns = output.len();
-        for first in (0..columns).step_by(2 * S::LANES) {
+        let pairs = columns.div_ceil(2 * S::LANES);
+        for pair in 0..pairs {
+            let first = 2 * S::LANES * if is_backwards { pairs - 1 - pair } else { pair };
             // An odd vector at the end is simply computed twice.
             let second = if first + S::LANES < columns { first + S::LANES } else { first };
             let mut sums = [[s.splat(0.0); 2]; WAYS];

@@ -146,21 +146,15 @@ impl GatedDense {
         }
     }
 
-    /// The working space that [`Self::run_block`] needs.
+    /// The working space that a block needs.
     fn room_len(&self, rows: usize) -> usize {
         (rows * self.gates + self.program.temporaries()) * self.block_units
     }
 
-    /// Fills `sums` with a block's gates for each row.
-    fn compute_gates(
-        &self,
-        block: usize,
-        left: &[f32],
-        residual: Option<&[f32]>,
-        sums: &mut [f32],
-    ) {
-        let (Block { weights, bias }, own) = (&self.blocks[block], self.own_units(block));
-        for (row, sums) in sums.chunks_mut(bias.len()).enumerate() {
+    /// Starts a block's gates for each row, in its room, with the bias and the residual.
+    fn start_block(&self, block: usize, rows: usize, residual: Option<&[f32]>, room: &mut [f32]) {
+        let (bias, own) = (&self.blocks[block].bias, self.own_units(block));
+        for (row, sums) in room.chunks_mut(bias.len()).take(rows).enumerate() {
             sums.copy_from_slice(bias);
             let Some(residual) = residual else { continue };
             let gates = row_of(residual, row, self.gates * self.units).chunks(self.units);
@@ -168,9 +162,13 @@ impl GatedDense {
                 sums.iter_mut().zip(&gate[own.clone()]).for_each(|(sum, value)| *sum += value);
             }
         }
+    }
+
+    fn add_product(&self, block: usize, (left, turn): (&[f32], usize), sums: &mut [f32]) {
+        let Block { weights, bias } = &self.blocks[block];
         let (isa, width) = (Isa::current(), bias.len());
         if sums.len() == width {
-            return multiply_row(isa, left, weights, sums);
+            return multiply_row(isa, left, weights, sums, turn);
         }
         let step = if left.len() > self.depth { self.depth } else { 0 };
         let axes = [Axis::of_rows(sums.len() / width, step, width)];
@@ -179,19 +177,19 @@ impl GatedDense {
         multiply(isa, Pool::INLINE, &product, left, right, &epilogue, sums);
     }
 
-    /// Fills one block's part of each row of each output; `targets` has them row after row.
+    /// Fills a started block's part of each row of each output; `targets` has them row after row.
     /// `other(input, row)` gives the block's part of the program's other inputs.
-    fn run_block<'a, 'b>(
+    fn finish_block<'a, 'b>(
         &self,
         block: usize,
-        (left, residual): (&[f32], Option<&[f32]>),
+        left_and_turn: (&[f32], usize),
         other: impl Fn(usize, usize) -> &'a [f32],
         mut targets: impl ExactSizeIterator<Item = &'b mut [f32]>,
         room: &mut [f32],
     ) {
         let (rows, units) = (targets.len() / self.output_count, self.own_units(block).len());
         let (sums, temporaries) = room.split_at_mut(rows * self.gates * units);
-        self.compute_gates(block, left, residual, sums);
+        self.add_product(block, left_and_turn, sums);
         for (row, sums) in sums.chunks(self.gates * units).enumerate() {
             let (mut inputs, mut places) = (SmallVec::<[_; 16]>::new(), SmallVec::<[_; 16]>::new());
             sums.chunks(units).for_each(|gate| inputs.push(gate));
@@ -233,11 +231,12 @@ impl Kernel for GatedDense {
             }
         }
         let (residual, others) = inputs[EXTRAS..].split_at(usize::from(self.has_residual));
-        let operands = (inputs[0].values(), residual.first().map(Tensor::values));
+        let (left, residual) = (inputs[0].values(), residual.first().map(Tensor::values));
         call.pool.for_chunks(&mut tasks, 1, |block, task| {
             let (targets, room) = &mut task[0];
             let other = |input: usize, row| self.part_of(others[input].values(), row, block);
-            self.run_block(block, operands, other, targets.drain(..), room.values_mut());
+            self.start_block(block, rows, residual, room.values_mut());
+            self.finish_block(block, (left, 0), other, targets.drain(..), room.values_mut());
         });
         Ok(())
     }

@@ -104,14 +104,21 @@ impl GatedScan {
             }
         };
         let (left, room) = room.split_at_mut(rows * units);
+        // This needs no state, so it fills the wait for the other threads.
+        cell.start_block(block, rows, cell.has_residual.then(|| current(0)), room);
         self.gather(|block| previous.part(block), self.recurrent, left);
         let (own, skipped) = (previous.part(block), usize::from(cell.has_residual));
         let other = |input: usize, row: usize| match self.roles[skipped + input] {
             Role::State(output) => &own[self.place(block, row, output)],
             _ => cell.part_of(current(skipped + input), row, block),
         };
-        let operands = (&*left, cell.has_residual.then(|| current(0)));
-        cell.run_block(block, operands, other, part.chunks_mut(cell.block_units), room);
+        cell.finish_block(
+            block,
+            (left, previous.step),
+            other,
+            part.chunks_mut(cell.block_units),
+            room,
+        );
     }
 }
 
