@@ -65,8 +65,10 @@ pub fn split_tensor_name(name: &str) -> (&str, Option<usize>) {
 pub struct Graph {
     nodes: Vec<Node>,
     by_name: FxHashMap<Arc<str>, NodeId>,
-    consumers: FxHashMap<Edge, SmallVec<[NodeId; 2]>>,
-    output_count: usize,
+    /// For each output of each node.
+    consumers: Vec<SmallVec<[NodeId; 2]>>,
+    /// Where each node's outputs start in `consumers`.
+    first_outputs: Vec<usize>,
     pub library: Library,
 }
 
@@ -77,7 +79,7 @@ impl Graph {
 
     /// The outputs of all nodes together.
     pub fn output_count(&self) -> usize {
-        self.output_count
+        self.consumers.len()
     }
 
     pub fn node(&self, id: NodeId) -> Result<&Node> {
@@ -99,7 +101,11 @@ impl Graph {
 
     /// The nodes that take a tensor, once for each input.
     pub fn consumers(&self, edge: Edge) -> &[NodeId] {
-        self.consumers.get(&edge).map_or(&[], SmallVec::as_slice)
+        self.fact(edge).map_or(&[], |_| &self.consumers[self.first_outputs[edge.node] + edge.port])
+    }
+
+    fn consumers_mut(&mut self, edge: Edge) -> &mut SmallVec<[NodeId; 2]> {
+        &mut self.consumers[self.first_outputs[edge.node] + edge.port]
     }
 
     pub fn find(&self, name: &str) -> Option<NodeId> {
@@ -121,9 +127,10 @@ impl Graph {
     pub fn add(&mut self, mut node: Node, schema: &dyn OpSchema) -> Result<NodeId> {
         self.complete(&mut node, schema).map_err(|error| error.at_node(&node.name, &node.op))?;
         let id = self.nodes.len();
-        self.output_count += node.outputs.len();
+        self.first_outputs.push(self.consumers.len());
+        self.consumers.resize(self.consumers.len() + node.outputs.len(), SmallVec::new());
         self.by_name.insert(node.name.clone(), id);
-        node.inputs.iter().for_each(|&edge| self.consumers.entry(edge).or_default().push(id));
+        node.inputs.iter().for_each(|&edge| self.consumers_mut(edge).push(id));
         self.nodes.push(node);
         Ok(id)
     }
@@ -140,7 +147,8 @@ impl Graph {
             node.outputs = outputs;
         }
         ensure!(
-            self.output_count + node.outputs.len() <= MAX_OUTPUTS + FREE_OUTPUTS * self.nodes.len(),
+            self.output_count() + node.outputs.len()
+                <= MAX_OUTPUTS + FREE_OUTPUTS * self.nodes.len(),
             "the graph's outputs are past the limit of {MAX_OUTPUTS}, and {FREE_OUTPUTS} a node"
         );
         Ok(())
@@ -150,15 +158,17 @@ impl Graph {
         self.nodes.reserve(nodes);
         self.by_name.reserve(nodes);
         self.consumers.reserve(nodes);
+        self.first_outputs.reserve(nodes);
     }
 
     /// Undoes a failed import.
     pub(crate) fn truncate(&mut self, len: usize) {
         for node in self.nodes.drain(len..) {
             self.by_name.remove(&node.name);
-            self.output_count -= node.outputs.len();
+            self.consumers.truncate(self.consumers.len() - node.outputs.len());
         }
-        self.consumers.values_mut().for_each(|consumers| consumers.retain(|id| *id < len));
+        self.first_outputs.truncate(len);
+        self.consumers.iter_mut().for_each(|consumers| consumers.retain(|id| *id < len));
     }
 
     /// Reconnects an input, which is how a loop gets its back edge.
@@ -171,11 +181,11 @@ impl Graph {
             return Err(error.at_node(&node.name, &node.op));
         }
         let replaced = std::mem::replace(&mut self.nodes[id].inputs[index], source);
-        let consumers = self.consumers.entry(replaced).or_default();
+        let consumers = self.consumers_mut(replaced);
         if let Some(position) = consumers.iter().rposition(|&consumer| consumer == id) {
             consumers.remove(position);
         }
-        self.consumers.entry(source).or_default().push(id);
+        self.consumers_mut(source).push(id);
         Ok(())
     }
 

@@ -78,13 +78,13 @@ pub fn run(ir: &mut Ir) {
     let mut has_loops = vec![false; ir.frames.len()];
     ir.frames[1..].iter().for_each(|frame| has_loops[frame.parent] = true);
 
-    let mut roots = FxHashMap::<NodeId, NodeId>::default();
+    let mut roots = Vec::from_iter(0..ir.nodes.len());
     // By root: the members, last first, and whether anything outside uses each.
     let mut groups = FxHashMap::<NodeId, Vec<(NodeId, bool)>>::default();
     for &id in order.iter().rev().filter(|&&id| instruction(ir, &ir.nodes[id]).is_some()) {
         let (node, uses) = (&ir.nodes[id], &uses[id]);
         let consumers = || uses.consumers.iter().map(|&(consumer, _)| consumer);
-        let runs_at = |consumer: NodeId| roots.get(&consumer).copied().unwrap_or(consumer);
+        let runs_at = |consumer: NodeId| roots[consumer];
         let first = consumers().map(runs_at).min_by_key(|&unit| positions[unit]);
         let is_exported =
             uses.is_fetched || consumers().any(|consumer| Some(runs_at(consumer)) != first);
@@ -95,8 +95,8 @@ pub fn run(ir: &mut Ir) {
                 && ir.nodes[*root].outputs[0].shape == node.outputs[0].shape
                 && (!is_exported || liveness[*root] == liveness[id] && !has_loops[node.frame])
         });
-        roots.insert(id, joined.unwrap_or(id));
-        groups.entry(joined.unwrap_or(id)).or_default().push((id, is_exported || joined.is_none()));
+        roots[id] = joined.unwrap_or(id);
+        groups.entry(roots[id]).or_default().push((id, is_exported || joined.is_none()));
     }
 
     let mut moved = FxHashMap::default();

@@ -1,7 +1,9 @@
 //! One sweep that drops identities, folds constants, resolves constant branches and merges
 //! duplicates.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use tinytf_compute::Pool;
 use tinytf_graph::{Attrs, Edge, NodeId};
@@ -24,7 +26,10 @@ struct Replacement {
     after: Option<NodeId>,
 }
 
-type Likeness = (&'static str, SmallVec<[Edge; 2]>, Vec<NodeId>, FrameId);
+/// What duplicates have in common, besides their attributes.
+fn likeness(node: &Node) -> (&str, &[Edge], &[NodeId], FrameId) {
+    (node.op.name, &node.inputs, &node.control, node.frame)
+}
 
 struct Simplifier<'a> {
     ir: &'a mut Ir,
@@ -33,19 +38,22 @@ struct Simplifier<'a> {
     /// What waiting for a dropped node now means.
     waits: FxHashMap<NodeId, Option<NodeId>>,
     /// For a pure node, the one upstream node that carries all its effects and deadness, if any.
-    anchors: FxHashMap<NodeId, Option<NodeId>>,
+    anchors: Vec<Option<Option<NodeId>>>,
     /// Nodes, and outputs of switches, that never run.
     dead_nodes: Vec<bool>,
     taken_ports: FxHashMap<NodeId, usize>,
-    computed: FxHashMap<Likeness, SmallVec<[NodeId; 1]>>,
+    /// By the hash of their likeness, which keeps the table small.
+    computed: FxHashMap<u64, SmallVec<[NodeId; 1]>>,
     constants: FxHashMap<(DType, Shape, Vec<u8>), Edge>,
 }
 
 pub fn run(ir: &mut Ir, pool: Pool) {
     let order = ir.order();
+    let mut anchors = vec![None; ir.nodes.len()];
+    ir.feeds.iter().for_each(|&id| anchors[id] = Some(None));
     let mut pass = Simplifier {
         dead_nodes: vec![false; ir.nodes.len()],
-        anchors: ir.feeds.iter().map(|&id| (id, None)).collect(),
+        anchors,
         ir,
         pool,
         replacements: FxHashMap::default(),
@@ -115,7 +123,7 @@ impl Simplifier<'_> {
 
     /// Like [`Self::producer`], for a consumer that does not need the value to be computed.
     fn anchor(&mut self, like: NodeId, edge: Edge) -> Option<NodeId> {
-        self.anchors.get(&edge.node).copied().unwrap_or_else(|| self.producer(like, edge))
+        self.anchors.get(edge.node).copied().flatten().unwrap_or_else(|| self.producer(like, edge))
     }
 
     fn is_dead(&self, edge: Edge) -> bool {
@@ -250,10 +258,11 @@ impl Simplifier<'_> {
 
     fn merge_duplicate(&mut self, id: NodeId) {
         let node = &self.ir.nodes[id];
-        let likeness = (node.op.name, node.inputs[..].into(), node.control.clone(), node.frame);
-        let candidates = self.computed.entry(likeness).or_default();
+        let candidates = self.computed.entry(FxBuildHasher.hash_one(likeness(node))).or_default();
         let is_twin = |&&other: &&NodeId| {
-            public_attrs(&self.ir.nodes[other].attrs).eq(public_attrs(&node.attrs))
+            let other = &self.ir.nodes[other];
+            likeness(other) == likeness(node)
+                && public_attrs(&other.attrs).eq(public_attrs(&node.attrs))
         };
         if let Some(&twin) = candidates.iter().find(is_twin) {
             let sources: Vec<_> =
@@ -278,11 +287,11 @@ impl Simplifier<'_> {
                 return;
             }
             let own = (!source.is("Const")).then_some(edge.node);
-            anchors.extend(self.anchors.get(&edge.node).copied().unwrap_or(own));
+            anchors.extend(self.anchors.get(edge.node).copied().flatten().unwrap_or(own));
         }
         anchors.dedup();
         if anchors.len() <= 1 {
-            self.anchors.insert(id, anchors.pop());
+            self.anchors[id] = Some(anchors.pop());
         }
     }
 }

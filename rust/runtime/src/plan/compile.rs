@@ -3,18 +3,17 @@
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use tinytf_compute::Pool;
 use tinytf_graph::{Edge, NodeId};
 use tinytf_ops::{Environment, Setup, kernel};
 use tinytf_tensor::{Result, Tensor};
 
+use super::edge_map::{EdgeMap, SIGNAL};
 use super::schedule::{Schedule, Unit, as_loop, schedule, unit_within};
 use super::{Action, Plan, Slot, Source, Step};
 use crate::ir::{FrameId, Ir, Node, ROOT_FRAME};
 use crate::uses::{NodeUses, find_uses};
-
-/// The port that stands for a node having run.
-const SIGNAL: usize = usize::MAX;
 
 /// The last unit of a value's own frame that needs it; `None` if it is fetched.
 struct Lifetime {
@@ -28,9 +27,9 @@ struct Compiler<'a> {
     pool: Pool,
     schedule: Schedule,
     may_be_dead: Vec<bool>,
-    lifetimes: FxHashMap<Edge, Lifetime>,
+    lifetimes: EdgeMap<Lifetime>,
     /// The slots whose last use is each unit.
-    ending: Vec<FxHashSet<Slot>>,
+    ending: Vec<SmallVec<[Slot; 2]>>,
     /// How many uses of each constant are still to be compiled.
     pending_uses: FxHashMap<NodeId, usize>,
     /// Nodes whose output is in its slot without a step: feeds, and the heads and exits of loops.
@@ -69,8 +68,8 @@ pub fn compile(mut ir: Ir, environment: &Environment, pool: Pool) -> Result<Plan
             control.into_iter().filter(|&id| !ir.nodes[id].is("Const")).collect();
     }
     let schedule = schedule(&ir, &order)?;
-    let (lifetimes, pending_uses) = Default::default();
-    let ending = vec![FxHashSet::default(); ir.nodes.len() + ir.frames.len()];
+    let (lifetimes, pending_uses) = (EdgeMap::new(&ir), FxHashMap::default());
+    let ending = vec![SmallVec::new(); ir.nodes.len() + ir.frames.len()];
     let idle = ir.feeds.iter().copied().collect();
     let mut compiler = Compiler {
         ir,
@@ -132,19 +131,21 @@ impl Compiler<'_> {
                 *self.pending_uses.entry(edge.node).or_default() += 1;
                 continue;
             }
-            let slot = self.lifetimes.len();
-            let last =
-                &mut self.lifetimes.entry(edge).or_insert(Lifetime { slot, last: user }).last;
             let later =
                 |(one, other)| std::cmp::max_by_key(one, other, |&unit: &Unit| positions[unit]);
-            *last = last.zip(user).map(later);
+            match self.lifetimes.get_mut(edge) {
+                Some(Lifetime { last, .. }) => *last = last.zip(user).map(later),
+                None => {
+                    self.lifetimes.insert(edge, Lifetime { slot: self.lifetimes.len(), last: user })
+                }
+            }
         }
         let uses = find_uses(&self.ir, order);
         self.share_loop_slots(order, &positions, &uses);
         self.share_exit_slots(order, &uses);
         for Lifetime { slot, last } in self.lifetimes.values() {
             if let Some(unit) = last {
-                self.ending[*unit].insert(*slot);
+                self.ending[*unit].push(*slot);
             }
         }
     }
@@ -162,7 +163,7 @@ impl Compiler<'_> {
                 && [enter, next, value].iter().all(|&edge| !ir.fact(edge).is_ref)
                 && [1, SIGNAL].iter().all(|&port| self.slot(Edge::new(id, port)).is_none());
             let ends_in_time = |edge: &Edge| {
-                let last = self.lifetimes.get(edge)?.last?;
+                let last = self.lifetimes.get(*edge)?.last?;
                 (positions[last] <= positions[next.node]).then_some(last)
             };
             let Some(last) = is_plain.then(|| ends_in_time(&value)).flatten() else { continue };
@@ -174,9 +175,11 @@ impl Compiler<'_> {
             });
             let body =
                 switch.map(|_| Edge::new(last, 1)).filter(|edge| ends_in_time(edge).is_some());
-            let slot = self.lifetimes[&value].slot;
-            self.lifetimes.extend([enter, next].map(|edge| (edge, Lifetime { slot, last: None })));
-            if let Some(lifetime) = body.and_then(|edge| self.lifetimes.get_mut(&edge)) {
+            let Some(slot) = self.slot(value) else { continue };
+            for edge in [enter, next] {
+                self.lifetimes.insert(edge, Lifetime { slot, last: None });
+            }
+            if let Some(lifetime) = body.and_then(|edge| self.lifetimes.get_mut(edge)) {
                 lifetime.slot = slot;
             }
             self.idle.insert(id);
@@ -204,7 +207,7 @@ impl Compiler<'_> {
     }
 
     fn slot(&self, edge: Edge) -> Option<Slot> {
-        self.lifetimes.get(&edge).map(|lifetime| lifetime.slot)
+        self.lifetimes.get(edge).map(|lifetime| lifetime.slot)
     }
 
     fn source(&self, edge: Edge, takes_reference: bool) -> Source {
@@ -219,7 +222,7 @@ impl Compiler<'_> {
     fn compile_frame(&mut self, frame: FrameId) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         for unit in std::mem::take(&mut self.schedule.frames[frame]) {
-            let ending = std::mem::take(&mut self.ending[unit]);
+            let ending: FxHashSet<_> = self.ending[unit].iter().copied().collect();
             if let Some(inner) = as_loop(&self.ir, unit) {
                 steps.push(Step {
                     action: Action::Loop(self.compile_frame(inner)?),

@@ -1,6 +1,7 @@
 //! A plan: steps in a fixed order over numbered slots. An empty slot is a dead value.
 
 mod compile;
+mod edge_map;
 mod schedule;
 
 use std::sync::Arc;
