@@ -288,6 +288,16 @@ GREEDY = {
         padding="SAME",
         dilations=[1, 30_000, 30_000, 1],
     ),
+    "patches": lambda: ops.ExtractImagePatches(
+        images=PIXEL, ksizes=[1, 30_000, 30_000, 1], strides=[1] * 4, rates=[1] * 4, padding="SAME"
+    ),
+    "ragged rows": lambda: ops.RaggedTensorToTensor(
+        shape=np.array([1, 1, 0]),
+        values=hollow(HUGE, 0),
+        default_value=0.0,
+        row_partition_tensors=[np.array([0, HUGE])],
+        row_partition_types=["ROW_SPLITS"],
+    ),
     "mel filters": lambda: mfcc(4096),
     "separators": lambda: ops.ReduceJoin(
         inputs=tf.fill([20_000], ""), reduction_indices=0, separator=LONG
@@ -302,6 +312,11 @@ GREEDY = {
 @pytest.mark.parametrize("build", GREEDY.values(), ids=GREEDY)
 def test_working_space_counts_against_the_memory_limit(tmp_path, build):
     assert "past its memory_limit" in outcome_of(tmp_path, build, memory_limit=4 << 20)
+
+
+def test_a_constant_of_one_repeated_value_counts_against_the_memory_limit(tmp_path):
+    (tmp_path / "m.pbtxt").write_text(graph(zeros("y", 1 << 27)))
+    assert "past its memory_limit" in outcome(tmp_path / "m.pbtxt")
 
 
 def test_resizing_no_images_takes_no_memory(tmp_path):

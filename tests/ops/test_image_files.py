@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import tinytf as tf
+from model_files import freeze
 from oracle import run_op, sample
 
 
@@ -147,6 +148,13 @@ def test_png_round_trip(image, compression):
 def test_absurd_dimensions_are_refused(contents):
     with pytest.raises(tf.errors.InvalidArgumentError, match="shape"):
         decode(tf, "DecodeImage", contents)
+
+
+def test_a_jpeg_is_measured_against_the_memory_limit_before_it_is_decoded(tmp_path):
+    contents = jpeg([FULL] * 3, header_size=(2000, 2000))[:-2] + bytes(10_000)
+    path = freeze(tmp_path / "m.pb", lambda tf: tf.image.decode_jpeg(contents, name="y"))
+    with pytest.raises(tf.errors.ResourceExhaustedError, match="memory_limit"):
+        tf.load(path, outputs="y", memory_limit=1 << 20)()
 
 
 @pytest.mark.parametrize("name", ["palette png", "420 jpeg", "rgb"])
