@@ -191,3 +191,11 @@ def test_add_n_adds_tensor_lists(like_tensorflow):
         return run(tf, tf.raw_ops.TensorListStack(**stack))
 
     like_tensorflow(compute)
+
+
+def test_lenient_equality_of_unknown_sizes_may_be_a_scalar():
+    with tf.Session(graph=tf.Graph()) as session:
+        x, y = (tf.placeholder(tf.float32, [None]) for _ in "xy")
+        rank = tf.rank(tf.raw_ops.Equal(x=x, y=y, incompatible_shape_error=False))
+        assert session.run(rank, {x: [1, 2], y: [1, 2]}) == 1
+        assert session.run(rank, {x: [1, 2], y: [1, 2, 3]}) == 0

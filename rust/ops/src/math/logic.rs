@@ -82,7 +82,7 @@ fn equality_shape(infer: &mut Infer) -> Result<()> {
     // Sizes that turn out not to broadcast give a scalar, so even the rank may be unknown.
     let (left, right) = (infer.shape(0), infer.shape(1));
     let Some((ours, theirs)) = left.dims().zip(right.dims()) else { return Ok(()) };
-    let may_differ = |pair| matches!(pair, (&None, &Some(n)) | (&Some(n), &None) if n != 1);
+    let may_differ = |pair| matches!(pair, (&None, &size) | (&size, &None) if size != Some(1));
     if ours.iter().rev().zip(theirs.iter().rev()).any(may_differ) {
         return Ok(());
     }
