@@ -45,6 +45,13 @@ pub struct Ir {
     pub targets: Vec<NodeId>,
 }
 
+pub fn check_node_count(count: usize) -> Result<()> {
+    if count > MAX_NODES {
+        return Err(status!(ResourceExhausted, "the graph inlines to over {MAX_NODES} nodes"));
+    }
+    Ok(())
+}
+
 pub fn entry(op: &str) -> &'static Entry {
     lookup(op).unwrap_or_else(|| panic!("the planner needs {op}"))
 }
@@ -150,9 +157,7 @@ impl Ir {
 
     /// Checks and adds a node.
     pub fn add(&mut self, mut node: Node) -> Result<NodeId> {
-        if self.nodes.len() >= MAX_NODES {
-            return Err(status!(ResourceExhausted, "the graph inlines to over {MAX_NODES} nodes"));
-        }
+        check_node_count(self.nodes.len() + 1)?;
         self.check(&mut node).map_err(|error| error.at_node(&node.name, node.op.name))?;
         Ok(self.push(node))
     }

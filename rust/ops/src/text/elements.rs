@@ -17,14 +17,14 @@ impl TextMade {
     }
 }
 
-/// A tensor whose string at each flat position is `text(position)`.
-pub(super) fn make_strings(
+/// A tensor whose element at each flat position is `element(position)`, unless that fails.
+pub(super) fn try_from_fn<T: Scalar>(
     shape: &[usize],
-    mut text: impl FnMut(usize) -> Result<Bytes>,
+    mut element: impl FnMut(usize) -> Result<T>,
 ) -> Result<Tensor> {
-    let mut output = Tensor::scratch(DType::String, shape)?;
+    let mut output = Tensor::scratch(T::DTYPE, shape)?;
     for (position, out) in output.values_mut().iter_mut().enumerate() {
-        *out = text(position)?;
+        *out = element(position)?;
     }
     Ok(output)
 }
@@ -34,11 +34,8 @@ pub(super) fn map_strings<T: Scalar>(
     input: &Tensor,
     mut change: impl FnMut(&Bytes) -> Result<T>,
 ) -> Result<Tensor> {
-    let mut output = Tensor::scratch(T::DTYPE, input.shape())?;
-    for (out, text) in output.values_mut().iter_mut().zip(input.values()) {
-        *out = change(text)?;
-    }
-    Ok(output)
+    let texts = input.values();
+    try_from_fn(input.shape(), |position| change(&texts[position]))
 }
 
 /// The kernel that applies `change` to each string of its first input.

@@ -1,6 +1,6 @@
 //! Joining strings: across tensors, along axes, and into n-grams.
 
-use super::elements::{TextMade, make_strings, row_ranges, row_splits};
+use super::elements::{TextMade, row_ranges, row_splits, try_from_fn};
 use crate::prelude::*;
 
 /// The widest n-gram, padding included. An attribute could otherwise ask for endless padding.
@@ -72,7 +72,7 @@ fn string_join(setup: &Setup) -> KernelResult {
             return Err(invalid!("cannot join strings of shapes {shape:?} and {other:?}"));
         }
         let mut joiner = Joiner::new(&separator);
-        make_strings(shape, |i| {
+        try_from_fn(shape, |i| {
             joiner.join(call.inputs.iter().map(|input| &input.values()[i % input.len()]))
         })
     })
@@ -124,7 +124,7 @@ fn reduce_join(setup: &Setup) -> KernelResult {
         let starts = offsets(shape, (0..shape.len()).rev().filter(|axis| !axes.contains(axis)));
         let parts = offsets(shape, axes.into_iter());
         let mut joiner = Joiner::new(&separator);
-        make_strings(&output_shape, |i| {
+        try_from_fn(&output_shape, |i| {
             joiner.join(parts.iter().map(|offset| &texts[starts[i] + offset]))
         })
     })

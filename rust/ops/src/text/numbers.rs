@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use num_traits::AsPrimitive;
 
-use super::elements::{TextMade, make_strings, map_strings, quoted, trim};
+use super::elements::{TextMade, map_strings, quoted, trim, try_from_fn};
 use crate::prelude::*;
 
 /// The most that `width` and `precision` may be.
@@ -175,9 +175,9 @@ fn conversion(attrs: &Attrs, dtype: DType) -> Result<Conversion> {
 fn as_string(setup: &Setup) -> KernelResult {
     fn each<T: Scalar>(input: &Tensor, show: impl Fn(&T) -> Vec<u8>) -> Result<Tensor> {
         let (values, mut made) = (input.values(), TextMade::default());
-        make_strings(input.shape(), |i| {
+        try_from_fn(input.shape(), |i| {
             let text = show(&values[i]);
-            made.add(text.len()).map(|()| text.into())
+            made.add(text.len()).map(|()| Bytes::from(text))
         })
     }
     let dtype = setup.input_dtype(0);

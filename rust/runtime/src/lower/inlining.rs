@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 use tinytf_formats::proto::NodeDef;
 use tinytf_formats::proto::attr_value::Value;
 use tinytf_graph::{Graph, Library};
-use tinytf_tensor::{Result, ensure, status};
+use tinytf_tensor::{Result, ensure};
+
+use crate::ir::check_node_count;
 
 const MAX_CALL_DEPTH: usize = 64;
-const MAX_NODES: usize = 4_000_000;
 /// A node counts once more for each time that this many bytes are put before its name.
 const PREFIX_BYTES: usize = 1024;
 
@@ -54,9 +55,6 @@ impl Inlining {
         let foreseen = self.size(&body.library, name, depth).saturating_add(self.spent);
         let size = body.nodes().len().max(body.output_count());
         self.spent += size * (1 + prefix.len() / PREFIX_BYTES);
-        match foreseen.max(self.spent) <= MAX_NODES {
-            true => Ok(()),
-            false => Err(status!(ResourceExhausted, "the graph inlines to over {MAX_NODES} nodes")),
-        }
+        check_node_count(foreseen.max(self.spent))
     }
 }
