@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 import tinytf as tf
@@ -23,6 +25,17 @@ def test_two_imports_chain_through_input_map(like_tensorflow, name):
 
     like_tensorflow(lambda tf: compute(tf)[0])
     assert run(tf, compute(tf)[1]).tolist() == [64.0]
+
+
+@pytest.mark.parametrize("copy", [lambda graph: graph, lambda g: pickle.loads(pickle.dumps(g))])
+def test_imported_names_are_taken_in_any_letter_case(fresh_graph, copy):
+    for name in ["First", "second"]:
+        graph_def = tf.GraphDef()
+        graph_def.node.add(name=name, op="NoOp")
+        tf.import_graph_def(graph_def, name="")
+    with copy(fresh_graph).as_default():
+        names = [tf.no_op(name).name for name in ["first", "SECOND", "First", "third"]]
+    assert names == ["first_1", "SECOND_1", "First_2", "third"]
 
 
 def test_nodes_may_come_in_any_order():

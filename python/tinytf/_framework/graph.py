@@ -51,6 +51,8 @@ class Graph(Collections):
         # Imported nodes get their `Operation` when first asked for.
         self._operations: dict[int, Operation] = {}
         self._name_counts: dict[str, int] = {}
+        # Imported nodes whose names are not counted yet. A graph that is only run never needs them.
+        self._uncounted: list[int] = []
         self._state = _ThreadState()
         self._lock = threading.RLock()
         self._unfeedable: set[Tensor] = set()
@@ -154,10 +156,9 @@ class Graph(Collections):
         """Add a serialised `GraphDef`'s nodes, and return their ids in its order."""
         self._check_not_finalized()
         with self._lock:
-            nodes = self._native.import_graph_def(wire, prefix, input_map)
-            for _, name in nodes:
-                self._name_counts.setdefault(name.lower(), 1)
-        return [id for id, _ in nodes]
+            ids = self._native.import_graph_def(wire, prefix, input_map)
+            self._uncounted += ids
+        return ids
 
     def _apply_devices(self, operation: Operation) -> None:
         """Inner names win over outer ones; a function sees the result so far, and replaces it."""
@@ -213,6 +214,10 @@ class Graph(Collections):
         name = self._state.prefix + name
         key, counts = name.lower(), self._name_counts
         with self._lock:
+            if self._uncounted:
+                for imported in self._native.names(self._uncounted):
+                    counts.setdefault(imported.lower(), 1)
+                self._uncounted.clear()
             count = suffix = counts.get(key, 0)
             if count:
                 while f"{key}_{suffix}" in counts:

@@ -23,7 +23,7 @@ def find(graph: Graph, name: str, allow_tensor: bool, allow_operation: bool) -> 
         raise ValueError(f"{name!r} names an operation, not a tensor: use {name + ':0'!r}")
     id = graph._native.find(node)
     if id is None:
-        hint = did_you_mean(node, graph._native.names())
+        hint = did_you_mean(node, graph._native.names(range(graph.version)))
         raise KeyError(f"The graph has no operation named {node!r}{hint}")
     operation = graph._operation(id)
     if not colon:

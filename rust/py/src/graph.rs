@@ -75,24 +75,19 @@ impl PyGraph {
         Ok((id, dtype_numbers(&graph.nodes()[id].outputs)))
     }
 
-    /// Returns the new nodes' numbers and names, in the `GraphDef`'s order.
+    /// Returns the new nodes' numbers, in the `GraphDef`'s order.
     fn import_graph_def(
         &self,
         py: Python<'_>,
         wire: pyo3::pybacked::PyBackedBytes,
         prefix: String,
         input_map: Vec<(String, Endpoint)>,
-    ) -> PyResult<Vec<(NodeId, String)>> {
+    ) -> PyResult<Vec<NodeId>> {
         let input_map = input_map.into_iter().map(|(name, tensor)| (name, edge(tensor))).collect();
         let def = GraphDef::decode(Bytes::from_owner(wire))
             .map_err(|error| PyValueError::new_err(format!("not a GraphDef: {error}")))?;
-        py.detach(|| {
-            let mut graph = self.0.write();
-            let ids = graph
-                .import(def, &ImportOptions { prefix, input_map }, &Schema)
-                .or_value_error()?;
-            Ok(ids.into_iter().map(|id| (id, graph.nodes()[id].name.to_string())).collect())
-        })
+        let options = ImportOptions { prefix, input_map };
+        py.detach(|| self.0.write().import(def, &options, &Schema).or_value_error())
     }
 
     fn graph_def<'py>(&self, py: Python<'py>, add_shapes: bool) -> PyResult<Bound<'py, PyBytes>> {
@@ -109,8 +104,8 @@ impl PyGraph {
         self.0.read().find(name)
     }
 
-    fn names(&self) -> Vec<String> {
-        self.0.read().nodes().iter().map(|node| node.name.to_string()).collect()
+    fn names(&self, ids: Vec<NodeId>) -> PyResult<Vec<String>> {
+        ids.into_iter().map(|id| self.with_node(id, |node| node.name.to_string())).collect()
     }
 
     /// A node's name, op and outputs' dtypes.
