@@ -58,7 +58,11 @@ impl Attrs {
     pub fn set(&mut self, name: &str, value: impl Into<Attr>) {
         match self.position(name) {
             Ok(position) => self.0[position].1 = value.into(),
-            Err(position) => self.0.insert(position, (name.to_owned(), value.into())),
+            Err(position) => {
+                // Most nodes have one or two, and spare room adds up in a large graph.
+                self.0.reserve_exact(1);
+                self.0.insert(position, (name.to_owned(), value.into()));
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use tinytf_graph::{self as graph, Body, Edge, Fact, FunctionRef, Graph, NodeId};
 use tinytf_ops::lookup;
 use tinytf_tensor::{DType, Result, ensure, invalid, status};
@@ -32,7 +33,7 @@ struct Scope {
 /// What a graph node became.
 #[derive(Clone, Default)]
 struct Lowered {
-    outputs: Vec<Edge>,
+    outputs: SmallVec<[Edge; 1]>,
     /// What a control dependency on the node waits for.
     done: NodeId,
     frame: FrameId,
@@ -125,6 +126,7 @@ impl Lowering<'_> {
         let order = dependency_order(nodes.len(), roots, sources)
             .map_err(|id| invalid!("node '{}' depends on itself", nodes[id].name))?;
 
+        self.ir.nodes.reserve(order.len());
         let mut lowered = vec![Lowered::default(); nodes.len()];
         let value = |lowered: &[Lowered], edge: &Edge| {
             given.get(edge).copied().unwrap_or_else(|| lowered[edge.node].outputs[edge.port])

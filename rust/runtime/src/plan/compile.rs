@@ -220,8 +220,9 @@ impl Compiler<'_> {
     }
 
     fn compile_frame(&mut self, frame: FrameId) -> Result<Vec<Step>> {
-        let mut steps = Vec::new();
-        for unit in std::mem::take(&mut self.schedule.frames[frame]) {
+        let units = std::mem::take(&mut self.schedule.frames[frame]);
+        let mut steps = Vec::with_capacity(units.len());
+        for unit in units {
             let ending: FxHashSet<_> = self.ending[unit].iter().copied().collect();
             if let Some(inner) = as_loop(&self.ir, unit) {
                 steps.push(Step {
