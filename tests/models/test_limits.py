@@ -233,6 +233,10 @@ OPS = {
     "image": (lambda: ops.DecodeBmp(contents=bmp(1 << 15)), "1 to 536870912 samples"),
     "resize": (lambda: ops.ResizeArea(images=PIXEL, size=[1, 1 << 24]), "1 to 16777215"),
     "n-gram": (lambda: ngrams(["a"], 4097), "1 to 4096"),
+    "broadcast": (
+        lambda: hollow(0, 1, 1 << 40, 1) + hollow(0, 1 << 40, 1, 1),
+        "too many elements",
+    ),
     "mel channels": (lambda: mfcc(4097), "<= 4096"),
     "digits": (lambda: ops.AsString(input=1, width=16385), "at most 16384"),
     "diagonals": (

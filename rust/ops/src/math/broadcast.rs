@@ -189,6 +189,8 @@ pub fn combine_f32(call: &mut Call, function: Binary) -> Result<Tensor> {
         return Ok(result);
     }
     let shape = broadcast_shapes(left.shape(), right.shape())?;
+    // A walk multiplies sizes, which can overflow even if both inputs are empty.
+    element_count(&shape)?;
     let walks = [Walk::new(left.shape(), &shape), Walk::new(right.shape(), &shape)];
     let reused = call.inputs[..2].iter().position(|x| x.shape() == &shape[..] && x.is_unique());
     let mut result = match reused {
