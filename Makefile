@@ -35,7 +35,7 @@ wheel: $(VENV)/wheel.stamp
 	PATH="$(BIN):$$PATH" maturin build --release --locked --out dist $(PORTABLE) $(ARGS)
 	$(BIN)/maturin sdist --out dist
 
-# Needs `cargo install cargo-fuzz` and a C++ compiler. Stable Rust has no sanitizers.
+# Needs `cargo install --locked cargo-fuzz` and a C++ compiler. Stable Rust has no sanitizers.
 FUZZ_TARGETS ?= tensor_proto checkpoint records graph ops
 FUZZ_SECONDS ?= 600
 fuzz:
