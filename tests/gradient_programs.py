@@ -160,6 +160,18 @@ def growing_array(tf, m, v):
     return array.write(0, parts.read(1)).write(1, tf.sin(v)[None]).concat()
 
 
+@program()
+def array_that_grows_after_split(tf, m, v):
+    array = tf.TensorArray("float64", 2, dynamic_size=True, infer_shape=False).split(m, [1, 2])
+    return tf.sin(array.write(2, m[:1] * v).concat())
+
+
+@program()
+def array_that_grows_after_concat(tf, m, v):
+    array = tf.TensorArray("float64", 1, True, False, infer_shape=False).write(0, m)
+    return array.write(1, array.concat() * v).concat()
+
+
 @program("TensorListFromTensor TensorListGetItem TensorListSetItem TensorListStack")
 def lists(tf, m, v):
     ops, typed = tf.raw_ops, dict(element_shape=[2], element_dtype="float64")

@@ -140,5 +140,17 @@ def _from_status(code: int, message: str, node_name: str | None) -> OpError:
     return error
 
 
+def _adopt_panics(panic: Any) -> None:
+    """Turn the class of Rust's panics, a `BaseException`, into an `InternalError`."""
+
+    def describe(self: OpError, cause: str) -> None:
+        OpError.__init__(self, None, None, f"A bug in tinytf, please report it: {cause}")
+
+    # Python lets a class change its first base only to one of the same memory layout.
+    panic.__bases__ = RuntimeError, InternalError
+    panic.__init__, panic.__str__ = describe, OpError.__str__
+    panic.__reduce__ = lambda self: (InternalError, (None, None, self.message))
+
+
 class InaccessibleTensorError(ValueError):
     """A fetch is inside a `cond` or `while_loop`, or is marked as not fetchable."""

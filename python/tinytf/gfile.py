@@ -1,7 +1,7 @@
 """Local files, under both TensorFlow 1's names and those of `io.gfile`."""
 
+from tinytf._files.gfile_object import GFile
 from tinytf._files.local import (
-    GFile,
     copy,
     exists,
     glob,

@@ -2,9 +2,11 @@
 
 from tinytf import gfile as gfile
 from tinytf._exports.parsing import *
-from tinytf._files.records import (
+from tinytf._files.compression import (
     TFRecordCompressionType as TFRecordCompressionType,
     TFRecordOptions as TFRecordOptions,
+)
+from tinytf._files.records import (
     TFRecordWriter as TFRecordWriter,
     tf_record_iterator as tf_record_iterator,
 )

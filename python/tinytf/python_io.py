@@ -1,10 +1,6 @@
 """TFRecord files."""
 
-from tinytf._files.records import (
-    TFRecordCompressionType,
-    TFRecordOptions,
-    TFRecordWriter,
-    tf_record_iterator,
-)
+from tinytf._files.compression import TFRecordCompressionType, TFRecordOptions
+from tinytf._files.records import TFRecordWriter, tf_record_iterator
 
 __all__ = ["TFRecordCompressionType", "TFRecordOptions", "TFRecordWriter", "tf_record_iterator"]

@@ -131,3 +131,20 @@ def test_a_layers_weights_are_read_and_replaced(like_tensorflow):
             return layer.get_weights(), session.run(output)
 
     like_tensorflow(compute)
+
+
+def test_a_cell_follows_a_getter_that_freezes_its_weights():
+    def frozen(getter, *args, **kwargs):
+        return getter(*args, **kwargs | {"trainable": False})
+
+    with tf.variable_scope("frozen", custom_getter=frozen):
+        cell = tf.nn.rnn_cell.BasicRNNCell(2)
+        cell(tf.ones([1, 3]), tf.ones([1, 2]))
+    assert (len(cell.trainable_variables), len(cell.non_trainable_variables)) == (0, 2)
+
+
+@pytest.mark.parametrize("axis", [2, -3, 100])
+def test_a_fed_softmax_axis_is_checked(axis):
+    result = tf.nn.softmax([[1.0, 2.0]], tf.placeholder_with_default(axis, []))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="out of range"):
+        tf.Session().run(result)

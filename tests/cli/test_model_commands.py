@@ -120,3 +120,21 @@ def test_a_mistake_is_one_line_and_loses_nothing(capsys, tmp_path, line, hint):
 def test_as_a_module():
     done = subprocess.run([sys.executable, "-m", "tinytf", "run"], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+
+
+def test_output_follows_a_link_and_keeps_the_mode(output, tmp_path):
+    (tmp_path / "private.npz").touch(0o600)
+    (tmp_path / "link.npz").symlink_to("private.npz")
+    output("run m --input x.npy --output link.npz")
+    assert (tmp_path / "link.npz").is_symlink() and len(np.load("private.npz")) == 1
+    assert (tmp_path / "private.npz").stat().st_mode & 0o777 == 0o600
+
+
+def test_any_damage_to_an_input_is_explained(capsys, tmp_path):
+    np.savez_compressed("x.npz", features=ROWS)
+    for name in "x.npy", "x.npz":
+        whole = (tmp_path / name).read_bytes()
+        for position in range(0, len(whole), 3):
+            (tmp_path / name).write_bytes(whole[:position] + b"(" + whole[position + 1 :])
+            status = main(["run", "m", "--input", name])
+            assert capsys.readouterr().err.count("\n") == status

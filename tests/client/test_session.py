@@ -92,3 +92,12 @@ def test_eight_threads_run_extend_and_close_one_session(fresh_graph, use_resourc
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(8)))
     assert totals[0].tolist() == [1600] * 5000
+
+
+def test_the_class_of_rust_panics_is_an_internal_error():
+    (panic,) = tf.errors.InternalError.__subclasses__()
+    assert panic.__module__ == "pyo3_runtime"
+    with pytest.raises(tf.errors.InternalError, match=r"bug in tinytf.*out of bounds") as caught:
+        raise panic("out of bounds")
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.error_code, copy.message) == (tf.errors.INTERNAL, caught.value.message)

@@ -253,7 +253,7 @@ def test_windows_by_key(like_tensorflow, size):
 
 @pytest.mark.parametrize(("start", "ending"), [(b"", b"\n"), (codecs.BOM_UTF8, b"\r\n")])
 def test_csv_files(like_tensorflow, tmp_path, start, ending):
-    rows = [b"id,skip,text,score", b'1,x,"a, ""b""', b'c",', b"2,y,NA,0.5", b""]
+    rows = [b"id,skip,text,score", b'1,x,"a, ""b""\nc",', b"2,y,NA,0.5", b""]
     (tmp_path / "clean.csv").write_bytes(b"\n".join(rows))
     (tmp_path / "saved.csv").write_bytes(start + ending.join(rows) + ending)
 
@@ -275,3 +275,13 @@ def test_a_bad_csv_record_is_named_and_the_rest_goes_on(tmp_path):
         with pytest.raises(tf.errors.InvalidArgumentError, match=r"rows.csv, line 3: 'many,c'"):
             session.run(row)
         assert session.run(row) == (3, b"d")
+
+
+def test_iterators_of_one_shared_name_have_one_position(like_tensorflow):
+    def compute(tf):
+        first, second = (tf.data.Dataset.range(5).make_initializable_iterator("a") for _ in "12")
+        with tf.Session() as session:
+            session.run(first.initializer)
+            return [session.run(iterator.get_next()) for iterator in (first, second, first)]
+
+    like_tensorflow(compute)

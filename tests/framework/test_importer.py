@@ -96,3 +96,9 @@ def test_a_mapped_tensor_is_returned_as_its_replacement():
     tf.constant(1, name="x")
     graph_def, other = tf.get_default_graph().as_graph_def(), tf.constant(2)
     assert tf.import_graph_def(graph_def, {"x": other}, ["x:0"]) == [other]
+
+
+@pytest.mark.parametrize("versions", [{"min_consumer": 99999}, {"bad_consumers": [2474]}])
+def test_a_graph_for_other_consumers_is_refused(versions):
+    with pytest.raises(ValueError, match="consumer"):
+        tf.import_graph_def(tf.GraphDef(versions=versions))

@@ -268,3 +268,19 @@ def test_tensorflow_runs_the_graph(program, fresh_graph):
         expected = run(real, [tensor.name for tensor in fetches])
     for pair in zip(run(tf, fetches), expected, strict=True):
         np.testing.assert_allclose(*pair)
+
+
+@pytest.mark.parametrize("use_resource", [False, True])
+def test_a_tape_in_a_loop_that_has_read_the_variable_already(use_resource):
+    w = tf.Variable(3.0, use_resource=use_resource)
+
+    def body(total):
+        total += w
+        with tf.GradientTape() as tape:
+            loss = w * w
+        return total + tape.gradient(loss, w)
+
+    total = tf.while_loop(lambda total: total < 10, body, [0.0])
+    with tf.Session() as session:
+        session.run(w.initializer)
+        assert session.run(total) == 18

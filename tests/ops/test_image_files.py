@@ -54,6 +54,7 @@ def pixels(channels, dtype="uint8"):
 
 
 FULL = (1, 1)
+YCCK = b"\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\2"
 FILES = {
     "gray png": png(pixels(1), 0),
     "keyed png": png(pixels(1), 0, tRNS=b"\0" + pixels(1)[0, 0].tobytes()),
@@ -62,12 +63,21 @@ FILES = {
     "rgba png": png(pixels(4), 6),
     "deep png": png(pixels(3, "uint16"), 2, 16),
     "palette png": png(pixels(1) % 15, 3, PLTE=pixels(3).tobytes(), tRNS=b"\1\2"),
+    "srgb png": png(pixels(3), 2, sRGB=b"\0"),
+    "gamma png": png(pixels(4), 6, gAMA=struct.pack(">I", 220_000)),
+    "nearly linear png": png(pixels(3), 2, gAMA=struct.pack(">I", 97_000)),
+    "gamma palette png": png(
+        pixels(1) % 15, 3, gAMA=struct.pack(">I", 45455), PLTE=pixels(3).tobytes()
+    ),
     "cut png": png(pixels(3), 2)[:60],
     "gray jpeg": jpeg([FULL]),
     "444 jpeg": jpeg([FULL] * 3),
     "422 jpeg": jpeg([(1, 2), FULL, FULL]),
     "420 jpeg": jpeg([(2, 2), FULL, FULL]),
     "cmyk jpeg": jpeg([FULL] * 4),
+    "422 cmyk jpeg": jpeg([(1, 2), FULL, FULL, FULL]),
+    "420 cmyk jpeg": jpeg([(2, 2), FULL, FULL, FULL]),
+    "420 ycck jpeg": b"\xff\xd8" + YCCK + jpeg([(2, 2), FULL, FULL, (2, 2)])[2:],
     "cut jpeg": jpeg([FULL] * 3)[:-150],
     "text": b"not an image",
     "empty": b"",
@@ -83,6 +93,11 @@ def decode(tf, op, contents, **attrs):
 @pytest.mark.parametrize("name", FILES)
 def test_decode_image(like_tensorflow, name, channels):
     like_tensorflow(lambda tf: decode(tf, "DecodeImage", FILES[name], channels=channels))
+
+
+def test_a_deep_png_turns_grey_in_linear_light(like_tensorflow):
+    contents = png(pixels(3, "uint16"), 2, 16, sRGB=b"\0")
+    like_tensorflow(lambda tf: decode(tf, "DecodePng", contents, channels=1, dtype="uint16"))
 
 
 def test_two_bit_png(like_tensorflow):
@@ -157,7 +172,7 @@ def test_a_jpeg_is_measured_against_the_memory_limit_before_it_is_decoded(tmp_pa
         tf.load(path, outputs="y", memory_limit=1 << 20)()
 
 
-@pytest.mark.parametrize("name", ["palette png", "420 jpeg", "rgb"])
+@pytest.mark.parametrize("name", ["gamma palette png", "420 jpeg", "420 cmyk jpeg", "rgb"])
 def test_damaged_files_give_an_image_or_an_error(name):
     original, random = (FILES | BITMAPS)[name], np.random.RandomState(0)
     contents = tf.placeholder("string")

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
+import tinytf as tf
 from op_tables import check_bad_inputs, check_op, first_of_each, ints, longs, named, scalar, words
-from oracle import sample
+from oracle import run, sample
 
 PLACES = longs([0, 1], [0, 3], [2, 0], [2, 2], [3, 3])
 SHUFFLED = PLACES[[3, 0, 4, 2, 1]]
@@ -144,7 +146,7 @@ CASES = [
             sum_indices=PLACES[1:],
         ),
     ),
-    *[("SparseSoftmax", entries("sp_", indices)) for indices in [PLACES, SHUFFLED]],
+    ("SparseSoftmax", entries("sp_", PLACES)),
     *[
         (
             op,
@@ -219,3 +221,14 @@ def test_op(like_tensorflow, op, arguments):
 @pytest.mark.parametrize(("op", "arguments"), first_of_each(CASES))
 def test_bad_inputs_raise_ordinary_errors(op, arguments):
     check_bad_inputs(op, arguments)
+
+
+@pytest.mark.parametrize(
+    "function", [tf.sparse.softmax, lambda x: tf.sparse.add(x, tf.sparse.reorder(x))]
+)
+def test_the_order_of_entries_changes_no_result(function):
+    shuffled = tf.SparseTensor(SHUFFLED, VALUES, SHAPE)
+    results = [function(x) for x in (shuffled, tf.sparse.reorder(shuffled))]
+    np.testing.assert_array_equal(
+        *run(tf, [tf.sparse.to_dense(tf.sparse.reorder(x)) for x in results])
+    )

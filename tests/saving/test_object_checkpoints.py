@@ -115,3 +115,28 @@ def test_eager_training_resumes_exactly(tmp_path):
 def test_other_values_are_refused():
     with pytest.raises(ValueError, match="step=3"):
         tf.train.Checkpoint(step=3)
+
+
+def test_tables(like_tensorflow, tmp_path):
+    def compute(tf):
+        module, words = tf.Module(), tf.constant(["a", "b"])
+        module.table = tf.lookup.experimental.MutableHashTable(tf.string, tf.int64, -1)
+        module.static = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer([1], [2]), 0)
+        checkpoint = tf.train.Checkpoint(module=module)
+        with tf.Session() as session:
+            session.run(module.table.insert(words[:1], tf.constant([5], tf.int64)))
+            prefix = checkpoint.save(str(tmp_path / "c"))
+            session.run(module.table.insert(words, tf.constant([6, 7], tf.int64)))
+            checkpoint.restore(prefix).assert_consumed().run_restore_ops()
+            return tf.train.list_variables(prefix), session.run(module.table.lookup(words))
+
+    like_tensorflow(compute)
+
+
+def test_state_that_cannot_be_saved_is_named(tmp_path):
+    module = tf.Module()
+    for part in tf.data.Dataset.range(3).make_one_shot_iterator(), {tf.Variable(1.0)}:
+        module.parts = [part]
+        with pytest.raises(ValueError, match="cannot hold 'module/parts/0'"):
+            tf.train.Checkpoint(module=module).write(tmp_path / "c")
+    assert not os.listdir(tmp_path)

@@ -278,3 +278,13 @@ def test_no_reference_leaks(action):
         return [sys.getrefcount(item) for item in (leaf, key, inner, tree, inner[key], Span)]
 
     assert counts() == counts()
+
+
+def test_a_class_that_is_registered_later_becomes_structure():
+    class Pair:
+        def __iter__(self):
+            return iter([1, 2])
+
+    assert [nest.is_nested(Pair()) for _ in range(2)] == [False, False]
+    collections.abc.Sequence.register(Pair)
+    assert nest.flatten(Pair()) == [1, 2]

@@ -4,13 +4,26 @@ from __future__ import annotations
 
 import argparse
 import os
+import tokenize
 import zipfile
+import zlib
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from tinytf._cli.reporting import UsageError
 from tinytf._models.signature import Signature
+
+# What numpy lets through from a damaged header or archive.
+_DAMAGE = (
+    ValueError,
+    EOFError,
+    SyntaxError,
+    NotImplementedError,
+    tokenize.TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 def add_input_argument(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +46,7 @@ def _read(path: str) -> Any:
             return content
         with content:
             return dict(content)
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
+    except _DAMAGE as error:
         reason = "" if "pickle" in str(error) else f" ({error})"
         raise UsageError(
             f"{path} is no .npy or .npz file of numbers or strings{reason}: write it with "

@@ -1,19 +1,17 @@
-"""File operations that raise `tf.errors`. Paths are local; a URL is refused."""
+"""File operations that raise `tf.errors`. Paths are local, or `file://` URLs."""
 
 from __future__ import annotations
 
 import contextlib
 import errno
-import glob as glob_module
 import os
-import re
 import shutil
 from collections.abc import Iterable, Iterator
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tinytf import errors
-
-Path = str | bytes | os.PathLike[Any]
+from tinytf._files import wildcards
+from tinytf._paths import Path, local_path
 
 _ERROR_CLASSES = {
     errno.ENOENT: errors.NotFoundError,
@@ -31,11 +29,7 @@ _ERROR_CLASSES = {
 @contextlib.contextmanager
 def accessing(path: Path) -> Iterator[str]:
     """Yields the path as a string, and turns an `OSError` into the matching `OpError`."""
-    name = os.fsdecode(path).removeprefix("file://")
-    if re.match(r"[a-z][a-z0-9]+://", name):
-        raise errors.UnimplementedError(
-            None, None, f"{name}: only local files work, so download it first"
-        )
+    name = local_path(path)
     try:
         yield name
     except OSError as error:
@@ -43,96 +37,6 @@ def accessing(path: Path) -> Iterator[str]:
         raise kind(
             None, None, f"{os.fsdecode(error.filename or name)}: {error.strerror or error}"
         ) from error
-
-
-class GFile:
-    """A file that is opened on first use. Text is UTF-8 by default, with line endings untouched."""
-
-    def __init__(self, name: Path, mode: str = "r", encoding: str = "utf-8") -> None:
-        if mode.replace("b", "") not in ("r", "w", "a", "r+", "w+", "a+"):
-            raise errors.InvalidArgumentError(
-                None, None, f"{mode!r} is not a mode such as 'r', 'wb' or 'a'"
-            )
-        self.name = name
-        self.mode = mode
-        self._encoding = encoding
-        self._file: IO[bytes] | None = None
-
-    def _call(self, method: str, *arguments: Any) -> Any:
-        with accessing(self.name) as name:
-            if self._file is None:
-                self._file = open(name, self.mode.replace("b", "") + "b")  # noqa: SIM115
-            return getattr(self._file, method)(*arguments)
-
-    def _read(self, method: str, *arguments: Any) -> Any:
-        if "b" in self.mode:
-            return self._call(method, *arguments)
-        is_at_start = self.tell() == 0
-        try:
-            text = self._call(method, *arguments).decode(self._encoding)
-        except UnicodeDecodeError as error:
-            error.reason += f" in {self.name!s}: open a binary file with the mode 'rb'"
-            raise
-        return text.removeprefix("\ufeff") if is_at_start else text
-
-    def read(self, n: int = -1) -> Any:
-        """The next `n` bytes, or all that remain; decoded, unless the mode is binary."""
-        return self._read("read", n)
-
-    def readline(self) -> Any:
-        """The next line with its ending; empty at the end of the file."""
-        return self._read("readline")
-
-    def readlines(self) -> list[Any]:
-        """All remaining lines."""
-        return list(self)
-
-    def write(self, file_content: str | bytes) -> None:
-        """Write text or bytes, in any mode that writes."""
-        is_text = isinstance(file_content, str)
-        self._call("write", file_content.encode(self._encoding) if is_text else file_content)  # type: ignore[union-attr]
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> None:
-        """Move to a byte offset."""
-        self._call("seek", offset, whence)
-
-    def tell(self) -> int:
-        """The current byte offset."""
-        return self._call("tell")
-
-    def seekable(self) -> bool:
-        """True."""
-        return True
-
-    def size(self) -> int:
-        """The file's length in bytes."""
-        self.flush()
-        return stat(self.name).length
-
-    def flush(self) -> None:
-        """Hand buffered writes to the system."""
-        if self._file is not None:
-            self._call("flush")
-
-    def close(self) -> None:
-        """Flush and close."""
-        if self._file is not None:
-            self._call("close")
-
-    def __enter__(self) -> GFile:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __iter__(self) -> GFile:
-        return self
-
-    def __next__(self) -> Any:
-        line = self.readline()
-        if not line:
-            raise StopIteration
-        return line
 
 
 class FileStatistics(NamedTuple):
@@ -162,12 +66,17 @@ def isdir(path: Path) -> bool:
         return os.path.isdir(name)
 
 
+def _scheme(path: Path, name: str) -> str:
+    """What `path` has before the local `name` that it stands for."""
+    return os.fsdecode(path).removesuffix(name)
+
+
 def glob(pattern: Path | Iterable[Path]) -> list[str]:
     """The paths that match one pattern, or any of several."""
     if not isinstance(pattern, (str, bytes, os.PathLike)):
         return [path for one in pattern for path in glob(one)]
     with accessing(pattern) as name:
-        return sorted(glob_module.glob(name))
+        return [_scheme(pattern, name) + path for path in sorted(wildcards.matches(name))]
 
 
 def join(path: Path, *paths: Path) -> str:
@@ -184,7 +93,8 @@ def listdir(path: Path) -> list[str]:
 def walk(top: Path, topdown: bool = True) -> Iterator[tuple[str, list[str], list[str]]]:
     """(folder, subfolders, files) for each folder of a tree."""
     with accessing(top) as name:
-        yield from os.walk(name, topdown)
+        for folder, folders, files in os.walk(name, topdown):
+            yield _scheme(top, name) + folder, folders, files
 
 
 def mkdir(path: Path) -> None:

@@ -2,113 +2,120 @@
 
 from __future__ import annotations
 
-import contextlib
-import enum
-import gzip
-import io
+import os
 import zlib
 from collections.abc import Iterator
-from pathlib import Path as LocalPath
-from typing import IO, Any
+from typing import Any
 
 from tinytf import _native, errors
-from tinytf._files.local import Path, accessing
+from tinytf._files.compression import Inflater, compression_of, window_bits
+from tinytf._files.local import accessing
+from tinytf._paths import Path
 
 _CHUNK_BYTES = 1 << 20
+_WRITE_BYTES = 1 << 13
+# A compressed file that was flushed before its first record is no longer than this.
+_HEADER_BYTES = 32
 
 
-class TFRecordCompressionType(enum.IntEnum):
-    """How a whole file is compressed."""
+class _Records(Iterator[bytes]):
+    def __init__(self, path: Path, options: Any) -> None:
+        kind, self._path = compression_of(options), path
+        with accessing(path) as name:
+            self._file = open(name, "rb")  # noqa: SIM115
+        self._inflater = Inflater(self._file, kind) if kind else None
+        self._pending, self._start, self._count = b"", 0, 0
 
-    NONE = 0
-    ZLIB = 1
-    GZIP = 2
+    def _damage(self, problem: str) -> errors.OpError:
+        return errors.DataLossError(None, None, f"{self._path!s}{problem}")
 
+    def _read_more(self) -> bool:
+        parts = [self._pending[self._start :]]
+        # Doubling keeps the reading of a huge record linear.
+        wanted = max(len(parts[0]), 1)
+        with accessing(self._path):
+            while wanted > 0 and (part := (self._inflater or self._file).read(_CHUNK_BYTES)):
+                parts.append(part)
+                wanted -= len(part)
+        self._pending, self._start = b"".join(parts), 0
+        return len(parts) > 1
 
-class TFRecordOptions:
-    """`compression_type` is '', 'ZLIB', 'GZIP' or a `TFRecordCompressionType`."""
-
-    def __init__(self, compression_type: Any = None) -> None:
-        _compression(compression_type)
-        self.compression_type = compression_type
-
-
-def _compression(options: Any) -> TFRecordCompressionType:
-    given = getattr(options, "compression_type", options) or 0
-    for kind in TFRecordCompressionType:
-        if given in (kind.value, kind.name):
-            return kind
-    raise ValueError(f"compression_type must be '', 'ZLIB' or 'GZIP', not {given!r}")
-
-
-@contextlib.contextmanager
-def open_compressed(path: Path, options: Any) -> Iterator[IO[bytes]]:
-    """A file's uncompressed bytes. A ZLIB file is read whole."""
-    kind = _compression(options)
-    with accessing(path) as name:
+    def _first_pending(self) -> tuple[bytes, int] | None:
         try:
-            if kind is TFRecordCompressionType.ZLIB:
-                yield io.BytesIO(zlib.decompress(LocalPath(name).read_bytes()))
-            else:
-                opener: Any = gzip.open if kind else open
-                with opener(name, "rb") as file:
-                    yield file
-        except (zlib.error, gzip.BadGzipFile, EOFError) as error:
-            raise errors.DataLossError(
-                None, None, f"{name} is no whole {kind.name} file: {error}"
-            ) from error
+            return _native.read_record(self._pending, self._start)
+        except errors.DataLossError:
+            raise self._damage(
+                f": record {self._count} is corrupt. "
+                "If the file is compressed, give its compression_type"
+            ) from None
+
+    def _is_cut_off(self) -> bool:
+        """A compressed file may lack its end, as it does while its writer is open."""
+        is_unfinished = self._inflater is not None and self._inflater.is_unfinished
+        is_barren = is_unfinished and not self._count and self._file.tell() > _HEADER_BYTES
+        return bool(self._pending) or is_barren
+
+    def __next__(self) -> bytes:
+        while (found := self._first_pending()) is None:
+            if not self._read_more():
+                if self._is_cut_off():
+                    raise self._damage(f" is cut off in record {self._count}")
+                raise StopIteration
+        record, self._start = found
+        self._count += 1
+        return record
+
+    def __del__(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
 
 
 def tf_record_iterator(path: Path, options: Any = None) -> Iterator[bytes]:
-    """The records of a file, each checked against its checksum."""
-    with open_compressed(path, options) as file:
-        pending, start, count = b"", 0, 0
-        # Doubling keeps the reading of a huge record linear.
-        while chunk := file.read(max(_CHUNK_BYTES, len(pending) - start)):
-            pending, start = pending[start:] + chunk, 0
-            try:
-                while found := _native.read_record(pending, start):
-                    record, start = found
-                    count += 1
-                    yield record
-            except errors.DataLossError:
-                message = (
-                    f"{path!s}: record {count} is corrupt. "
-                    "If the file is compressed, give its compression_type"
-                )
-                raise errors.DataLossError(None, None, message) from None
-        if start < len(pending):
-            raise errors.DataLossError(None, None, f"{path!s} is cut off in record {count}")
+    """The records of a file, each checked against its checksum.
+
+    After its end, or a record that is cut off, it goes on if the file has grown.
+    """
+    return _Records(path, options)
 
 
 class TFRecordWriter:
     """Writes records to a new file. `options` is a `TFRecordOptions` or a compression type."""
 
     def __init__(self, path: Path, options: Any = None) -> None:
-        kind = _compression(options)
-        gzip_header = 16 if kind is TFRecordCompressionType.GZIP else 0
-        self._compressor = zlib.compressobj(wbits=zlib.MAX_WBITS + gzip_header) if kind else None
-        self._path = path
+        kind = compression_of(options)
+        self._compressor = zlib.compressobj(wbits=window_bits(kind)) if kind else None
+        self._path, self._process = path, os.getpid()
+        self._pending = bytearray()
         with accessing(path) as name:
-            self._file = open(name, "wb")  # noqa: SIM115
+            self._file = open(name, "wb", buffering=0)  # noqa: SIM115
 
-    def write(self, record: bytes | str) -> None:
-        """Append a record."""
+    def _check_open(self) -> None:
         if self._file.closed:
             raise errors.FailedPreconditionError(
                 None, None, f"The writer of {self._path!s} is closed"
             )
+
+    def write(self, record: bytes | str) -> None:
+        """Append a record."""
+        self._check_open()
         data = _native.frame_record(record.encode() if isinstance(record, str) else record)
+        self._pending += self._compressor.compress(data) if self._compressor else data
+        if len(self._pending) >= _WRITE_BYTES:
+            self._write_pending()
+
+    def _write_pending(self) -> None:
+        """The buffer is ours, because a file's own would be flushed by each forked child too."""
         with accessing(self._path):
-            self._file.write(self._compressor.compress(data) if self._compressor else data)
+            while self._pending:
+                del self._pending[: self._file.write(self._pending)]
 
     def _flush(self, mode: int) -> None:
-        with accessing(self._path):
-            self._file.write(self._compressor.flush(mode) if self._compressor else b"")
-            self._file.flush()
+        self._pending += self._compressor.flush(mode) if self._compressor else b""
+        self._write_pending()
 
     def flush(self) -> None:
         """Hand all records so far to the system."""
+        self._check_open()
         self._flush(zlib.Z_SYNC_FLUSH)
 
     def close(self) -> None:
@@ -124,6 +131,6 @@ class TFRecordWriter:
         self.close()
 
     def __del__(self) -> None:
-        # A compressed file that is never finished cannot be read.
-        if hasattr(self, "_file"):
+        # A forked child must not finish the file that its parent is writing.
+        if hasattr(self, "_file") and self._process == os.getpid():
             self.close()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,12 +102,12 @@ class SparseTensor(_Composite):
     def __mul__(self, dense: Any) -> SparseTensor:
         from tinytf._ops.sparse_ops import with_dense
 
-        return with_dense(operator.mul, self, dense)
+        return with_dense("SparseDenseCwiseMul", self, dense)
 
     def __truediv__(self, dense: Any) -> SparseTensor:
-        from tinytf._ops.sparse_ops import with_dense
+        from tinytf._ops.sparse_ops import divide_by_dense
 
-        return with_dense(operator.truediv, self, dense)
+        return divide_by_dense(self, dense)
 
     __rmul__ = __mul__
 

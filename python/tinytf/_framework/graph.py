@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tinytf import _native, protos
+from tinytf._forking import notify_after_fork
 from tinytf._framework import defaults, device_spec, graph_lookup
 from tinytf._framework.graph_collections import Collections
 from tinytf._framework.operation import Operation
@@ -66,6 +67,10 @@ class Graph(Collections):
         self.seed: int | None = None
         # The seed of the next random op that has none of its own.
         self._next_op_seed = 0
+        notify_after_fork(self)
+
+    def _after_fork(self) -> None:
+        self._lock = threading.RLock()
 
     @property
     def version(self) -> int:

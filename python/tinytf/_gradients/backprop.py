@@ -39,7 +39,7 @@ class Backprop:
             op = producer(pending.pop())
             if op is None or op in self._inputs:
                 continue
-            self._inputs[op] = inputs = op.inputs
+            self._inputs[op] = inputs = () if registry.blocks_gradients(op) else op.inputs
             for tensor in filter(is_differentiable, inputs):
                 consumers[tensor].append(op)
                 pending.append(tensor)

@@ -9,7 +9,7 @@ from typing import Any
 
 from tinytf import nest, raw_ops
 from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.scopes import graph_of
+from tinytf._framework.scopes import executing_eagerly, graph_of
 from tinytf._framework.tensor import Tensor
 from tinytf._gradients.registry import with_zeros
 from tinytf._gradients.tape import new_recording
@@ -39,13 +39,15 @@ def _takes_variables(function: Callable[..., Any]) -> bool:
 
 
 def _call(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
-    if kwargs:
-        raise ValueError("A function with a custom gradient takes positional arguments only")
+    if kwargs and not executing_eagerly():
+        raise ValueError(
+            "In a graph, a function with a custom gradient takes positional arguments only"
+        )
     arguments = [convert_to_tensor(leaf) for leaf in nest.flatten(args)]
     recording = new_recording()
     recording.start()
     try:
-        result, grad_fn = function(*nest.pack_sequence_as(args, arguments))
+        result, grad_fn = function(*nest.pack_sequence_as(args, arguments), **kwargs)
         results = [convert_to_tensor(leaf) for leaf in nest.flatten(result)]
     finally:
         recording.stop()

@@ -106,9 +106,18 @@ def _stored_override(op: Any) -> str | None:
         return None
 
 
+def _chosen(op: Any) -> Any:
+    return op._gradient_type or _stored_override(op) or op.type
+
+
+def blocks_gradients(op: Any) -> bool:
+    """Whether an operation, such as `StopGradient`, passes no gradient on purpose."""
+    return functions().get(op.type, op) is None and functions().get(_chosen(op), op) is None
+
+
 def function_for(op: Any) -> GradientFunction | None:
     """The function for an operation, or None if no gradient passes through it."""
-    chosen = op._gradient_type or _stored_override(op) or op.type
+    chosen = _chosen(op)
     if callable(chosen):
         return chosen
     if chosen not in functions():

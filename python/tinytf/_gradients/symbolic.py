@@ -51,6 +51,8 @@ def _seed(result: Tensor, grad: Any) -> Any:
     if not isinstance(grad, IndexedSlices):
         # A copy, so that the shapes learnt on the way do not reach the caller's tensor.
         grad = array_ops.identity(convert_to_tensor(grad, dtype_hint=result.dtype), "grad_ys")
+        if result.graph._is_eager and not result.shape.is_compatible_with(grad.shape):
+            grad = array_ops.broadcast_to(grad, array_ops.shape(result))
     if grad.dtype.is_complex != result.dtype.is_complex:
         raise TypeError(f"The gradient of {result!r} cannot be {grad.dtype.name}")
     return grad

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
+import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from tinytf import nest
+from tinytf._framework.composite import IndexedSlices, SparseTensor
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.graph import Graph
 from tinytf._framework.operand import Operand
@@ -24,6 +27,8 @@ from tinytf._gradients.values import dense
 from tinytf._ops import array_ops
 from tinytf._ops.functional import map_fn
 from tinytf._ops.variables import Variable
+
+_eager_passes = itertools.count()
 
 
 class _GraphRecording:
@@ -42,17 +47,28 @@ class _GraphRecording:
     def stop(self) -> None:
         self._spans[-1] = range(self._spans[-1].start, self._graph.version)
 
+    def now(self) -> int | None:
+        """The position of the next operation, or None while there has been none."""
+        version = self._graph.version
+        return None if version == self._spans[0].start else version
+
+    def position(self, op: Any) -> int:
+        return sys.maxsize if self._only_leads_in(op) else op._id
+
     def producer(self, tensor: Tensor) -> Any:
         """The recorded operation that made `tensor`, or None."""
         op = tensor.op
         is_recorded = op.graph is self._graph and any(op._id in span for span in self._spans)
-        return op if is_recorded or self._variable_read_by(tensor) is not None else None
+        return op if is_recorded or self._only_leads_in(op) else None
 
-    def _variable_read_by(self, tensor: Tensor) -> Variable | None:
-        """A legacy variable's one read is older than the tape."""
-        if tensor.op.type != "Identity":
-            return None
-        return self._graph._variables.get(tensor.op.inputs[0])
+    def _only_leads_in(self, op: Any) -> bool:
+        """A legacy variable's one read, and a tensor's one way into a loop or branch, may be
+        older than the tape."""
+        if op.type == "Identity":
+            return op.inputs[0] in self._graph._variables
+        if op.type in ("Enter", "RefEnter"):
+            return op.get_attr("is_constant")
+        return op in getattr(op._control_flow_context, "switches", ())
 
     def variables(self) -> list[Variable]:
         """The variables that the recorded operations use."""
@@ -61,8 +77,9 @@ class _GraphRecording:
         for span in self._spans:
             for id in range(span.start, min(span.stop, graph.version)):
                 for tensor in graph._operation(id).inputs:
-                    variable = graph._variables.get(tensor)
-                    found[self._variable_read_by(tensor) if variable is None else variable] = None
+                    while self._only_leads_in(tensor.op):
+                        tensor = tensor.op.inputs[0]
+                    found[graph._variables.get(tensor)] = None
         return [variable for variable in found if variable is not None]
 
 
@@ -70,6 +87,18 @@ def new_recording() -> Any:
     """A recording of the default graph's operations, or of eager ones."""
     graph: Any = get_default_graph()
     return graph._new_recording() if graph._is_eager else _GraphRecording(graph)
+
+
+def _values_of(leaf: Any) -> Any:
+    """The part of a sparse tensor that has a gradient; anything else as it is."""
+    return leaf.values if isinstance(leaf, SparseTensor) else leaf
+
+
+def _leaves(structure: Any, role: str) -> list[Any]:
+    leaves = nest.flatten(structure)
+    if any(leaf is None for leaf in leaves):
+        raise TypeError(f"{role} must be a tensor or a structure of tensors, without None")
+    return leaves
 
 
 class GradientTape:
@@ -83,7 +112,8 @@ class GradientTape:
         self._watches_variables = watch_accessed_variables
         self._recording: Any = None
         self._is_on = False
-        self._watched: dict[Any, None] = {}
+        # With the position from which each counts, or None if from the start.
+        self._watched: dict[Any, int | None] = {}
 
     def __enter__(self) -> GradientTape:
         if self._is_on:
@@ -101,10 +131,11 @@ class GradientTape:
 
     def watch(self, tensor: Any) -> None:
         """Allow gradients for a tensor or variable, or a structure of them."""
-        for leaf in nest.flatten(tensor):
+        for leaf in map(_values_of, nest.flatten(tensor)):
+            leaf = leaf.values if isinstance(leaf, IndexedSlices) else leaf
             if not isinstance(leaf, Operand):
                 raise ValueError(f"A tape watches tensors and variables, not {leaf!r}")
-            self._watched[leaf] = None
+            self._watched.setdefault(leaf, self._recording and self._recording.now())
 
     @contextlib.contextmanager
     def stop_recording(self) -> Iterator[None]:
@@ -130,6 +161,52 @@ class GradientTape:
             watched += [variable for variable in self._recording.variables() if variable.trainable]
         return tuple(dict.fromkeys(watched))
 
+    def _producer(self, results: list[Tensor]) -> Callable[[Tensor], Any]:
+        """The recording, less what was done to a tensor before it was watched."""
+        recording = self._recording
+        since = {source_tensor(item): start for item, start in self._watched.items()}
+        if not any(since.values()):
+            return recording.producer
+        for variable in recording.variables() if self._watches_variables else ():
+            if variable.trainable:
+                since[source_tensor(variable)] = None
+        consumers, seen, pending = collections.defaultdict(list), {None}, list(results)
+        while pending:
+            if (op := recording.producer(pending.pop())) not in seen:
+                seen.add(op)
+                pending += op.inputs
+                for tensor in op.inputs:
+                    consumers[tensor].append(op)
+        taped = [
+            op
+            for tensor, start in since.items()
+            for op in consumers[tensor]
+            if recording.position(op) >= (start or 0)
+        ]
+        # The list grows while it is walked.
+        for op in taped:
+            taped += [user for output in op.outputs for user in consumers.pop(output, ())]
+        kept = set(taped)
+        return lambda tensor: op if (op := recording.producer(tensor)) in kept else None
+
+    def _targets(self, target: Any) -> list[Tensor]:
+        if self._recording is None:
+            raise RuntimeError(
+                "The tape holds nothing: use it in a `with` block, and pass persistent=True to "
+                "call gradient more than once"
+            )
+        # A variable that is itself a target is read on the tape.
+        leaves = _leaves(target, "target")
+        with contextlib.nullcontext() if self._is_on else self:
+            self.watch([leaf for leaf in leaves if isinstance(leaf, Variable)])
+            return [convert_to_tensor(_values_of(leaf)) for leaf in leaves]
+
+    def _release(self) -> None:
+        if not self._persistent:
+            self._watched = dict.fromkeys(self.watched_variables())
+            self.__exit__()
+            self._recording = None
+
     def gradient(
         self,
         target: Any,
@@ -138,31 +215,28 @@ class GradientTape:
         unconnected_gradients: Any = UnconnectedGradients.NONE,
     ) -> Any:
         """The gradient of the sum of `target` for each of `sources`, in their structure."""
-        if self._recording is None:
-            raise RuntimeError(
-                "The tape holds nothing: use it in a `with` block, and pass persistent=True to "
-                "call gradient more than once"
-            )
-        if target is None:
-            raise TypeError("target must be a tensor or a structure of tensors, not None")
-        results = [convert_to_tensor(leaf) for leaf in nest.flatten(target)]
-        leaves = nest.flatten(sources)
+        results, given = self._targets(target), _leaves(sources, "sources")
+        leaves = list(map(_values_of, given))
         tensors = [source_tensor(leaf) for leaf in leaves]
-        producer = self._recording.producer
+        producer = self._producer(results)
         traced = {source_tensor(item) for item in (*self._watched, *self.watched_variables())}
         if not traced.issuperset(tensors):
-            traced = Backprop(results, traced, producer).varying
-        if not self._persistent:
-            self.__exit__()
-            self._recording = None
-        seeds = (
-            [None] * len(results) if output_gradients is None else nest.flatten(output_gradients)
-        )
+            traced = Backprop(results, traced, producer).varying | set(results)
+        self._release()
+        if output_gradients is None:
+            seeds = [array_ops.ones_like(y) if y.dtype.is_complex else None for y in results]
+        else:
+            seeds = list(map(_values_of, nest.flatten(output_gradients)))
         wanted = [tensor for tensor in tensors if tensor in traced]
         with name_scope(None, "gradient_tape", results) as scope:
-            grads = differentiate(results, seeds, wanted, producer, scope)
+            # Eager scopes are not unique, but each pass needs its own gradients of tensor arrays.
+            source = f"{scope}{next(_eager_passes)}" if get_default_graph()._is_eager else scope
+            grads = differentiate(results, seeds, wanted, producer, source)
             found = dict(zip(wanted, grads, strict=True))
             grads = fill_unconnected(list(map(found.get, tensors)), leaves, unconnected_gradients)
+        for index, leaf in enumerate(given):
+            if isinstance(leaf, SparseTensor) and grads[index] is not None:
+                grads[index] = leaf.with_values(dense(grads[index]))
         return nest.pack_sequence_as(sources, grads)
 
     def jacobian(
@@ -177,18 +251,19 @@ class GradientTape:
 
         The elements are taken in turn, so the last two arguments have no effect.
         """
-        target, leaves = convert_to_tensor(target), nest.flatten(sources)
+        (target,), leaves = self._targets(target), nest.flatten(sources)
         was_persistent, self._persistent = self._persistent, True
-        with self.stop_recording() if self._is_on else contextlib.nullcontext():
+        if not was_persistent:
+            self.__exit__()
+        try:
             grads = self.gradient(target, leaves, None, unconnected_gradients)
             stacked = [
                 None if grad is None else self._gradients_by_element(target, leaf)
                 for grad, leaf in zip(grads, leaves, strict=True)
             ]
-        self._persistent = was_persistent
-        if not was_persistent:
-            self.__exit__()
-            self._recording = None
+        finally:
+            self._persistent = was_persistent
+        self._release()
         return nest.pack_sequence_as(sources, stacked)
 
     def _gradients_by_element(self, target: Tensor, source: Any) -> Tensor:
@@ -198,5 +273,10 @@ class GradientTape:
             weights = array_ops.reshape(array_ops.one_hot(index, size, dtype=target.dtype), shape)
             return dense(self.gradient(target, source, weights, UnconnectedGradients.ZERO))
 
-        rows = map_fn(row, array_ops.range(size), source.dtype)
+        is_empty = 0 in (target._sizes() or ())
+        rows = (
+            array_ops.zeros([0], source.dtype)
+            if is_empty
+            else map_fn(row, array_ops.range(size), source.dtype)
+        )
         return array_ops.reshape(rows, array_ops.concat([shape, array_ops.shape(source)], 0))

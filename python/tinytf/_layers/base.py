@@ -19,6 +19,7 @@ from tinytf._framework.scopes import (
     init_scope,
     name_scope,
 )
+from tinytf._framework.tracking import Trackable, resume_restores
 from tinytf._ops import activations, array_ops, initializers, math_ops
 from tinytf._ops.variable_scope import VariableScope, get_variable, variable_scope
 from tinytf.tensor_shape import TensorShape
@@ -84,7 +85,7 @@ def _numbered(base_name: str) -> str:
     return f"{base_name}_{len(earlier)}"
 
 
-class Layer:
+class Layer(Trackable):
     """A function with variables. Subclasses make them in `build`, and compute in `call`."""
 
     def __init__(
@@ -115,8 +116,6 @@ class Layer:
             "regularizers": [],
         }
         self._weights_by_name: dict[str, Any] = {}
-        # Set by an eager `Checkpoint.restore`, for the variables that are not made yet.
-        self._finish_restore: Callable[[], None] | None = None
         if _scope:
             with variable_scope(_scope) as self._scope:
                 pass
@@ -215,8 +214,11 @@ class Layer:
                 constraint=constraint,
                 **options,
             )
-        self._own["trainable" if trainable else "fixed"].append(variable)
+        # A custom getter may freeze the variable, or give a tensor in its place.
+        is_frozen = self.trainable and not getattr(variable, "trainable", True)
+        self._own["trainable" if trainable and not is_frozen else "fixed"].append(variable)
         self._weights_by_name[name] = variable
+        resume_restores()
         is_new = graph.version > version
         if regularizer is not None and executing_eagerly():
             self._own["regularizers"].append(lambda: regularizer(variable))
@@ -270,9 +272,6 @@ class Layer:
                     self.dtype = self.dtype or leaves[0].dtype.base_dtype.name
                     self.build(nest.map_structure(lambda tensor: tensor.shape, inputs))
                     self.built = True
-                    if (finish_restore := self._finish_restore) is not None:
-                        self._finish_restore = None
-                        finish_restore()
                 outputs = self.call(inputs, *args, **kwargs)
                 if self.activity_regularizer is not None:
                     for output in nest.flatten(outputs):

@@ -71,6 +71,8 @@ class Dense(Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(trainable, name, activity_regularizer=activity_regularizer, **kwargs)
+        if int(units) < 0:
+            raise ValueError(f"units must not be negative, but is {units}")
         self.units, self.activation, self.use_bias = int(units), activation_of(activation), use_bias
         self._kernel = kernel_initializer, kernel_regularizer, True, kernel_constraint
         self._bias = bias_initializer, bias_regularizer, True, bias_constraint
@@ -111,6 +113,9 @@ class Dropout(Layer):
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
     def call(self, inputs: Any, training: Any = False) -> Tensor:
+        if isinstance(self.rate, (int, float)) and self.rate == 0:
+            # Unlike `nn.dropout`, this draws no seed.
+            return array_ops.identity(inputs)
         return by_mode(
             training,
             lambda: random_ops.dropout(inputs, None, self.noise_shape, self.seed, rate=self.rate),

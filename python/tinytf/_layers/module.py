@@ -8,11 +8,12 @@ from typing import Any
 
 from tinytf import nest
 from tinytf._framework import scopes
+from tinytf._framework.tracking import Trackable
 from tinytf._layers.base import Layer, snake_case
 from tinytf._ops.variables import Variable
 
 
-class Module:
+class Module(Trackable):
     """A base class whose attributes, nested at will, hold variables, layers and other modules."""
 
     def __init__(self, name: str | None = None) -> None:
@@ -37,9 +38,6 @@ class Module:
                 return method(self, *args, **kwargs)
 
         return scoped
-
-    def _checkpoint_children(self) -> dict[str, Any]:
-        return dict(vars(self))
 
     def _parts(self, seen: set[int]) -> Iterator[Any]:
         """What the attributes hold, by name, and then what the modules among that hold."""

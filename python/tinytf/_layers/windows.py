@@ -58,6 +58,8 @@ class _Conv(_Windowed):
     ) -> None:
         super().__init__(trainable, name, activity_regularizer=activity_regularizer, **kwargs)
         self._set_window(strides, padding, data_format)
+        if int(filters) <= 0:
+            raise ValueError(f"filters must be positive, not {filters}")
         self.filters, self.kernel_size = int(filters), self._sizes(kernel_size, "kernel_size")
         self.dilation_rate = self._sizes(dilation_rate, "dilation_rate")
         self.activation, self.use_bias = activation_of(activation), use_bias

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tinytf import _native, errors
 from tinytf._models.names import DEFAULT_SIGNATURE
-from tinytf._models.paths import local_path
+from tinytf._models.paths import model_path
 from tinytf._models.signature import Signature, Signatures
 from tinytf._models.tags import meta_graph_index
 
@@ -113,7 +113,7 @@ def open_model(
     path: Any, tags: _Names, inputs: _Names, outputs: _Names, settings: Settings, start: bool
 ) -> Model:
     """Without `start`, a model can be described but has no state to run with."""
-    source = local_path(path)
+    source = model_path(path)
     inputs, outputs = _names(inputs, "inputs"), _names(outputs, "outputs")
     file = _native.ModelFile(source)
     tag_sets = file.tag_sets()

@@ -10,6 +10,7 @@ import threading
 from typing import Any
 
 from tinytf import _native
+from tinytf._forking import notify_after_fork
 from tinytf._models.model import Model, Settings
 
 MOST_CACHED_MODELS = 4
@@ -20,11 +21,10 @@ class _Cache:
 
     def __init__(self) -> None:
         self.models: dict[bytes, Model] = {}
-        self.renew_lock()
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self.renew_lock)
+        self.lock = threading.Lock()
+        notify_after_fork(self)
 
-    def renew_lock(self) -> None:
+    def _after_fork(self) -> None:
         self.lock = threading.Lock()
 
 

@@ -11,6 +11,7 @@ from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, either, positive_axis, rank_of
+from tinytf._ops.shapes import checked_axes, with_same_sizes
 
 
 def _check_given(labels: Any, logits: Any) -> None:
@@ -41,7 +42,7 @@ def _classes_last(tensor: Tensor, axis: int) -> Tensor:
         return tensor
     if rank is None:
         count = array_ops.rank(tensor)
-        at = axis % count
+        at = checked_axes(axis, count)
         order = [array_ops.range(at), array_ops.range(at + 1, count), [at]]
         return array_ops.transpose(tensor, array_ops.concat(order, 0))
     axis = positive_axis(axis, rank)
@@ -97,6 +98,11 @@ def sparse_softmax_cross_entropy_with_logits(
                 f"labels of the shape {labels.shape} must be like logits of {logits.shape} "
                 "without the last axis"
             )
+        if rank != 2 and not (
+            logits.shape[:-1].is_fully_defined() and labels.shape.is_fully_defined()
+        ):
+            sizes = array_ops.shape(labels), array_ops.shape(logits)[:-1]
+            labels = with_same_sizes(labels, *sizes, "The shapes of labels and logits")
         losses = raw_ops.SparseSoftmaxCrossEntropyWithLogits(
             features=_as_rows(_precise(logits)),
             labels=labels if rank == 2 else array_ops.reshape(labels, [-1]),

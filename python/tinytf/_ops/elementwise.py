@@ -162,7 +162,8 @@ def saturate_cast(value: Any, dtype: Any, name: Name = None) -> Tensor:
         exact = int if source.is_integer and target.is_integer else float
         low = max(exact(source.min), exact(target.min))
         high = min(exact(source.max), exact(target.max))
-        if (low, high) != (exact(source.min), exact(source.max)):
+        # A float may be infinite, so it is clamped even on its way to a wider one.
+        if (low, high) != (exact(source.min), exact(source.max)) or source.is_floating:
             kind = source.as_numpy_dtype
             lowest, highest = kind(low), kind(high)
             # A float can round past an integer's limit.

@@ -10,10 +10,14 @@ import numpy as np
 
 from tinytf import dtypes, raw_ops
 from tinytf._framework.conversion import convert_to_tensor
+from tinytf._framework.operand import Operand
 from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops, random_ops
 from tinytf._ops.arguments import Name, check_kind, thin
+from tinytf._ops.checks import assert_non_negative
+from tinytf._ops.control_flow import with_dependencies
+from tinytf._ops.shapes import required
 
 IMAGE_AXES = [-3, -2, -1]
 _YUV = [
@@ -72,7 +76,10 @@ def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
 
 def adjust_gamma(image: Any, gamma: Any = 1, gain: Any = 1) -> Tensor:
     """`gain * image ** gamma`, on the scale of [0, 1]."""
-    if isinstance(gamma, (int, float)) and gamma < 0:
+    if isinstance(gamma, Operand):
+        check = assert_non_negative(gamma, message="gamma must not be negative.")
+        gamma = with_dependencies([check], gamma)
+    elif np.any(np.less(gamma, 0)):
         raise ValueError(f"gamma must not be negative, but is {gamma}")
     return _in_floats(image, "adjust_gamma", lambda x: x**gamma * gain)
 
@@ -139,6 +146,9 @@ def grayscale_to_rgb(images: Any, name: Name = None) -> Tensor:
     """The only channel, three times."""
     images = convert_to_tensor(images, name="images")
     images.shape[-1:].assert_is_compatible_with([1])
+    if not images.shape[-1:].is_fully_defined():
+        channels = array_ops.shape(images)[-1]
+        images = required(images, math_ops.equal(channels, 1), "Not one channel:", channels)
     return array_ops.concat([images] * 3, -1, name or "grayscale_to_rgb")
 
 

@@ -14,6 +14,7 @@ from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops, random_ops
 from tinytf._ops.arguments import Name, either, rank_of, thin
 from tinytf._ops.conditionals import switch_case
+from tinytf._ops.shapes import required
 
 resize_area = thin("ResizeArea", "images size", "Resizes by averaging areas.", align_corners=False)
 
@@ -110,9 +111,13 @@ def resize(
         return array_ops.squeeze(batch, [0])
 
 
-def _check_box(*sizes: Any) -> None:
-    if any(size is not None and size < 0 for size in map(_known, sizes)):
-        raise ValueError("The box must not be empty, and must lie within the larger image")
+def _with_box_checked(image: Tensor, *sizes: Any) -> Tensor:
+    complaint = "The box must not be empty, and must lie within the larger image"
+    known = list(map(_known, sizes))
+    if any(size is not None and size < 0 for size in known):
+        raise ValueError(complaint)
+    checks = [size >= 0 for size, value in zip(sizes, known, strict=True) if value is None]
+    return required(image, array_ops.stack(checks), complaint) if checks else image
 
 
 def crop_to_bounding_box(
@@ -123,7 +128,9 @@ def crop_to_bounding_box(
         image = image_tensor(image)
         height, width = _height_and_width(image)
         below, right = height - offset_height - target_height, width - offset_width - target_width
-        _check_box(offset_height, offset_width, below, right, target_height - 1, target_width - 1)
+        image = _with_box_checked(
+            image, offset_height, offset_width, below, right, target_height - 1, target_width - 1
+        )
         batch = rank_of(image) == 4
         begin = [0] * batch + [offset_height, offset_width, 0]
         result = array_ops.slice(image, begin, [-1] * batch + [target_height, target_width, -1])
@@ -140,7 +147,7 @@ def pad_to_bounding_box(
         image = image_tensor(image)
         height, width = _height_and_width(image)
         below, right = target_height - offset_height - height, target_width - offset_width - width
-        _check_box(offset_height, offset_width, below, right)
+        image = _with_box_checked(image, offset_height, offset_width, below, right)
         borders = [[offset_height, below], [offset_width, right], [0, 0]]
         result = array_ops.pad(image, [[0, 0]] * (rank_of(image) == 4) + borders)
         sizes = image.shape.as_list()

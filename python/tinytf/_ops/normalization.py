@@ -61,7 +61,7 @@ def moments(
         x = convert_to_tensor(x, name="x")
         wide = _widened(x)
         mean = math_ops.reduce_mean(wide, axes, True, "mean")
-        squares = math_ops.squared_difference(wide, array_ops.stop_gradient(mean))
+        squares = math_ops.squared_difference(wide, mean)
         variance = math_ops.reduce_mean(squares, axes, True, "variance")
         return _finished([mean, variance], axes, keepdims, x.dtype)
 

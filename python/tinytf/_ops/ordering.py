@@ -13,7 +13,7 @@ from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import creation, shapes
 from tinytf._ops.arguments import Name, positive_axis, rank_of, thin
-from tinytf._ops.elementwise import cast, invert
+from tinytf._ops.elementwise import invert
 from tinytf._ops.slicing import tensor_scatter_nd_update
 
 unique = thin(
@@ -53,7 +53,7 @@ def swap_with_last(tensor: Tensor, axis: Any) -> Tensor:
         order[axis], order[-1] = order[-1], order[axis]
         return tensor if axis == rank - 1 else shapes.transpose(tensor, order)
     count = shapes.rank(tensor)
-    pair = convert_to_tensor([cast(axis, dtypes.int32) % count, count - 1])
+    pair = convert_to_tensor([shapes.checked_axes(axis, count), count - 1])
     perm = tensor_scatter_nd_update(creation.range(count), pair[:, None], pair[::-1])
     return shapes.transpose(tensor, perm)
 

@@ -80,7 +80,7 @@ def _as_matrix(tensor: Tensor, axes: Any, axes_first: bool) -> tuple[Tensor, Any
     rank = rank_of(tensor)
     if rank is None or isinstance(axes, Operand):
         count, shape = shapes.rank(tensor), shapes.shape(tensor)
-        axes = shapes.reshape(convert_to_tensor(axes, "int32"), [-1]) % count
+        axes = shapes.checked_axes(shapes.reshape(convert_to_tensor(axes, "int32"), [-1]), count)
         free = raw_ops.ListDiff(x=creation.range(count), y=axes)[0]
         groups = [axes, free] if axes_first else [free, axes]
         taken = [raw_ops.GatherV2(params=shape, indices=group, axis=0) for group in groups]

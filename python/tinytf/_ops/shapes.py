@@ -9,7 +9,7 @@ from tinytf import dtypes, raw_ops
 from tinytf._framework.composite import SPARSE_TYPES, IndexedSlices, SparseTensor
 from tinytf._framework.conversion import constant, convert_to_tensor
 from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import name_scope
+from tinytf._framework.scopes import control_dependencies, name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops.arguments import Name, either, full_sizes, rank_of, thin
 from tinytf._ops.elementwise import cast
@@ -18,6 +18,30 @@ from tinytf.tensor_shape import TensorShape, as_shape
 broadcast_to = thin("BroadcastTo", "input shape", "`input` repeated to fill `shape`.")
 identity_n = thin("IdentityN", "input", "Tensors with the same values as those of a list.")
 check_numerics = thin("CheckNumerics", "tensor message", "`tensor`, or an error if not finite.")
+
+
+def required(tensor: Any, condition: Any, *complaint: Any) -> Tensor:
+    """`tensor`, or a run's error that shows `complaint`, unless all of `condition` is true."""
+    holds = raw_ops.All(input=raw_ops.Reshape(tensor=condition, shape=[-1]), axis=0)
+    with control_dependencies([raw_ops.Assert(condition=holds, data=complaint, summarize=8)]):
+        return identity(tensor)
+
+
+def with_same_sizes(tensor: Tensor, sizes: Any, other_sizes: Any, what: str) -> Tensor:
+    """`tensor`, or a run's error unless two vectors of sizes are equal."""
+    # With its length in front, a vector of one size does not broadcast.
+    counted = [
+        raw_ops.ConcatV2(values=[shape(part), part], axis=0) for part in (sizes, other_sizes)
+    ]
+    is_same = raw_ops.Equal(x=counted[0], y=counted[1], incompatible_shape_error=False)
+    return required(tensor, is_same, f"{what} do not match:", sizes, other_sizes)
+
+
+def checked_axes(axes: Any, count: Any) -> Tensor:
+    """Axes of a rank that only a run knows, counted from the front. One out of range fails."""
+    axes = cast(axes, dtypes.int32)
+    fits = (axes >= -count) & (axes < count)
+    return required(axes, fits, "axis", axes, "is out of range for rank", count) % count
 
 
 def identity(input: Any, name: Name = None) -> Any:

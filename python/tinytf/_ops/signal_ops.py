@@ -16,6 +16,7 @@ from tinytf._framework.scopes import name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, check_kind, positive_axis, thin
+from tinytf._ops.shapes import required
 
 fft = thin("FFT", "input", "The Fourier transform of the last axis.")
 fft2d = thin("FFT2D", "input", "The Fourier transform of the last two axes.")
@@ -99,6 +100,15 @@ hann_window = _cosine_window("hann_window", 0.5)
 hamming_window = _cosine_window("hamming_window", 0.54)
 
 
+def _positive(size: Any, name: str) -> Any:
+    known = tensor_util.get_static_value(size)
+    if known is None:
+        return required(size, size > 0, f"{name} must be positive, not", size)
+    if known <= 0:
+        raise ValueError(f"{name} must be positive, not {known}")
+    return size
+
+
 def frame(
     signal: Any,
     frame_length: Any,
@@ -112,7 +122,7 @@ def frame(
     with name_scope(name, "frame", [signal, frame_length, frame_step]):
         signal = convert_to_tensor(signal, name="signal")
         sizes = array_ops.sizes_or_tensors(signal)
-        axis = positive_axis(axis, len(sizes))
+        axis, frame_step = positive_axis(axis, len(sizes)), _positive(frame_step, "frame_step")
 
         def at_least_zero(n: Any) -> Any:
             return math_ops.maximum(n, 0) if isinstance(n, Operand) else max(n, 0)
@@ -132,6 +142,7 @@ def frame(
 
 
 def _fft_length(given: Any, frame_length: Any) -> Any:
+    _positive(frame_length, "frame_length")
     if given is not None:
         return given
     known = tensor_util.get_static_value(frame_length)
@@ -196,6 +207,7 @@ def overlap_and_add(signal: Any, frame_step: Any, name: Name = None) -> Tensor:
     """Undoes `frame` for the last two axes, summing where frames overlap."""
     with name_scope(name, "overlap_and_add", [signal, frame_step]):
         signal = convert_to_tensor(signal, name="signal")
+        frame_step = _positive(frame_step, "frame_step")
         *batch, count, length = array_ops.sizes_or_tensors(signal)
         places = array_ops.expand_dims(array_ops.range(count) * frame_step, 1) + array_ops.range(
             length

@@ -169,6 +169,12 @@ def gather_nd(params: Any, indices: Any, name: Name = None, batch_dims: int = 0)
         sizes = shapes.sizes_or_tensors(indices)[:-1]
         if not 0 < batch_dims <= len(sizes):
             raise ValueError(f"batch_dims={batch_dims} does not fit indices of {indices.shape}")
+        params = convert_to_tensor(params, name="params")
+        batches = [tensor.shape[:batch_dims] for tensor in (params, indices)]
+        batches[0].assert_is_compatible_with(batches[1])
+        if not all(batch.is_fully_defined() for batch in batches):
+            ours, theirs = (shapes.shape(tensor)[:batch_dims] for tensor in (params, indices))
+            indices = shapes.with_same_sizes(indices, ours, theirs, "The batch sizes")
         coordinates = []
         for axis in range(batch_dims):
             along = [-1 if at == axis else 1 for at in range(len(sizes) + 1)]

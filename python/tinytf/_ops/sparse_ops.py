@@ -172,9 +172,8 @@ def slice(sp_input: Any, start: Any, size: Any, name: Name = None) -> SparseTens
     sparse = _sparse(sp_input)
     with name_scope(name, "SparseSlice", [sparse]):
         start, size = (convert_to_tensor(bound, dtypes.int64) for bound in (start, size))
-        size = math_ops.maximum(math_ops.minimum(size, sparse.dense_shape - start), 0)
-        moved = SparseTensor(sparse.indices - start, sparse.values, size)
-        return retain(moved, math_ops.reduce_all((moved.indices >= 0) & (moved.indices < size), 1))
+        parts = dict(indices=sparse.indices, values=sparse.values, shape=sparse.dense_shape)
+        return SparseTensor(*raw_ops.SparseSlice(**parts, start=start, size=size))
 
 
 def concat(
@@ -223,15 +222,24 @@ def add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any:
     return total if threshold is None else retain(total, math_ops.abs(total.values) >= threshold)
 
 
-def with_dense(operation: Callable[..., Tensor], sparse: SparseTensor, dense: Any) -> SparseTensor:
-    """`operation` of each value and the element of `dense`, broadcast, at its position."""
+def with_dense(op_type: str, sparse: SparseTensor, dense: Any) -> SparseTensor:
+    """An op of each value and the element of `dense`, broadcast, at its position."""
+    values = getattr(raw_ops, op_type)(
+        sp_indices=sparse.indices,
+        sp_values=sparse.values,
+        sp_shape=sparse.dense_shape,
+        dense=convert_to_tensor(dense, sparse.dtype),
+    )
+    return sparse.with_values(values)
+
+
+def divide_by_dense(sparse: SparseTensor, dense: Any) -> SparseTensor:
+    """`sparse / dense`, in floats even for integers."""
     dense = convert_to_tensor(dense, sparse.dtype)
-    if dense._sizes() != []:
-        missing = array_ops.ones([array_ops.rank(sparse) - array_ops.rank(dense)], dtypes.int64)
-        shape = array_ops.concat([missing, array_ops.shape(dense, out_type=dtypes.int64)], 0)
-        positions = sparse.indices * math_ops.cast(math_ops.not_equal(shape, 1), dtypes.int64)
-        dense = array_ops.gather_nd(array_ops.reshape(dense, shape), positions)
-    return sparse.with_values(operation(sparse.values, dense))
+    if sparse.dtype.is_integer:
+        dtype = dtypes.float32 if sparse.dtype.size <= 2 else dtypes.float64
+        sparse, dense = math_ops.cast(sparse, dtype), math_ops.cast(dense, dtype)
+    return with_dense("SparseDenseCwiseDiv", sparse, dense)
 
 
 def sparse_dense_matmul(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from typing import Any
 
@@ -10,7 +11,7 @@ from tinytf._framework.composite import SparseTensor
 from tinytf._framework.conversion import convert_to_tensor
 from tinytf._framework.graph_keys import GraphKeys
 from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import add_to_collection, init_scope, name_scope
+from tinytf._framework.scopes import add_to_collection, executing_eagerly, init_scope, name_scope
 from tinytf._framework.tensor import Tensor
 from tinytf._ops import array_ops, math_ops, string_ops
 from tinytf._ops.arguments import Name
@@ -105,6 +106,9 @@ class _Table:
             **attrs,
         )
 
+    def _checkpoint_children(self) -> dict[str, object]:
+        return {}
+
     def _keys(self, keys: Any) -> Tensor:
         keys = convert_to_tensor(keys, name="keys", dtype_hint=self.key_dtype)
         if keys.dtype.base_dtype is not self.key_dtype:
@@ -192,6 +196,9 @@ class StaticVocabularyTable:
 
     __getitem__ = lookup
 
+    def _checkpoint_children(self) -> dict[str, object]:
+        return {}
+
 
 class MutableHashTable(_Table):
     """A table that runs can change. With `checkpoint`, a default `Saver` saves it."""
@@ -209,8 +216,22 @@ class MutableHashTable(_Table):
             attrs = {"value_shape": default.shape} if default.shape.rank else {}
             op_type = "MutableHashTableOfTensorsV2" if attrs else "MutableHashTableV2"
             super().__init__(op_type, scope, key_dtype, value_dtype, default, **attrs)
-        if checkpoint:
+        if checkpoint and not executing_eagerly():
             add_to_collection(GraphKeys.SAVEABLE_OBJECTS, self)
+
+    @functools.cached_property
+    def _transfer(self) -> tuple[tuple[Tensor, Tensor], Any]:
+        """In a graph: the exported entries, and an operation that imports what is fed for them."""
+        with self.resource_handle.graph.as_default(), init_scope():
+            entries = self.export()
+            return entries, self._import(*entries)
+
+    def _import(self, keys: Any, values: Any) -> Any:
+        return raw_ops.LookupTableImportV2(
+            table_handle=self.resource_handle,
+            keys=self._keys(keys),
+            values=convert_to_tensor(values, self.value_dtype),
+        )
 
     def insert(self, keys: Any, values: Any, name: Name = None) -> Any:
         """An operation that adds or replaces entries."""

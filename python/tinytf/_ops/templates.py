@@ -6,6 +6,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from tinytf._framework.graph_keys import GraphKeys
+from tinytf._framework.scopes import get_collection_ref
 from tinytf._ops.variable_scope import VariableScope, stored_variables, variable_scope
 from tinytf._ops.variables import Variable
 
@@ -34,9 +36,16 @@ class Template:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         known = self.variable_scope
         context = variable_scope(known, reuse=self._was_called) if known else self._new_scope()
+        trainables = get_collection_ref(GraphKeys.TRAINABLE_VARIABLES)
+        count = len(trainables)
         with context as scope:
             self.variable_scope = known or scope
             result = self.func(*args, **kwargs)
+        if self._was_called and len(trainables) > count:
+            raise ValueError(
+                f"A later call of the template {self.name} made {trainables[count:]}, which it "
+                "would not share: use tf.get_variable instead of tf.Variable"
+            )
         self._was_called = True
         return result
 
@@ -48,10 +57,13 @@ class Template:
     @property
     def variables(self) -> list[Variable]:
         """All the variables that the function made."""
+        return list(self._checkpoint_children().values())
+
+    def _checkpoint_children(self) -> dict[str, Variable]:
         if self.variable_scope is None:
-            return []
-        prefix = f"{self.variable_scope.name}/"
-        return [item for name, item in stored_variables().items() if name.startswith(prefix)]
+            return {}
+        prefix, stored = f"{self.variable_scope.name}/", stored_variables()
+        return {name[len(prefix) :]: stored[name] for name in stored if name.startswith(prefix)}
 
     @property
     def global_variables(self) -> list[Variable]:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import time
 from typing import Any
 
+from tinytf._paths import is_same_path, is_within
 from tinytf._saving.checkpoint_state import (
+    checkpoint_exists,
     get_checkpoint_state,
     remove_checkpoint,
     update_checkpoint_state,
@@ -14,33 +17,52 @@ from tinytf._saving.object_checkpoint import Checkpoint
 
 
 class CheckpointManager:
-    """Saves `checkpoint` in `directory`, and keeps the newest `max_to_keep`; all, with None."""
+    """Saves `checkpoint` in `directory`, and keeps the newest `max_to_keep`; all, with None.
+
+    It deletes only what a manager wrote in that folder, and spares one checkpoint for every
+    `keep_checkpoint_every_n_hours`.
+    """
 
     def __init__(
         self,
         checkpoint: Checkpoint,
         directory: Any,
         max_to_keep: int | None,
-        *,
+        keep_checkpoint_every_n_hours: float | None = None,
         checkpoint_name: str = "ckpt",
     ) -> None:
         if max_to_keep is not None and max_to_keep <= 0:
             raise ValueError(f"max_to_keep must be positive or None, not {max_to_keep}")
         self.checkpoint, self.directory = checkpoint, os.fsdecode(directory)
-        self._max_to_keep = max_to_keep
+        self._max_to_keep, self._hours = max_to_keep, keep_checkpoint_every_n_hours
         self._prefix = os.path.join(self.directory, checkpoint_name)
         state = get_checkpoint_state(self.directory)
-        self._kept: list[str] = [] if state is None else list(state.all_model_checkpoint_paths)
+        self._latest: str | None = None if state is None else state.model_checkpoint_path
+        self._last_preserved: float = (
+            getattr(state, "last_preserved_timestamp", 0) or time.time() - 1
+        )
+        # When each checkpoint that may yet be deleted was made, oldest first. Only a manager
+        # writes timestamps.
+        self._kept: dict[str, float] = {}
+        if state is not None:
+            paths, times = state.all_model_checkpoint_paths, state.all_model_checkpoint_timestamps
+            self._kept = {
+                path: made
+                for path, made in zip(paths, times, strict=False)
+                if made > self._last_preserved
+                and is_within(path, self.directory)
+                and checkpoint_exists(path)
+            }
 
     @property
     def checkpoints(self) -> list[str]:
-        """The prefixes of the checkpoints that are kept, oldest first."""
+        """The prefixes of the checkpoints that may yet be deleted, oldest first."""
         return list(self._kept)
 
     @property
     def latest_checkpoint(self) -> str | None:
         """The prefix of the newest checkpoint, or None."""
-        return self._kept[-1] if self._kept else None
+        return self._latest
 
     def restore_or_initialize(self) -> str | None:
         """Restore the newest checkpoint, if there is one, and return its prefix."""
@@ -53,11 +75,24 @@ class CheckpointManager:
         count = self.checkpoint._count_save(None)
         number = count if checkpoint_number is None else _as_int(checkpoint_number)
         prefix = self.checkpoint.write(f"{self._prefix}-{number}")
-        paths = [path for path in self._kept if os.path.abspath(path) != os.path.abspath(prefix)]
-        paths.append(prefix)
-        self._kept = paths[-self._max_to_keep :] if self._max_to_keep else paths
-        update_checkpoint_state(self.directory, prefix, self._kept)
-        for path in paths[: -len(self._kept)]:
+        kept = [pair for pair in self._kept.items() if not is_same_path(pair[0], prefix)]
+        kept.append((prefix, time.time()))
+        excess = max(len(kept) - (self._max_to_keep or len(kept)), 0)
+        self._kept, self._latest, expired = dict(kept[excess:]), prefix, []
+        for path, made in kept[:excess]:
+            if self._hours and made >= self._last_preserved + 3600 * self._hours:
+                self._last_preserved = made
+            else:
+                expired.append(path)
+        update_checkpoint_state(
+            self.directory,
+            prefix,
+            list(self._kept),
+            all_model_checkpoint_timestamps=list(self._kept.values()),
+            last_preserved_timestamp=self._last_preserved,
+            save_relative_paths=True,
+        )
+        for path in expired:
             remove_checkpoint(path)
         return prefix
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tinytf import _native, dtypes, errors, protos
+from tinytf._paths import local_path
 from tinytf._saving.checkpoint_state import latest_checkpoint
 from tinytf._spelling import did_you_mean
 
@@ -21,7 +22,7 @@ class CheckpointReader:
     """The tensors of the checkpoint with this prefix."""
 
     def __init__(self, prefix: Any) -> None:
-        self._prefix = os.fsdecode(prefix)
+        self._prefix = local_path(prefix)
         self._native = _native.CheckpointReader(self._prefix)
         self._tensors = {name: (dtype, shape) for name, dtype, shape in self._native.tensors()}
 
@@ -70,7 +71,7 @@ def NewCheckpointReader(filepattern: Any) -> CheckpointReader:
 
 def load_checkpoint(ckpt_dir_or_file: Any) -> CheckpointReader:
     """A reader for the checkpoint with this prefix, or for a folder's latest one."""
-    path = os.fsdecode(ckpt_dir_or_file)
+    path = local_path(ckpt_dir_or_file)
     if not os.path.isdir(path):
         return CheckpointReader(path)
     if prefix := latest_checkpoint(path):

@@ -2,32 +2,36 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
+import ntpath
 import os
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from tinytf import protos
+from tinytf._paths import local_path
 from tinytf._saving.message_files import parse_text, write_message
 
 
 def _state_path(folder: Any, latest_filename: str | None) -> str:
-    return os.path.join(os.fsdecode(folder), latest_filename or "checkpoint")
+    return os.path.join(local_path(folder), latest_filename or "checkpoint")
 
 
 def checkpoint_exists(checkpoint_prefix: Any) -> bool:
     """Whether there is a checkpoint, of either version, with this prefix."""
-    prefix = os.fsdecode(checkpoint_prefix)
+    prefix = local_path(checkpoint_prefix)
     return os.path.isfile(f"{prefix}.index") or os.path.isfile(prefix)
 
 
 def remove_checkpoint(checkpoint_prefix: Any, meta_graph_suffix: str = "meta") -> None:
     """Delete a checkpoint's files, the index first."""
-    prefix = glob.escape(os.fsdecode(checkpoint_prefix))
+    prefix = glob.escape(local_path(checkpoint_prefix))
     for suffix in ("index", "data-?????-of-?????", glob.escape(meta_graph_suffix)):
         for path in glob.glob(f"{prefix}.{suffix}"):
-            os.remove(path)
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(path)
 
 
 def generate_checkpoint_state_proto(
@@ -38,8 +42,8 @@ def generate_checkpoint_state_proto(
     last_preserved_timestamp: float | None = None,
 ) -> Any:
     """A `CheckpointState`. Relative paths become relative to `save_dir`."""
-    folder, latest = os.fsdecode(save_dir), os.fsdecode(model_checkpoint_path)
-    paths = [os.fsdecode(path) for path in all_model_checkpoint_paths or ()]
+    folder, latest = local_path(save_dir), local_path(model_checkpoint_path)
+    paths = [local_path(path) for path in all_model_checkpoint_paths or ()]
     if paths[-1:] != [latest]:
         paths.append(latest)
     if all_model_checkpoint_timestamps and len(all_model_checkpoint_timestamps) != len(paths):
@@ -62,8 +66,15 @@ def update_checkpoint_state(
     latest_filename: str | None = None,
     all_model_checkpoint_timestamps: Sequence[float] | None = None,
     last_preserved_timestamp: float | None = None,
+    *,
+    save_relative_paths: bool = False,
 ) -> None:
     """Replace the state file of `save_dir`, atomically."""
+    if save_relative_paths:
+        model_checkpoint_path, *all_model_checkpoint_paths = (
+            os.path.relpath(local_path(path))
+            for path in (model_checkpoint_path, *(all_model_checkpoint_paths or ()))
+        )
     state = generate_checkpoint_state_proto(
         save_dir,
         model_checkpoint_path,
@@ -72,6 +83,28 @@ def update_checkpoint_state(
         last_preserved_timestamp,
     )
     write_message(_state_path(save_dir, latest_filename), state, as_text=True)
+
+
+def _resolved(state: Any, folder: str) -> list[str]:
+    """The latest path and all the others, as they are opened.
+
+    A state file is written beside its latest checkpoint. If it names another folder, though the
+    checkpoint is here too, then this folder is a copy of that one or has been moved.
+    """
+    stored = [state.model_checkpoint_path, *state.all_model_checkpoint_paths]
+    paths = [os.path.join(folder, path) if "://" not in path else path for path in stored]
+    # The folder may have come from another system, or from a bucket.
+    origin, name = ntpath.split(stored[0])
+    is_absolute = "://" in origin or ntpath.isabs(origin) or origin.startswith("/")
+    if is_absolute and checkpoint_exists(os.path.join(folder, name)):
+        for index, (parent, name) in enumerate(map(ntpath.split, stored)):
+            if parent == origin and not _is_same_folder(origin, folder):
+                paths[index] = os.path.join(folder, name)
+    return paths
+
+
+def _is_same_folder(stored: str, folder: str) -> bool:
+    return os.path.isdir(stored) and os.path.samefile(stored, local_path(folder) or ".")
 
 
 def get_checkpoint_state(checkpoint_dir: Any, latest_filename: str | None = None) -> Any:
@@ -86,10 +119,8 @@ def get_checkpoint_state(checkpoint_dir: Any, latest_filename: str | None = None
         raise ValueError(f"{path} is no checkpoint state file: {error}") from None
     if not state.model_checkpoint_path:
         raise ValueError(f"{path} names no checkpoint: it has no model_checkpoint_path")
-    folder = os.fsdecode(checkpoint_dir)
-    state.model_checkpoint_path = os.path.join(folder, state.model_checkpoint_path)
-    paths = state.all_model_checkpoint_paths
-    paths[:] = [os.path.join(folder, path) for path in paths]
+    latest, *paths = _resolved(state, os.fsdecode(checkpoint_dir))
+    state.model_checkpoint_path, state.all_model_checkpoint_paths[:] = latest, paths
     return state
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tinytf import errors, raw_ops
+from tinytf._interrupts import uninterrupted
 from tinytf._ops.variables import Variable
 
 
@@ -52,5 +53,6 @@ class EagerSaving:
             if not variable.shape.is_compatible_with(value.shape):
                 message = f"{key} has shape {value.shape} in {prefix}, but {variable.shape} here"
                 raise errors.InvalidArgumentError(None, None, message)
-        for variable, value in zip(variables, values, strict=True):
-            variable.assign(value)
+        with uninterrupted():
+            for variable, value in zip(variables, values, strict=True):
+                variable.assign(value)

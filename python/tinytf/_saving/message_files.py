@@ -7,6 +7,7 @@ from typing import Any
 
 from tinytf._atomic import replacing
 from tinytf._framework.graph import Graph
+from tinytf._paths import local_path
 
 
 def write_message(path: str, message: Any, as_text: bool) -> None:
@@ -18,7 +19,7 @@ def write_message(path: str, message: Any, as_text: bool) -> None:
         content = text_format.MessageToString(message, descriptor_pool=pool).encode()
     else:
         content = message.SerializeToString(deterministic=True)
-    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    os.makedirs(os.path.dirname(local_path(path)) or ".", exist_ok=True)
     with replacing(path) as file:
         file.write(content)
 

@@ -12,6 +12,7 @@ from tinytf._framework.graph_keys import GraphKeys
 from tinytf._framework.importer import import_graph_def
 from tinytf._framework.scopes import get_default_graph, scope_prefix
 from tinytf._framework.signature import signature_of
+from tinytf._paths import local_path
 from tinytf._saving.collection_defs import export_collection, import_collections
 from tinytf._saving.message_files import parse_text, write_message
 
@@ -140,7 +141,7 @@ def as_meta_graph(meta_graph_or_file: Any) -> Any:
         if kind != "MetaGraphDef":
             raise TypeError(f"Expected a MetaGraphDef or a file's name, not a {kind}")
         return protos.MetaGraphDef.FromString(meta_graph_or_file.SerializeToString())
-    path = os.fsdecode(meta_graph_or_file)
+    path = local_path(meta_graph_or_file)
     if not os.path.exists(path) and os.path.isfile(f"{path}.meta"):
         raise FileNotFoundError(f"{path} is a checkpoint's prefix: its graph is {path}.meta")
     if os.path.isdir(path):

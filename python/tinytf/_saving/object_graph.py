@@ -1,18 +1,36 @@
-"""The objects that a `train.Checkpoint` reaches, and the keys of their variables.
+"""The objects that a `train.Checkpoint` reaches, and the keys of their values.
 
 An object takes part through a method `_checkpoint_children()` that returns its parts by name. An
-optimizer needs none: its parts are its variables that are no slots, such as `beta1_power`.
+optimizer needs none: its parts are its variables that are no slots, such as `beta1_power`. An
+object whose state cannot be saved says why in `_why_unsaved`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Mapping, Set
 from typing import Any
 
 from tinytf import protos
+from tinytf._ops.tables import MutableHashTable
 from tinytf._ops.variables import Variable
+from tinytf.dtypes import DType
 
-VALUE_ATTRIBUTE = "VARIABLE_VALUE"
+Stateful = Variable | MutableHashTable
+
+
+def attribute_name(item: object) -> str | None:
+    """The name of the state that an object holds itself, if it has any."""
+    if isinstance(item, MutableHashTable):
+        return "table"
+    return "VARIABLE_VALUE" if isinstance(item, Variable) else None
+
+
+def tensor_keys(item: Stateful, key: str) -> dict[str, DType]:
+    """The tensors that store an object under `key`."""
+    if isinstance(item, Variable):
+        return {key: item.dtype.base_dtype}
+    return {f"{key}-keys": item.key_dtype, f"{key}-values": item.value_dtype}
 
 
 def is_optimizer(item: Any) -> bool:
@@ -22,8 +40,12 @@ def is_optimizer(item: Any) -> bool:
 
 def is_trackable(item: Any) -> bool:
     """Whether `item` can hold something to save."""
-    is_container = isinstance(item, (Variable, Mapping, list, tuple))
-    return is_container or is_optimizer(item) or hasattr(item, "_checkpoint_children")
+    if isinstance(item, (Variable, Mapping, list, tuple, deque)):
+        return True
+    if isinstance(item, Set):
+        return any(map(is_trackable, item))
+    marks = "get_slot_names", "_checkpoint_children", "_why_unsaved"
+    return any(hasattr(type(item), mark) for mark in marks)
 
 
 def children(item: Any) -> dict[str, Any]:
@@ -34,7 +56,7 @@ def children(item: Any) -> dict[str, Any]:
         parts = {name: variable for (name, _), variable in item._non_slot_dict.items()}
     elif isinstance(item, Mapping):
         parts = item
-    elif isinstance(item, (list, tuple)):
+    elif isinstance(item, (list, tuple, deque)):
         parts = dict(zip(getattr(item, "_fields", map(str, range(len(item)))), item, strict=True))
     else:
         return {}
@@ -53,7 +75,7 @@ class ObjectGraph:
 
     def __init__(self, root: Any) -> None:
         self.proto = protos.TrackableObjectGraph()
-        self.variables: dict[str, Variable] = {}
+        self.stateful: dict[str, Stateful] = {}
         self._objects: list[tuple[Any, str]] = []
         self._ids: dict[int, int] = {}
         self._add(root, "")
@@ -68,16 +90,28 @@ class ObjectGraph:
             if is_optimizer(item):
                 self._add_slots(number, item, path, variables)
 
+    def check_complete(self) -> None:
+        """Raise ValueError if some state would be left out."""
+        for item, path in self._objects:
+            reason = getattr(item, "_why_unsaved", None)
+            if isinstance(item, Set) and self._lacks_state_of(list(item)):
+                reason = "a set has no order: use a list or a dict"
+            if reason:
+                raise ValueError(f"The checkpoint cannot hold '{path}', because {reason}")
+
+    def _lacks_state_of(self, items: list[object]) -> bool:
+        return any(id(item) not in self._ids for item in ObjectGraph(items).stateful.values())
+
     def _add(self, item: Any, path: str) -> int:
         if id(item) not in self._ids:
             self._ids[id(item)] = len(self._objects)
             self._objects.append((item, path))
             node = self.proto.nodes.add()
-            if isinstance(item, Variable):
-                key = f"{path}/.ATTRIBUTES/{VALUE_ATTRIBUTE}"
-                self.variables[key] = item
+            if name := attribute_name(item):
+                key = f"{path}/.ATTRIBUTES/{name}"
+                self.stateful[key] = item
                 full_name = item.name.rpartition(":")[0]
-                node.attributes.add(name=VALUE_ATTRIBUTE, full_name=full_name, checkpoint_key=key)
+                node.attributes.add(name=name, full_name=full_name, checkpoint_key=key)
         return self._ids[id(item)]
 
     def _add_slots(self, number: int, optimizer: Any, path: str, variables: list[Any]) -> None:

@@ -13,6 +13,7 @@ from tinytf._framework.operation import Operation
 from tinytf._framework.tensor import Tensor
 from tinytf._framework.tensor_util import get_static_value
 from tinytf._models.names import ASSETS_KEY, DEFAULT_SIGNATURE, MAIN_OP_KEY
+from tinytf._paths import local_path
 from tinytf._saving.message_files import write_message
 from tinytf._saving.saver import Saver
 from tinytf._saving.signature_defs import predict_signature_def
@@ -42,7 +43,7 @@ class SavedModelBuilder:
     """
 
     def __init__(self, export_dir: Any) -> None:
-        self._folder = os.fsdecode(export_dir)
+        self._folder = local_path(export_dir)
         if os.path.isdir(self._folder) and os.listdir(self._folder):
             raise AssertionError(f"{self._folder} already exists and is not empty: choose another")
         os.makedirs(self._folder, exist_ok=True)
@@ -51,7 +52,7 @@ class SavedModelBuilder:
         self._assets: dict[str, str] = {}
 
     def _copy_asset(self, source: str) -> str:
-        source = os.path.abspath(source)
+        source = os.path.abspath(local_path(source))
         if source not in self._assets:
             name, count = os.path.basename(source), 0
             while name in self._assets.values():

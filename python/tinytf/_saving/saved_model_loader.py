@@ -7,15 +7,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from tinytf import _native, protos
-from tinytf._models.paths import local_path
+from tinytf._models.paths import model_path
 from tinytf._models.tags import meta_graph_index
+from tinytf._paths import local_path
 from tinytf._saving.meta_graph import add_to_default_graph
 from tinytf._saving.saver import Saver
 
 
 def maybe_saved_model_directory(export_dir: Any) -> bool:
     """Whether the folder has a `saved_model.pb` or `saved_model.pbtxt`."""
-    stem = os.path.join(os.fsdecode(export_dir), "saved_model")
+    stem = os.path.join(local_path(export_dir), "saved_model")
     return os.path.isfile(f"{stem}.pb") or os.path.isfile(f"{stem}.pbtxt")
 
 
@@ -31,7 +32,7 @@ def load(
 
     Returns the `MetaGraphDef`. Unlike `tinytf.load`, this puts no limits on what the model does.
     """
-    path = local_path(export_dir)
+    path = model_path(export_dir)
     file = _native.ModelFile(path)
     tag_sets = file.tag_sets()
     if tag_sets is None:

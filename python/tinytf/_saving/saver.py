@@ -15,6 +15,7 @@ from tinytf._framework.scopes import (
     get_default_graph,
     scope_prefix,
 )
+from tinytf._paths import is_same_path, local_path
 from tinytf._saving import meta_graph
 from tinytf._saving.checkpoint_reader import CheckpointReader
 from tinytf._saving.checkpoint_state import (
@@ -134,7 +135,7 @@ class Saver:
 
     def recover_last_checkpoints(self, checkpoint_paths: Iterable[str]) -> None:
         """Take over the checkpoints of an earlier process, so that they get deleted in turn."""
-        indexes = {path: f"{path}.index" for path in checkpoint_paths}
+        indexes = {path: f"{local_path(path)}.index" for path in checkpoint_paths}
         self._recent = {
             path: os.path.getmtime(index)
             for path, index in indexes.items()
@@ -158,18 +159,20 @@ class Saver:
     def _record(self, prefix: str, latest_filename: str | None, meta_graph_suffix: str) -> None:
         """Name `prefix` in the state file, and only then delete what is too old."""
         recent = {
-            path: made
-            for path, made in self._recent.items()
-            if os.path.abspath(path) != os.path.abspath(prefix)
+            path: made for path, made in self._recent.items() if not is_same_path(path, prefix)
         }
         recent[prefix] = time.time()
         limit = self.saver_def.max_to_keep
         expired = {path: recent.pop(path) for path in list(recent)[:-limit]} if limit > 0 else {}
         self._recent = recent if limit > 0 else {}
         paths = [*self._recent] or [prefix]
-        if self._save_relative_paths:
-            paths = [os.path.relpath(path) for path in paths]
-        update_checkpoint_state(os.path.dirname(prefix), paths[-1], paths, latest_filename)
+        update_checkpoint_state(
+            os.path.dirname(prefix),
+            prefix,
+            paths,
+            latest_filename,
+            save_relative_paths=self._save_relative_paths,
+        )
         interval = 3600 * self.saver_def.keep_checkpoint_every_n_hours
         for path, made in expired.items():
             if made > self._last_preserved + interval:
@@ -224,7 +227,7 @@ class Saver:
             return
         if save_path is None:
             raise ValueError("save_path is None: latest_checkpoint may have found no checkpoint")
-        prefix = os.fsdecode(save_path)
+        prefix = local_path(save_path)
         try:
             reader = CheckpointReader(prefix)
         except errors.NotFoundError as error:

@@ -271,7 +271,7 @@ class Dataset(_iterator.Structured):
         def iterate(run: Pass) -> Iterable[Element]:
             if reshuffle_each_iteration in (None, True):
                 source = memory(run).setdefault("source", _streams.random_words(seeds))
-                epoch_seeds = next(source), next(source)
+                epoch_seeds = (next(source), next(source)) if any(seeds) else (0, 0)
             else:
                 fresh = _streams.random_words(seeds)
                 epoch_seeds = memory(run).setdefault(

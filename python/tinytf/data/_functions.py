@@ -19,6 +19,7 @@ from tinytf._framework.specs import SparseTensorSpec, TensorSpec
 from tinytf._framework.tensor_util import pack
 from tinytf.data import _elements, nest
 from tinytf.data._elements import Element
+from tinytf.data._streams import await_demand
 
 
 class Pass:
@@ -123,6 +124,7 @@ class TracedFunction:
         ]
 
     def __call__(self, run: Pass, element: Element) -> list[Any]:
+        await_demand()
         feeds = {tensor: run.captured[tensor] for tensor in self._tensors}
         feeds.update(zip(self._arguments, element, strict=True))
         return [_elements.as_array(value) for value in run.session.run(self._fetches, feeds)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +11,7 @@ from tinytf import _native, errors, raw_ops
 from tinytf._client.session import running_session
 from tinytf._framework.specs import SparseTensorSpec
 from tinytf.data import _elements, _functions, nest
+from tinytf.data._cursor import Cursor
 
 
 class Structured:
@@ -42,15 +42,12 @@ def _end_of_sequence() -> errors.OpError:
     return errors.OutOfRangeError(None, None, "End of sequence")
 
 
-class _Position:
-    """Where an iterator is, in one session."""
-
-    def __init__(self, dataset: Any, values: list[Any]) -> None:
-        captured = dict(zip(dataset._tensors, map(_elements.as_array, values), strict=True))
-        # The session owns this position, and must be freed as soon as it is dropped.
-        session = weakref.proxy(running_session())
-        self.elements = iter(dataset._iterate(_functions.Pass(session, captured)))
-        self.lock = threading.Lock()
+def _start(dataset: Any, values: list[Any]) -> Cursor:
+    """The beginning of `dataset` in the running session, given the values of its tensors."""
+    captured = dict(zip(dataset._tensors, map(_elements.as_array, values), strict=True))
+    # The session owns the cursor, and must be freed as soon as it is dropped.
+    session = weakref.proxy(running_session())
+    return Cursor(dataset._iterate(_functions.Pass(session, captured)))
 
 
 def _callback(
@@ -63,18 +60,28 @@ def _callback(
         return raw_ops.PyFunc(input=inputs, token=scope, Tout=dtypes, name=scope)
 
 
-class Iterator(Structured):
-    """The source of `get_next`. Each session keeps its own position."""
+# The stages of a pipeline are Python's own iterators, whose state cannot be read.
+_WHY_UNSAVED = "an iterator's position cannot be saved: save a count instead, and `skip` that many"
 
-    def __init__(self, element_spec: Any, handle: Any = None) -> None:
+
+class Iterator(Structured):
+    """The source of `get_next`. Each session keeps a position for each `shared_name`."""
+
+    _why_unsaved = _WHY_UNSAVED
+
+    def __init__(
+        self, element_spec: Any, handle: Any = None, shared_name: str | None = None
+    ) -> None:
         self.element_spec = element_spec
         self._graph = graph = tf.get_default_graph()
-        self._key = graph.unique_name("Iterator").encode()
+        self._key = (
+            f"shared:{shared_name}" if shared_name else graph.unique_name("Iterator")
+        ).encode()
         self._handle = tf.constant(self._key, name="IteratorHandle") if handle is None else handle
         self._initializer: Any = None
         # The dataset that a one-shot iterator starts by itself.
         self._one_shot: Any = None
-        graph._iterators[self._key] = self
+        graph._iterators.setdefault(self._key, self)._check_fits(element_spec)
 
     @staticmethod
     def from_structure(
@@ -84,7 +91,8 @@ class Iterator(Structured):
         output_classes: Any = None,
     ) -> Iterator:
         """An iterator for any dataset of this structure: see `make_initializer`."""
-        return Iterator(_elements.specs_from(output_types, output_shapes, output_classes))
+        specs = _elements.specs_from(output_types, output_shapes, output_classes)
+        return Iterator(specs, shared_name=shared_name)
 
     @staticmethod
     def from_string_handle(
@@ -116,13 +124,13 @@ class Iterator(Structured):
         self._check_fits(dataset.element_spec)
 
         def start(arrays: list[Any]) -> list[Any]:
-            running_session()._iterator_positions[arrays[0].item()] = _Position(dataset, arrays[1:])
+            running_session()._iterator_positions[arrays[0].item()] = _start(dataset, arrays[1:])
             return []
 
         with self._graph.as_default():
             return _callback(start, [self._handle, *dataset._tensors], [], name or "MakeIterator")
 
-    def _position(self, key: bytes) -> _Position:
+    def _position(self, key: bytes) -> Cursor:
         session, source = running_session(), self._graph._iterators.get(key)
         positions = session._iterator_positions
         if key not in positions:
@@ -134,7 +142,7 @@ class Iterator(Structured):
                     "run its initializer first",
                 )
             positions.setdefault(
-                key, _Position(source._one_shot, session.run(source._one_shot._tensors))
+                key, _start(source._one_shot, session.run(source._one_shot._tensors))
             )
         return positions[key]
 
@@ -143,9 +151,7 @@ class Iterator(Structured):
         dtypes = _elements.dense_dtypes(self.element_spec)
 
         def advance(arrays: list[Any]) -> list[_native.Value]:
-            position = self._position(arrays[0].item())
-            with position.lock:
-                element = next(position.elements, None)
+            element = self._position(arrays[0].item()).advance()
             if element is None:
                 raise _end_of_sequence()
             values = _elements.dense_values(element)
@@ -161,15 +167,19 @@ class Iterator(Structured):
 class EagerIterator(Structured):
     """Gives a dataset's elements as eager tensors."""
 
+    _why_unsaved = _WHY_UNSAVED
+
     def __init__(self, dataset: Any) -> None:
         self.element_spec = dataset.element_spec
-        self._elements = iter(dataset._iterate(_functions.Pass(None, {})))
+        self._cursor = Cursor(dataset._iterate(_functions.Pass(None, {})))
 
     def __iter__(self) -> EagerIterator:
         return self
 
     def __next__(self) -> Any:
-        return _functions.eager_element(self.element_spec, next(self._elements))
+        if (element := self._cursor.advance()) is None:
+            raise StopIteration
+        return _functions.eager_element(self.element_spec, element)
 
     next = __next__
 
@@ -194,7 +204,7 @@ def make_initializable_iterator(dataset: Any, shared_name: str | None = None) ->
     """An iterator that starts whenever its `initializer` runs, which may be fed."""
     if tf.executing_eagerly():
         raise RuntimeError("With eager execution, loop over the dataset instead")
-    iterator = Iterator(dataset.element_spec)
+    iterator = Iterator(dataset.element_spec, shared_name=shared_name)
     iterator._initializer = iterator.make_initializer(dataset)
     return iterator
 

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-import codecs
 import functools
 import itertools
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from tinytf import dtypes, errors
-from tinytf._files.records import open_compressed, tf_record_iterator
+from tinytf._files.compression import open_compressed
+from tinytf._files.csv_records import Record, csv_records
+from tinytf._files.lines import text_lines
+from tinytf._files.records import tf_record_iterator
 from tinytf._framework.conversion import constant
 from tinytf._framework.specs import TensorSpec
 from tinytf._ops.parsing import decode_csv
+from tinytf.compat import as_bytes
 from tinytf.data._dataset import AUTOTUNE, Dataset, file_names
 from tinytf.data._elements import Element
 from tinytf.data._functions import Pass, element_function
@@ -24,20 +28,11 @@ from tinytf.data._streams import interleaved
 
 def _lines(path: str, compression_type: str | None) -> Iterator[bytes]:
     with open_compressed(path, compression_type) as file:
-        for number, line in enumerate(file):
-            text = line.removesuffix(b"\n").removesuffix(b"\r")
-            yield text if number else text.removeprefix(codecs.BOM_UTF8)
+        yield from text_lines(file, path)
 
 
-def _csv_records(lines: Iterable[bytes], has_quotes: bool) -> Iterator[tuple[int, bytes]]:
-    """Each record with the number of its first line. It goes on while a quote is open."""
-    numbered = enumerate(lines, 1)
-    for number, line in numbered:
-        parts, quotes = [line], line.count(b'"')
-        while has_quotes and quotes % 2 and (following := next(numbered, None)):
-            parts.append(following[1])
-            quotes += following[1].count(b'"')
-        yield number, b"\n".join(parts)
+def _length(file: IO[bytes]) -> int:
+    return sum(map(len, iter(lambda: file.read(1 << 20), b"")))
 
 
 def _paths(filenames: Any) -> Dataset:
@@ -59,7 +54,9 @@ class _FileDataset(Dataset):
         files = _paths(filenames)
 
         def records(element: Element) -> Iterator[list[np.ndarray]]:
-            return ([np.array(record, object)] for record in read(_path_of(element)))
+            # A generator, so that a file ends with its first error.
+            for record in read(_path_of(element)):
+                yield [np.array(record, object)]
 
         def iterate(run: Any) -> Iterable[Any]:
             is_automatic = parallel_reads == AUTOTUNE
@@ -125,23 +122,38 @@ class CsvDataset(Dataset):
         files = _paths(filenames)
         parse = element_function(fields, Dataset(TensorSpec([], dtypes.string), lambda _: ()))
 
-        def parsed(run: Pass, path: str, record: tuple[int, bytes]) -> Element:
-            try:
-                return parse(run, [np.array(record[1], object)])
-            except errors.InvalidArgumentError as error:
-                reason = error.message.partition("record 0, ")[2] or error.message
-                raise type(error)(None, None, f"{path}, line {record[0]}: {reason}") from None
+        if len(delimiter := as_bytes(field_delim)) != 1:
+            raise ValueError(f"field_delim must be one byte, not {field_delim!r}")
+        count = len(record_defaults)
+        counts = (
+            range(max(select_cols) + 1, sys.maxsize) if select_cols else range(count, count + 1)
+        )
+
+        empty_field = b'""' if use_quote_delim else as_bytes(na_value)
+
+        def parsed(run: Pass, path: str, record: Record) -> Element:
+            problem = record.problem
+            if problem is None:
+                try:
+                    # `decode_csv` finds no field in an empty text.
+                    return parse(run, [np.array(record.text or empty_field, object)])
+                except errors.InvalidArgumentError as error:
+                    problem = error.message.partition("record 0, ")[2] or error.message
+            raise errors.InvalidArgumentError(None, None, f"{path}, line {record.line}: {problem}")
+
+        def records(path: str) -> Iterator[Record]:
+            with open_compressed(path, compression_type) as file:
+                found = csv_records(file, path, delimiter[0] if use_quote_delim else None, counts)
+                # With one column, an empty line is a missing value.
+                kept = (record for record in found if record.text or counts == range(1, 2))
+                yield from (first for first in itertools.islice(kept, int(header)) if first.problem)
+                yield from kept
 
         def rows(run: Pass, path: str) -> Iterator[Element]:
-            records = _csv_records(_lines(path, compression_type), use_quote_delim)
-            # With one column, an empty line is a missing value.
-            kept = (r for r in records if r[1] or len(record_defaults) == 1)
-            return map(
-                functools.partial(parsed, run, path), itertools.islice(kept, int(header), None)
-            )
+            return map(functools.partial(parsed, run, path), records(path))
 
         def iterate(run: Pass) -> Iterator[Element]:
-            return interleaved(rows(run, _path_of(name)) for name in files._iterate(run))
+            return interleaved(map(lambda name: rows(run, _path_of(name)), files._iterate(run)))
 
         super().__init__(parse.specs, iterate, files, parse)
 
@@ -166,11 +178,13 @@ class FixedLengthRecordDataset(_FileDataset):
 
         def records(path: str) -> Iterator[bytes]:
             with open_compressed(path, compression_type) as file:
-                body = file.seek(0, os.SEEK_END) - header - footer
-                if body < 0 or body % record_bytes:
-                    message = f"{path} has {body} bytes of records, no multiple of {record_bytes}"
-                    raise errors.InvalidArgumentError(None, None, message)
-                file.seek(header)
+                size = file.seek(0, os.SEEK_END) if file.seekable() else _length(file)
+            body = size - header - footer
+            if body < 0 or body % record_bytes:
+                message = f"{path} has {body} bytes of records, no multiple of {record_bytes}"
+                raise errors.InvalidArgumentError(None, None, message)
+            with open_compressed(path, compression_type) as file:
+                file.read(header)
                 for _ in range(body // record_bytes):
                     yield file.read(record_bytes)
 

@@ -7,11 +7,12 @@ the rest, so neither is handed on.
 from __future__ import annotations
 
 import collections
-import contextlib
+import contextvars
 import functools
 import itertools
 import operator
 import secrets
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -22,13 +23,27 @@ T = TypeVar("T")
 _BLOCKS_PER_CALL = 64
 _END: Any = object()
 
+# Set on a thread that computes an element for runs with a time-out: whether one waits for it.
+demand: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar(
+    "demand", default=None
+)
+
+
+def await_demand() -> None:
+    """Pause a pipeline that has timed out, so that an endless one does not keep a core."""
+    if (is_wanted := demand.get()) is not None:
+        is_wanted.wait()
+
 
 def random_words(seeds: tuple[int, ...]) -> Iterator[int]:
-    """Philox's 32-bit words. Two zeros stand for fresh seeds."""
+    """Philox's 32-bit words. Two zeros ask for the system's, which differ in forked children."""
     if seeds == (0, 0):
-        seeds = secrets.randbits(64), secrets.randbits(64)
-    for first in itertools.count(0, _BLOCKS_PER_CALL):
-        yield from _native.random_words(seeds, first, _BLOCKS_PER_CALL)
+        return iter(functools.partial(secrets.randbits, 32), None)
+    blocks = (
+        _native.random_words(seeds, first, _BLOCKS_PER_CALL)
+        for first in itertools.count(0, _BLOCKS_PER_CALL)
+    )
+    return itertools.chain.from_iterable(blocks)
 
 
 class _Steps(Iterator[T]):
@@ -75,6 +90,7 @@ def repeated(epoch: Callable[[], Iterable[T]], count: int) -> Iterator[T]:
         while element is _END:
             if count == 0:
                 raise StopIteration
+            await_demand()
             current, count = iter(epoch()), count - 1
             element = next(current, _END)
             if element is _END and count < 0:
@@ -171,12 +187,16 @@ def remembered(elements: Iterable[T], keep: Callable[[list[T]], Any]) -> Iterato
 
 
 def without_failures(elements: Iterable[T]) -> Iterator[T]:
-    """The elements that raise no `OpError`."""
+    """The elements that raise no `OpError`. A time-out is no fault of an element."""
     source = iter(elements)
 
     def step() -> T:
         while True:
-            with contextlib.suppress(errors.OpError):
+            await_demand()
+            try:
                 return next(source)
+            except errors.OpError as error:
+                if isinstance(error, (errors.DeadlineExceededError, errors.CancelledError)):
+                    raise
 
     return _Steps(step)

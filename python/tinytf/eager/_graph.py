@@ -5,6 +5,7 @@ The whole API builds through the default graph, so it needs no second implementa
 
 from __future__ import annotations
 
+import itertools
 import random
 import weakref
 from collections.abc import Sequence
@@ -20,11 +21,15 @@ from tinytf.eager import _support
 from tinytf.eager._tensor import EagerTensor
 from tinytf.tensor_shape import TensorShape
 
+_positions = itertools.count(1)
+
 
 class ExecutedOperation:
     """What a gradient function needs to know of an operation that has run."""
 
     _control_flow_context = None
+    # Counts the operations that any tape has recorded.
+    position = 0
 
     def __init__(
         self,
@@ -81,9 +86,17 @@ class Recording:
         state.recordings = tuple(other for other in state.recordings if other is not self)
 
     def add(self, operation: ExecutedOperation) -> None:
+        operation.position = operation.position or next(_positions)
         self._producers.update(dict.fromkeys(operation.outputs, operation))
         if operation.inputs and operation.inputs[0].dtype is dtypes.resource:
             self._variables[self._graph._variables.get(operation.inputs[0])] = None
+
+    def now(self) -> int | None:
+        """The position of the next operation, or None while there has been none."""
+        return next(_positions) if self._producers else None
+
+    def position(self, operation: ExecutedOperation) -> int:
+        return operation.position
 
     def producer(self, tensor: Any) -> ExecutedOperation | None:
         """The recorded operation that made `tensor`, or None."""

@@ -103,6 +103,13 @@ class EagerTensor(HasValue, Tensor):
     def __iter__(self) -> Iterator[Tensor]:
         return (self[index] for index in range(len(self)))
 
+    def __copy__(self) -> EagerTensor:
+        """A tensor never changes, and a tape knows it by its identity."""
+        return self
+
+    def __deepcopy__(self, memo: object) -> EagerTensor:
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._value.numpy(), self.dtype)
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from tinytf import dtypes, raw_ops
+from tinytf._framework import tracking
 from tinytf._framework.conversion import convert_to_tensor
+from tinytf._framework.tensor import Tensor
 from tinytf._ops.variables import ResourceVariable
 from tinytf.eager._tensor import HasValue
 from tinytf.tensor_shape import TensorShape
@@ -13,6 +15,16 @@ from tinytf.tensor_shape import TensorShape
 
 class EagerVariable(HasValue, ResourceVariable):
     """What `Variable` makes with eager execution. It lives as long as it is referred to."""
+
+    @property
+    def _handle(self) -> Tensor:
+        if tracking.waiting:
+            tracking.poll_restores()
+        return self._resource
+
+    @_handle.setter
+    def _handle(self, handle: Tensor) -> None:
+        self._resource = handle
 
     def _create(
         self, initial: Any, shape: TensorShape | None, validate_shape: bool, scope: str

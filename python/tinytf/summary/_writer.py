@@ -11,8 +11,10 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from tinytf import protos
-from tinytf._files.local import Path, makedirs
+from tinytf._files.local import makedirs
 from tinytf._files.records import TFRecordWriter, tf_record_iterator
+from tinytf._forking import notify_after_fork
+from tinytf._paths import Path, local_path
 
 _file_numbers = itertools.count()
 
@@ -37,9 +39,14 @@ class FileWriter:
         self._suffix = filename_suffix or ""
         self._lock = threading.RLock()
         self._writer: TFRecordWriter | None = None
+        notify_after_fork(self)
         self.reopen()
         if graph is not None or graph_def is not None:
             self.add_graph(graph, graph_def=graph_def)
+
+    def _after_fork(self) -> None:
+        """A child writes a file of its own, so that two processes' records never mix."""
+        self._lock, self._writer = threading.RLock(), None
 
     def get_logdir(self) -> str:
         """The folder of the event files."""
@@ -114,9 +121,13 @@ class FileWriterCache:
     _lock = threading.Lock()
 
     @classmethod
+    def _after_fork(cls) -> None:
+        cls._lock = threading.Lock()
+
+    @classmethod
     def get(cls, logdir: Path) -> FileWriter:
         """The folder's writer."""
-        folder = os.path.abspath(os.fsdecode(logdir))
+        folder = os.path.abspath(local_path(logdir))
         with cls._lock:
             if folder not in cls._writers:
                 cls._writers[folder] = FileWriter(folder)
@@ -128,6 +139,9 @@ class FileWriterCache:
         with cls._lock:
             while cls._writers:
                 cls._writers.popitem()[1].close()
+
+
+notify_after_fork(FileWriterCache)
 
 
 def summary_iterator(path: Path) -> Iterator[Any]:

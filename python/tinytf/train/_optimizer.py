@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ from tinytf._framework.scopes import (
     init_scope,
     name_scope,
 )
+from tinytf._interrupts import uninterrupted
 from tinytf._ops.control_flow import group
 from tinytf._ops.variables import ResourceVariable, Variable
 from tinytf.train._slots import beside, create_slot, zeros_like
@@ -149,7 +151,8 @@ class Optimizer:
                 raise NotImplementedError(f"Only variables can be updated, not {variable!r}")
         with init_scope():
             self._create_slots([variable for _, variable in pairs])
-        with name_scope(name, self._name) as scope:
+        whole = uninterrupted() if tinytf.executing_eagerly() else contextlib.nullcontext()
+        with name_scope(name, self._name) as scope, whole:
             self._prepare()
             updates = [self._update(gradient, variable) for gradient, variable in pairs]
             if global_step is None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import tinytf as tf
 from tinytf._framework.graph_keys import GraphKeys
+from tinytf._paths import is_within
 from tinytf._saving.checkpoint_state import get_checkpoint_state
 from tinytf._saving.saver import Saver
 
@@ -118,7 +119,8 @@ class ChiefSessionCreator(SessionCreator):
             scaffold.saver.restore(session, self._prefix)
         elif state is not None:
             scaffold.saver.restore(session, state.model_checkpoint_path)
-            scaffold.saver.recover_last_checkpoints(state.all_model_checkpoint_paths)
+            own = (p for p in state.all_model_checkpoint_paths if is_within(p, self._folder))
+            scaffold.saver.recover_last_checkpoints(own)
         else:
             session.run(scaffold.init_op, scaffold.init_feed_dict)
             if scaffold.init_fn is not None:

@@ -9,9 +9,9 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
-use std::sync::{Mutex, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -33,10 +33,9 @@ impl Pool {
 
     /// A pool of `threads`, the caller included. Zero means all that the process may use, by its
     /// affinity mask and cgroup quota.
+    #[inline]
     pub fn new(threads: usize) -> Self {
-        static AVAILABLE: OnceLock<usize> = OnceLock::new();
-        let available = || thread::available_parallelism().map_or(1, usize::from);
-        let threads = if threads == 0 { *AVAILABLE.get_or_init(available) } else { threads };
+        let threads = if threads == 0 { available_cores() } else { threads };
         Self { threads: threads.min(MAX_THREADS) }
     }
 
@@ -139,15 +138,29 @@ struct Workers {
 
 static WORKERS: AtomicPtr<Workers> = AtomicPtr::new(std::ptr::null_mut());
 
-/// A forked child has none of the threads, so it abandons their state.
+/// Zero until it is first asked for.
+static CORES: AtomicUsize = AtomicUsize::new(0);
+
+#[inline]
+fn available_cores() -> usize {
+    if CORES.load(Relaxed) == 0 {
+        #[cfg(unix)]
+        forget_after_fork();
+        CORES.store(thread::available_parallelism().map_or(1, usize::from), Relaxed);
+    }
+    CORES.load(Relaxed)
+}
+
+/// A forked child has none of the threads, so it abandons their state. It may be given other cores.
 #[cfg(unix)]
-fn forget_workers_after_fork() {
+fn forget_after_fork() {
     extern "C" fn forget() {
+        CORES.store(0, Relaxed);
         WORKERS.store(std::ptr::null_mut(), Relaxed);
     }
     static REGISTERED: AtomicBool = AtomicBool::new(false);
     if !REGISTERED.swap(true, Relaxed) {
-        // SAFETY: the handler only stores to an atomic.
+        // SAFETY: the handler only stores to atomics.
         unsafe { libc::pthread_atfork(None, None, Some(forget)) };
     }
 }
@@ -156,7 +169,7 @@ impl Workers {
     fn current() -> &'static Self {
         if WORKERS.load(Acquire).is_null() {
             #[cfg(unix)]
-            forget_workers_after_fork();
+            forget_after_fork();
             let fresh = Box::into_raw(Box::new(Self {
                 signals: Padded::default(),
                 claimed: std::array::from_fn(|_| Padded::default()),

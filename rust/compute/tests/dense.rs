@@ -164,7 +164,10 @@ fn a_row_product_is_the_same_in_either_direction() {
 
 fn check_convolution(random: &mut Random, conv: &Convolution) {
     let (window, case) = (&conv.window, format!("{conv:?}"));
-    let input = random.values(window.input_pixels() * conv.inputs);
+    let mut input = random.values(window.input_pixels() * conv.inputs);
+    // At the edge of a blank stretch, Winograd's method hands tiles to the direct one.
+    let blank = random.pick(&[0, input.len() / 3]);
+    input[..blank].fill(0.0);
     let filter = random.values(window.taps() * conv.inputs / conv.groups * conv.outputs);
     let gradient = random.values(window.output_pixels() * conv.outputs);
     let plain = |unknown, first: &[f32], second: &[f32], len| {
@@ -218,6 +221,47 @@ fn three_by_three_convolutions_with_many_channels() {
             let slides = [Slide::UNIT, random.slide(3, 1, 1, most), random.slide(3, 1, 1, most)];
             let window = Window { batch, slides };
             check_convolution(&mut random, &Convolution { window, inputs, outputs, groups: 1 });
+        }
+    }
+}
+
+#[test]
+fn an_odd_pixel_changes_only_the_outputs_whose_window_holds_it() {
+    let mut random = Random(5);
+    for (side, inputs, outputs) in [(30, 16, 16), (21, 21, 35), (9, 64, 96)] {
+        let slide = Slide { input: side, output: side, taps: 3, stride: 1, dilation: 1, before: 1 };
+        let window = Window { batch: 2, slides: [Slide::UNIT, slide, slide] };
+        let conv = &Convolution { window, inputs, outputs, groups: 1 };
+        let filter = random.values(conv.filter_len());
+        for odd in [1e5, 1e9, f32::MIN, f32::INFINITY, f32::NAN] {
+            let mut input = random.values(window.input_pixels() * inputs);
+            for _ in 0..5 {
+                let position = random.below(input.len());
+                input[position] = odd;
+            }
+            let mut sums = vec![0.0; window.output_pixels() * outputs];
+            let known = [&widen(&input)[..], &widen(&filter)];
+            convolve_plain(Pool::INLINE, conv, Unknown::Output, known, &mut sums, |a, b, sum| {
+                a * b + sum
+            });
+            let is_spared = |position: usize| {
+                let mut is_spared = true;
+                window.for_each_tap(position / outputs, |_, pixel| {
+                    is_spared &= input[pixel * inputs..][..inputs].iter().all(|x| x.abs() <= 1.0);
+                });
+                is_spared
+            };
+            let spared: Vec<_> = (0..sums.len()).map(is_spared).collect();
+            sums.iter_mut().zip(&spared).filter(|(_, kept)| !**kept).for_each(|(x, _)| *x = 0.0);
+            check(&format!("{odd} in {conv:?}"), &sums, largest(&sums), |isa, pool, output| {
+                let filter = Filter::new(isa, pool, conv, &filter).unwrap();
+                filter.convolve(pool, conv, &input, &Epilogue::default(), output).unwrap();
+                output
+                    .iter_mut()
+                    .zip(&spared)
+                    .filter(|(_, kept)| !**kept)
+                    .for_each(|(x, _)| *x = 0.0);
+            });
         }
     }
 }

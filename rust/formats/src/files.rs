@@ -54,6 +54,35 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     return String::from_utf8_lossy(bytes).into_owned().into();
 }
 
+/// The file that a path or a `file://` URL names. Any other URL is refused.
+pub fn local_path(name: &[u8]) -> Result<PathBuf> {
+    let in_scheme = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+    let (scheme, rest) = name.split_at(name.iter().take_while(in_scheme).count());
+    // `pathlib` leaves a URL one slash. One letter is a drive.
+    let is_url = scheme.len() > 1
+        && scheme[0].is_ascii_alphabetic()
+        && (rest.starts_with(b"://")
+            || rest.starts_with(b":/") && !path_from_bytes(&name[..=scheme.len()]).is_dir());
+    if !is_url {
+        return Ok(path_from_bytes(name));
+    }
+    let shown = String::from_utf8_lossy(name);
+    if !scheme.eq_ignore_ascii_case(b"file") {
+        return Err(status!(
+            Unimplemented,
+            "{shown}: only local paths work, so download the file first, or upload it afterwards"
+        ));
+    }
+    let after_host = [&b"://localhost"[..], b"://", b":"].map(|start| rest.strip_prefix(start));
+    match after_host.into_iter().flatten().next() {
+        Some(path @ [b'/', b'A'..=b'Z' | b'a'..=b'z', b':', ..]) if cfg!(windows) => {
+            Ok(path_from_bytes(&path[1..]))
+        }
+        Some(path @ [b'/', ..]) => Ok(path_from_bytes(path)),
+        _ => Err(status!(InvalidArgument, "{shown} names a host: write file:///FOLDER/NAME")),
+    }
+}
+
 pub fn path_to_bytes(path: &Path) -> Bytes {
     Bytes::copy_from_slice(path.as_os_str().as_encoded_bytes())
 }

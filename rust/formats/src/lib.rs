@@ -2,6 +2,7 @@
 
 pub mod checkpoint;
 pub mod checksum;
+pub mod csv;
 pub mod files;
 pub mod foreign;
 pub mod model_file;

@@ -1,9 +1,9 @@
 //! A file that appears under its name whole, or not at all.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use tinytf_tensor::Result;
 
@@ -14,12 +14,9 @@ pub struct Staged(PathBuf);
 
 impl Staged {
     pub fn beside(target: &Path) -> Self {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        let (process, count) = (std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
-        let staged = Self(with_suffix(target, &format!(".tempstate{process}-{count}")));
-        // A killed process with this id may have left a link to a file that is still in use.
-        let _ = fs::remove_file(&staged.0);
-        staged
+        // Containers that share a folder have equal process ids, and forks have equal hashers.
+        let unique = RandomState::new().hash_one(std::process::id());
+        Self(with_suffix(target, &format!(".tempstate{unique:016x}")))
     }
 
     /// `content`, safely on the disk beside `target`.

@@ -6,7 +6,7 @@ use tinytf_tensor::Result;
 use crate::{Attr, Edge, Graph, NodeId};
 
 /// The `GraphDef` version whose op semantics tinytf follows.
-const PRODUCER_VERSION: i32 = 2474;
+pub(crate) const PRODUCER_VERSION: i32 = 2474;
 
 impl Graph {
     /// One node; `add_shapes` records its inferred shapes in `_output_shapes`.

@@ -58,6 +58,15 @@ impl Graph {
         options: &ImportOptions,
         schema: &dyn OpSchema,
     ) -> Result<Vec<NodeId>> {
+        if let Some(versions) = &def.versions {
+            let (ours, least) = (crate::export::PRODUCER_VERSION, versions.min_consumer);
+            ensure!(
+                least <= ours && !versions.bad_consumers.contains(&ours),
+                "the graph excludes consumer version {ours}, which tinytf is (min_consumer {least}, \
+                 bad_consumers {:?}): upgrade tinytf, or export it with TensorFlow 2.22 or earlier",
+                versions.bad_consumers
+            );
+        }
         let (len, library) = (self.nodes().len(), self.library.clone());
         let producer = def.versions.as_ref().map_or(def.version, |versions| versions.producer);
         let result = self

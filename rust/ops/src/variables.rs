@@ -2,7 +2,7 @@
 //! a [`Variable`]; the plan reads a reference when its consumer runs.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::prelude::*;
 
@@ -19,7 +19,14 @@ impl Variable {
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<Tensor>> {
-        self.value.lock().unwrap_or_else(PoisonError::into_inner)
+        self.value.lock().unwrap_or_else(|poisoned| {
+            // An update panicked halfway. No value is safer than a wrong one.
+            let mut value = poisoned.into_inner();
+            *value = None;
+            self.version.fetch_add(1, Ordering::Release);
+            self.value.clear_poison();
+            value
+        })
     }
 
     fn uninitialized(&self) -> Status {
@@ -61,6 +68,15 @@ impl Variable {
         *current = Some(value);
         self.version.fetch_add(1, Ordering::Release);
         Ok(())
+    }
+
+    /// Puts back an earlier value, or the lack of one, unless `version` has been passed.
+    pub fn revert(&self, value: Option<Tensor>, version: u64) {
+        let mut current = self.lock();
+        if self.version() == version {
+            *current = value;
+            self.version.fetch_add(1, Ordering::Release);
+        }
     }
 
     /// Changes the value in place, under the lock. A reader that still holds it keeps the old one.

@@ -67,7 +67,11 @@ pub fn string_bytes<'a>(value: &'a Bound<'_, PyAny>) -> PyResult<&'a [u8]> {
 pub fn borrow_array(array: &Bound<'_, PyUntypedArray>, dtype: DType) -> PyResult<Tensor> {
     let len = array.len() * dtype.width();
     match NonNull::new(data(array)) {
-        Some(start) if len >= SHARING_THRESHOLD && dtype != DType::Bool => {
+        Some(start)
+            if len >= SHARING_THRESHOLD
+                && dtype != DType::Bool
+                && start.addr().get().is_multiple_of(Tensor::alignment(dtype)) =>
+        {
             // SAFETY: the array holds `len` bytes, and numpy refuses to resize a shared array.
             let buffer = unsafe { Buffer::borrow(start, len, array.clone().unbind()) };
             Tensor::from_buffer(dtype, array.shape(), buffer).or_raise()

@@ -8,6 +8,7 @@ use tinytf_tensor::Result;
 
 use crate::arrays::to_result;
 use crate::errors::OrRaise;
+use crate::interpreter::detached;
 use crate::value::Value;
 
 #[pyclass(frozen, module = "tinytf._native")]
@@ -17,7 +18,7 @@ pub struct CheckpointReader(Reader<'static>);
 impl CheckpointReader {
     #[new]
     fn new(py: Python<'_>, prefix: PathBuf) -> PyResult<Self> {
-        py.detach(|| Reader::open(&prefix, UNGUARDED)).map(Self).or_raise()
+        detached(py, || Reader::open(&prefix, UNGUARDED)).map(Self).or_raise()
     }
 
     /// Each tensor's name, dtype number and shape.
@@ -31,7 +32,7 @@ impl CheckpointReader {
     }
 
     fn read<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_result(py, py.detach(|| self.0.read(name.as_bytes(), None)).or_raise()?)
+        to_result(py, detached(py, || self.0.read(name.as_bytes(), None)).or_raise()?)
     }
 }
 
@@ -49,7 +50,7 @@ fn write_checkpoint(
         }
         writer.finish()
     };
-    py.detach(write).or_raise()
+    detached(py, write).or_raise()
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -11,6 +11,7 @@ use tinytf_tensor::Tensor;
 
 use crate::attrs::{attr_from, attrs_from};
 use crate::errors::OrRaise;
+use crate::interpreter::detached;
 use crate::session::PythonHost;
 use crate::value::Value;
 use crate::{arrays, devices};
@@ -33,7 +34,7 @@ fn execute(
     threads: usize,
 ) -> PyResult<Vec<Tensor>> {
     let context = context(py)?;
-    py.detach(|| operation.execute(context, Pool::new(threads))).or_raise()
+    detached(py, || operation.execute(context, Pool::new(threads))).or_raise()
 }
 
 /// A counted handle to a tensor, made from anything that `tf.constant` takes.

@@ -9,6 +9,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use smallvec::SmallVec;
 
+use crate::interpreter::call;
+
 /// Deeper fetches, and cyclic ones, take the mappers' path.
 const MAX_DEPTH: usize = 32;
 
@@ -125,7 +127,7 @@ impl Template {
             Self::List(children) => PyList::new(py, all(children)?)?.into_any(),
             Self::Tuple(children) => PyTuple::new(py, all(children)?)?.into_any(),
             Self::Record(class, children) => {
-                class.bind(py).call1(PyTuple::new(py, all(children)?)?)?
+                call(class.bind(py), &PyTuple::new(py, all(children)?)?)?
             }
             Self::Dict(keys, children) => {
                 let dict = PyDict::new(py);

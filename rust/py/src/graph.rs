@@ -14,6 +14,7 @@ use tinytf_tensor::{Bytes, DType};
 
 use crate::attrs::{Dims, attr_from_message, attr_to, attrs_from, dims_of, shape_from};
 use crate::errors::OrRaise;
+use crate::interpreter::detached;
 use crate::value::Value;
 
 pub type Endpoint = (NodeId, usize);
@@ -87,7 +88,7 @@ impl PyGraph {
         let def = GraphDef::decode(Bytes::from_owner(wire))
             .map_err(|error| PyValueError::new_err(format!("not a GraphDef: {error}")))?;
         let options = ImportOptions { prefix, input_map };
-        py.detach(|| self.0.write().import(def, &options, &Schema).or_value_error())
+        detached(py, || self.0.write().import(def, &options, &Schema).or_value_error())
     }
 
     fn graph_def<'py>(&self, py: Python<'py>, add_shapes: bool) -> PyResult<Bound<'py, PyBytes>> {

@@ -1,10 +1,34 @@
-//! What input pipelines need of Rust: record framing, and random words for shuffling.
+//! What input pipelines need of Rust: paths, record and CSV framing, and random words.
+
+use std::ffi::OsString;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use tinytf_formats::records;
+use tinytf_formats::{csv, files, records};
 
 use crate::errors::OrRaise;
+
+/// The file that an encoded path or `file://` URL names.
+#[pyfunction]
+fn local_path(name: &[u8]) -> PyResult<OsString> {
+    files::local_path(name).map(Into::into).or_raise()
+}
+
+#[pyclass(module = "tinytf._native")]
+struct CsvSyntax(csv::CsvSyntax);
+
+#[pymethods]
+impl CsvSyntax {
+    #[new]
+    fn new(delimiter: u8) -> Self {
+        Self(csv::CsvSyntax::new(delimiter))
+    }
+
+    /// How many fields end on a line, and whether it ends within quotes.
+    fn scan(&mut self, line: &[u8], is_open: bool) -> PyResult<(usize, bool)> {
+        self.0.scan(line, is_open).map(|line| (line.fields, line.is_open)).or_value_error()
+    }
+}
 
 #[pyfunction]
 fn frame_record<'py>(py: Python<'py>, data: &[u8]) -> Bound<'py, PyBytes> {
@@ -30,6 +54,8 @@ fn random_words(seeds: (u64, u64), first: u64, count: u16) -> Vec<u32> {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<CsvSyntax>()?;
+    module.add_function(wrap_pyfunction!(local_path, module)?)?;
     module.add_function(wrap_pyfunction!(frame_record, module)?)?;
     module.add_function(wrap_pyfunction!(read_record, module)?)?;
     module.add_function(wrap_pyfunction!(random_words, module)?)

@@ -9,6 +9,7 @@ mod errors;
 mod fetch_cache;
 mod graph;
 mod input;
+mod interpreter;
 mod model;
 mod model_file;
 mod nest;
@@ -36,6 +37,9 @@ fn instruction_sets() -> (&'static str, Vec<&'static str>) {
 #[pymodule(gil_used = true)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     Isa::from_environment().map_err(PyImportError::new_err)?;
+    #[cfg(unix)]
+    interpreter::prepare_for_forks();
+    errors::adopt_panics(module.py())?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(schema_descriptors, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_sets, module)?)?;

@@ -20,6 +20,7 @@ use tinytf_tensor::{Bytes, DType, PartialShape, Tensor};
 use crate::arrays::to_array;
 use crate::attrs::{Dims, dims_of};
 use crate::errors::OrRaise;
+use crate::interpreter::detached;
 use crate::model_file::PyModelFile;
 use crate::session::{Plan, ProfileRow, PythonHost, check_signals, profile_rows};
 use crate::value::Value;
@@ -79,15 +80,15 @@ impl PyModel {
             |error: tinytf_tensor::Status| error.note(format_args!("in {}", path.display()));
         let (model, startup) = if let Content::Frozen(def) = &mut file.0.content {
             let (startup, def) = (Startup::of_frozen(def), std::mem::take(&mut **def));
-            (py.detach(|| Model::frozen(def, &path, &startup, &selection, options)), startup)
+            (detached(py, || Model::frozen(def, &path, &startup, &selection, options)), startup)
         } else {
             let (startup, meta) =
                 (file.startup_of(index)?, std::mem::take(file.meta_graph_mut(index)?));
-            (py.detach(|| Model::saved(meta, &path, &startup, &selection, options)), startup)
+            (detached(py, || Model::saved(meta, &path, &startup, &selection, options)), startup)
         };
         let model = model.map_err(in_file).or_value_error()?;
         if start {
-            py.detach(|| model.start(&startup, &check_signals)).or_raise()?;
+            detached(py, || model.start(&startup, &check_signals)).or_raise()?;
         }
         Ok(Self(Arc::new(model)))
     }
@@ -95,11 +96,11 @@ impl PyModel {
     #[staticmethod]
     fn from_snapshot(py: Python<'_>, wire: PyBackedBytes, settings: OptionsRow) -> PyResult<Self> {
         let (wire, options) = (Bytes::from_owner(wire), options(settings));
-        Ok(Self(Arc::new(py.detach(|| Model::from_snapshot(wire, options)).or_raise()?)))
+        Ok(Self(Arc::new(detached(py, || Model::from_snapshot(wire, options)).or_raise()?)))
     }
 
     fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &py.detach(|| self.0.snapshot()).or_raise()?))
+        Ok(PyBytes::new(py, &detached(py, || self.0.snapshot()).or_raise()?))
     }
 
     fn signature_names(&self) -> Vec<String> {
@@ -137,7 +138,7 @@ impl PyModel {
         let outputs =
             outputs.map(|port| (key(port), port.op_without_outputs(&graph).is_none())).collect();
         drop(graph);
-        let prepared = py.detach(|| self.0.prepare(&request)).or_raise()?;
+        let prepared = detached(py, || self.0.prepare(&request)).or_raise()?;
         Ok(Binding { model: self.0.clone(), plan: Plan { prepared, converters }, inputs, outputs })
     }
 
@@ -184,7 +185,7 @@ impl Binding {
             values.push(value);
         }
         let feeds = self.plan.feeds(values.into_iter())?;
-        let results = inputs.py().detach(|| {
+        let results = detached(inputs.py(), || {
             let control =
                 RunControl { poll: Some(&check_signals), profile, ..RunControl::default() };
             self.model.run(&self.plan.prepared, &feeds, control)

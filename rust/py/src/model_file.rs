@@ -12,6 +12,8 @@ use tinytf_formats::proto::MetaGraphDef;
 use tinytf_formats::saved_model::Startup;
 use tinytf_tensor::{Code, Status};
 
+use crate::interpreter::detached;
+
 /// A bad model file is an `OSError`, as in TensorFlow's loader.
 fn file_error(status: Status) -> PyErr {
     match status.code() {
@@ -46,7 +48,7 @@ impl PyModelFile {
 impl PyModelFile {
     #[new]
     fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| ModelFile::read(&path)).map(Self).map_err(file_error)
+        detached(py, || ModelFile::read(&path)).map(Self).map_err(file_error)
     }
 
     /// The tags of each meta graph, or `None` for a frozen graph.

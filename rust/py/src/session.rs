@@ -1,7 +1,8 @@
 //! The session behind Python's `Session`.
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use numpy::PyUntypedArray;
 use numpy::PyUntypedArrayMethods;
@@ -13,12 +14,13 @@ use smallvec::SmallVec;
 use tinytf_graph::NodeId;
 use tinytf_ops::{Environment, Host, Permissions};
 use tinytf_runtime::{Prepared, Profile, Request, RunControl, Session, SessionOptions};
-use tinytf_tensor::{DType, Result, Tensor};
+use tinytf_tensor::{Code, DType, Result, Tensor, status};
 
 use crate::arrays::{as_tensor_layout, borrow_array, to_array, to_result};
-use crate::errors::{OrRaise, carry};
+use crate::errors::{OrRaise, carry, code_of};
 use crate::fetch_cache::{Key, Template};
 use crate::graph::{Endpoint, PyGraph, edge};
+use crate::interpreter::{attached, call_with, detached};
 use crate::value::Value;
 
 /// The cache is emptied when it holds this many calls.
@@ -29,26 +31,54 @@ pub struct PythonHost(pub Py<PyAny>);
 
 impl Host for PythonHost {
     fn call(&self, token: &str, inputs: &[Tensor], _: &[DType]) -> Result<Vec<Tensor>> {
-        Python::attach(|py| {
+        let call = |py: Python<'_>| {
             let arrays = inputs.iter().map(|input| to_array(py, input.clone()));
-            let results = self.0.bind(py).call1((token, arrays.collect::<PyResult<Vec<_>>>()?))?;
+            let results =
+                call_with(self.0.bind(py), (token, arrays.collect::<PyResult<Vec<_>>>()?))?;
             results
                 .try_iter()?
                 .map(|value| Ok(value?.cast::<Value>()?.get().0.clone()))
                 .collect::<PyResult<_>>()
-        })
-        .map_err(carry)
+        };
+        let results = attached(|py| {
+            call(py).map_err(|error| {
+                let code = code_of(py, &error);
+                carry(error, code)
+            })
+        });
+        results.unwrap_or_else(|| Err(status!(Cancelled, "the interpreter is exiting")))
     }
 }
 
 /// Fails if Ctrl-C was pressed.
 pub fn check_signals() -> Result<()> {
-    Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(())).map_err(carry)
+    let checked = attached(|py| py.check_signals()).unwrap_or(Ok(()));
+    checked.map_err(|error| carry(error, Code::Cancelled))
+}
+
+thread_local! {
+    /// When the innermost run of this thread that has a time-out is to end.
+    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+/// Puts the enclosing deadline back.
+struct EnclosingDeadline(Option<Instant>);
+
+impl Drop for EnclosingDeadline {
+    fn drop(&mut self) {
+        DEADLINE.set(self.0);
+    }
+}
+
+/// The seconds that the run which called this Python code has left, if it has a time-out.
+#[pyfunction]
+fn seconds_left() -> Option<f64> {
+    DEADLINE.get().map(|deadline| deadline.saturating_duration_since(Instant::now()).as_secs_f64())
 }
 
 /// Runs without the GIL, and lets Ctrl-C through.
 #[inline]
-pub fn run_detached(
+fn run_detached(
     py: Python<'_>,
     session: &Session,
     prepared: &Prepared,
@@ -56,9 +86,13 @@ pub fn run_detached(
     timeout: Option<Duration>,
     profile: Option<&mut Profile>,
 ) -> PyResult<Vec<Tensor>> {
+    let _enclosing = timeout
+        .map(|timeout| EnclosingDeadline(DEADLINE.replace(Instant::now().checked_add(timeout))));
     let poll = check_signals;
-    py.detach(|| session.run(prepared, feeds, RunControl { timeout, poll: Some(&poll), profile }))
-        .or_raise()
+    detached(py, || {
+        session.run(prepared, feeds, RunControl { timeout, poll: Some(&poll), profile })
+    })
+    .or_raise()
 }
 
 /// A kernel's name, op, start and duration in seconds, floating-point operations and output shape.
@@ -96,7 +130,7 @@ impl Plan {
                 continue;
             }
             let (converted, dtype): (Bound<PyAny>, i32) =
-                convert.bind(value.py()).call1((value,))?.extract()?;
+                call_with(convert.bind(value.py()), (value,))?.extract()?;
             let dtype = DType::from_number(dtype).or_raise()?;
             let array = as_tensor_layout(&converted, dtype)?;
             let array = array.ok_or_else(|| PyTypeError::new_err("a feed was not converted"))?;
@@ -179,7 +213,10 @@ impl PySession {
     ) -> PyResult<Plan> {
         let [feeds, fetches] = [feeds, fetches].map(|list| list.into_iter().map(edge).collect());
         let request = Request { feeds, fetches, targets };
-        Ok(Plan { prepared: py.detach(|| self.session.prepare(&request)).or_raise()?, converters })
+        Ok(Plan {
+            prepared: detached(py, || self.session.prepare(&request)).or_raise()?,
+            converters,
+        })
     }
 
     /// Returns the results and, if `profile`, the timings of the kernels.
@@ -247,6 +284,7 @@ impl PySession {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(seconds_left, module)?)?;
     module.add_class::<Plan>()?;
     module.add_class::<PySession>()
 }

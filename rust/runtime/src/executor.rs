@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use tinytf_compute::Pool;
 use tinytf_ops::variables::Variable;
 use tinytf_ops::{Call, Kernel};
-use tinytf_tensor::{DType, Result, Tensor, budget, invalid, status};
+use tinytf_tensor::{Code, DType, Result, Status, Tensor, budget, invalid, status};
 
 use crate::Profile;
-use crate::plan::{Action, Plan, Source, Step, selected_port};
+use crate::plan::{Action, Interruption, Plan, Source, Step, UndoLog, selected_port};
 
 /// The clock is read after about this many elements have passed through kernels.
 const WORK_BETWEEN_CHECKS: usize = 1 << 20;
@@ -20,7 +20,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 #[derive(Default)]
 pub struct RunControl<'a> {
     pub timeout: Option<Duration>,
-    /// Called a few times a second in a long run. An error stops the run.
+    /// Called a few times a second in a long run. An error stops the run, and a `Cancelled`
+    /// one leaves no step half applied.
     pub poll: Option<&'a dyn Fn() -> Result<()>>,
     pub profile: Option<&'a mut Profile>,
 }
@@ -34,6 +35,7 @@ struct Run<'a> {
     deadline: Option<Instant>,
     last_poll: Option<Instant>,
     work: usize,
+    undo_log: UndoLog,
 }
 
 pub fn execute(
@@ -51,13 +53,19 @@ pub fn execute(
         control,
         last_poll: None,
         work: 0,
+        undo_log: UndoLog::default(),
     };
     for (slot, feed) in plan.feeds.iter().zip(feeds) {
         if let Some(slot) = slot {
             run.slots[*slot] = Some(feed.clone());
         }
     }
-    run.run_steps(&plan.steps)?;
+    if let Err(error) = run.run_steps(&plan.steps) {
+        if matches!(error.code(), Code::Cancelled | Code::DeadlineExceeded) {
+            run.undo_log.undo();
+        }
+        return Err(error);
+    }
     let mut results = std::mem::take(&mut run.outputs);
     for (source, name) in &plan.fetches {
         let dead = || invalid!("'{name}' has no value: it is on a branch that was not taken");
@@ -136,6 +144,7 @@ impl Run<'_> {
                 || !step.inputs.iter().all(|source| self.is_live(source)));
         if is_dead {
             step.inputs.iter().for_each(|source| self.discard(source));
+            self.commit(step);
             return Ok(false);
         }
         match &step.action {
@@ -181,7 +190,7 @@ impl Run<'_> {
 
     #[inline(always)]
     fn run_kernel(&mut self, step: &Step, kernel: &dyn Kernel) -> Result<()> {
-        let mut work = STEP_WORK;
+        let mut work = if step.calls_host { WORK_BETWEEN_CHECKS } else { STEP_WORK };
         for source in &step.inputs {
             // Each arm pushes for itself, so that the tensor is written only once.
             match source {
@@ -195,11 +204,16 @@ impl Run<'_> {
             }
             work += self.inputs.last().map_or(0, Tensor::len);
         }
-        let call = &mut Call { inputs: &mut self.inputs, pool: self.pool };
-        match &mut self.control.profile {
-            None => kernel.run(call, &mut self.outputs)?,
-            Some(profile) => profile.measure(step, kernel, call, &mut self.outputs)?,
+        if step.interruption == Interruption::Undoes {
+            self.undo_log.note(&self.inputs);
         }
+        let call = &mut Call { inputs: &mut self.inputs, pool: self.pool };
+        Status::catch_panic(|| match &mut self.control.profile {
+            None => kernel.run(call, &mut self.outputs),
+            Some(profile) => profile.measure(step, kernel, call, &mut self.outputs),
+        })?;
+        self.commit(step);
+        work += self.outputs.first().map_or(0, Tensor::len);
         self.inputs.clear();
         if self.outputs.len() != step.outputs.len() {
             return Err(status!(Internal, "the kernel gave {} outputs", self.outputs.len()));
@@ -213,12 +227,23 @@ impl Run<'_> {
                 self.slots[*slot] = output;
             }
         }
+        if step.interruption == Interruption::Waits {
+            self.work = self.work.saturating_add(work);
+            return Ok(());
+        }
         self.count_work(work)
     }
 
     #[inline(always)]
+    fn commit(&mut self, step: &Step) {
+        if step.interruption == Interruption::Commits {
+            self.undo_log.forget();
+        }
+    }
+
+    #[inline(always)]
     fn count_work(&mut self, work: usize) -> Result<()> {
-        self.work += work;
+        self.work = self.work.saturating_add(work);
         if self.work < WORK_BETWEEN_CHECKS { Ok(()) } else { self.check_clock() }
     }
 

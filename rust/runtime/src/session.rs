@@ -117,7 +117,7 @@ impl Prepared {
 pub struct Session {
     graph: SharedGraph,
     environment: Environment,
-    pool: Pool,
+    threads: usize,
     optimize: bool,
     plans: Mutex<FxHashMap<Request, Arc<Prepared>>>,
     is_closed: AtomicBool,
@@ -129,7 +129,7 @@ impl Session {
         Self {
             graph,
             environment: options.environment,
-            pool: Pool::new(options.threads),
+            threads: options.threads,
             optimize: options.optimize && !is_switched_off,
             plans: Mutex::default(),
             is_closed: AtomicBool::new(false),
@@ -157,7 +157,7 @@ impl Session {
     fn plan(&self, request: &Request, fold_variables: bool) -> Result<Arc<Plan>> {
         let _flushing = FlushDenormals::begin();
         let mut ir = lower(&self.graph.read(), request)?;
-        let (environment, pool) = (&self.environment, self.pool);
+        let (environment, pool) = (&self.environment, Pool::new(self.threads));
         let folded = match self.optimize {
             true => passes::optimize(&mut ir, &PassOptions { environment, pool, fold_variables }),
             false => Vec::new(),
@@ -223,6 +223,11 @@ impl Session {
             false => poll.map_or(Ok(()), |poll| poll()),
         };
         let _flushing = FlushDenormals::begin();
-        execute(&plan, feeds, self.pool, RunControl { timeout, poll: Some(&poll), profile })
+        execute(
+            &plan,
+            feeds,
+            Pool::new(self.threads),
+            RunControl { timeout, poll: Some(&poll), profile },
+        )
     }
 }

@@ -57,6 +57,16 @@ impl Status {
         Self::new(code, format!("{}: {error}", path.display()))
     }
 
+    /// Runs `work`, and turns a panic in it into an `Internal` status.
+    #[inline(always)]
+    pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            let cause = text.or(payload.downcast_ref().copied()).unwrap_or("a panic");
+            Err(Self::new(Code::Internal, format!("a bug in tinytf, please report it: {cause}")))
+        })
+    }
+
     pub fn code(&self) -> Code {
         self.0.code
     }

@@ -155,12 +155,18 @@ impl Tensor {
         Ok(tensor)
     }
 
+    /// Kernels move elements as whole words, so a complex64 needs more than numpy gives it.
+    #[inline]
+    pub fn alignment(dtype: DType) -> usize {
+        dtype.width().min(8)
+    }
+
     /// A view of a buffer that is aligned for `dtype`, which is not bool.
     pub fn from_buffer(dtype: DType, shape: &[usize], buffer: Buffer) -> Result<Self> {
         let len = element_count(shape)?;
         assert!(dtype.is_plain() && dtype != DType::Bool);
         assert!(len.checked_mul(dtype.width()) == Some(buffer.len()));
-        assert!(buffer.start().addr().is_multiple_of(dtype.width().min(8)));
+        assert!(buffer.start().addr().is_multiple_of(Self::alignment(dtype)));
         let storage = Storage::Shared(Arc::new(buffer), 0);
         Ok(Self { dtype, len, shape: Shape::from_slice(shape), storage })
     }
@@ -391,6 +397,16 @@ impl Tensor {
             {
                 self.deep_copy()
             }
+            _ => Ok(self),
+        }
+    }
+
+    /// This tensor, copied if it borrows a feed. A container's elements go through here, since a
+    /// variable can keep the container.
+    #[inline]
+    pub fn into_unborrowed(self) -> Result<Self> {
+        match &self.storage {
+            Storage::Shared(buffer, _) if buffer.is_borrowed() => self.deep_copy(),
             _ => Ok(self),
         }
     }

@@ -15,6 +15,7 @@ from tinytf._gradients.ops.common import Op
 from tinytf._gradients.registry import gradient, no_gradient
 from tinytf._gradients.values import or_zeros
 from tinytf._ops import array_ops
+from tinytf._ops.loops import while_loop
 from tinytf._ops.tensor_array import TensorArray
 
 no_gradient("TensorArrayGradV3")
@@ -71,8 +72,23 @@ def _scatter(op: Op, flow: Tensor) -> Any:
 
 @gradient("TensorArraySplitV3")
 def _split(op: Op, flow: Tensor) -> Any:
-    dtype = op.inputs[1].dtype
-    return None, lambda: _gradient_array(op, flow, dtype, op.outputs[0]).concat(), None, flow
+    _, value, lengths, _ = op.inputs
+
+    def for_value() -> Tensor:
+        array = _gradient_array(op, flow, value.dtype, op.outputs[0])
+        creation = op.inputs[0].op
+        if creation.type == "TensorArrayV3" and not creation.get_attr("dynamic_size"):
+            return array.concat()
+        # The array may have grown since, and the later elements belong to other writes.
+        count = array_ops.size(lengths)
+        own = TensorArray(value.dtype, count, infer_shape=False)
+        return while_loop(
+            lambda index, _: index < count,
+            lambda index, own: (index + 1, own.write(index, array.read(index))),
+            (0, own),
+        )[1].concat()
+
+    return None, for_value, None, flow
 
 
 @gradient("TensorListPushBack")

@@ -95,13 +95,32 @@ def _max_pool_v2(op: Op, grad: Tensor) -> Any:
     return result, None, None
 
 
-@gradient("MaxPoolGrad", "MaxPool3DGrad")
+@gradient("MaxPoolGrad", "MaxPool3DGrad", "MaxPoolGradV2")
+@gradient("MaxPoolGradGrad", "MaxPool3DGradGrad", "MaxPoolGradGradV2")
 def _max_pool_grad(op: Op, grad: Tensor) -> Any:
-    x, y, _ = op.inputs
-    picked = getattr(raw_ops, f"{op.type}Grad")(
-        orig_input=x, orig_output=y, grad=grad, **attrs(op, _POOL)
-    )
-    return lambda: array_ops.zeros_like(x), lambda: array_ops.zeros_like(y), picked
+    """Spreading to the maxima and picking from them are each other's gradients."""
+    x, y, _, *window = op.inputs
+    is_picking = "GradGrad" in op.type
+    other = op.type.replace(*("GradGrad", "Grad") if is_picking else ("Grad", "GradGrad"))
+    if window:
+        arguments = dict(attrs(op, "padding data_format"), ksize=window[0], strides=window[1])
+    else:
+        arguments = attrs(op, _POOL)
+    passed = getattr(raw_ops, other)(orig_input=x, orig_output=y, grad=grad, **arguments)
+    zeros = [lambda: array_ops.zeros_like(x), lambda: array_ops.zeros_like(y)]
+    return [*zeros, passed, *[None] * len(window)]
+
+
+@gradient("MaxPoolGradWithArgmax")
+def _max_pool_grad_with_argmax(op: Op, grad: Tensor) -> Any:
+    x, _, positions = op.inputs
+    if op.get_attr("include_batch_in_index"):
+        picked = array_ops.gather(array_ops.reshape(grad, [-1]), positions)
+    else:
+        count = array_ops.shape(x)[0]
+        rows, places = (array_ops.reshape(tensor, [count, -1]) for tensor in (grad, positions))
+        picked = reshape_like(array_ops.gather(rows, places, axis=1, batch_dims=1), positions)
+    return lambda: array_ops.zeros_like(x), picked, None
 
 
 @gradient("MaxPoolWithArgmax")

@@ -27,6 +27,13 @@ def _resize_nearest(op: Op, grad: Tensor) -> Any:
     return raw_ops.ResizeNearestNeighborGrad(grads=grad, size=size, **attrs(op, _SAMPLING)), None
 
 
+@gradient("ResizeBilinearGrad", "ResizeBicubicGrad", "ResizeNearestNeighborGrad")
+def _resize_grad(op: Op, grad: Tensor) -> Any:
+    resize, incoming = getattr(raw_ops, op.type.removesuffix("Grad")), op.inputs[0]
+    resized = resize(images=grad, size=array_ops.shape(incoming)[1:3], **attrs(op, _SAMPLING))
+    return math_ops.cast(resized, incoming.dtype), None
+
+
 class _Tap(NamedTuple):
     """One of the pixels along an axis that a sample mixes; each field is [boxes, samples]."""
 

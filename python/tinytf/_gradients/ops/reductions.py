@@ -103,7 +103,7 @@ def _cumulative_logsumexp(op: Op, grad: Tensor) -> Any:
     # In logarithms nothing overflows, but each sign needs a sum of its own.
     def positive_part(values: Tensor) -> Tensor:
         counts = (values > 0) & (op.outputs[0] > -math.inf)
-        logs = where(counts, math_ops.log(values) - op.outputs[0], x.dtype.min)
+        logs = where(counts, math_ops.log(where(counts, values, 1)) - op.outputs[0], x.dtype.min)
         return math_ops.exp(math_ops.cumulative_logsumexp(logs, axis, exclusive, not reverse) + x)
 
     return positive_part(grad) - positive_part(-grad), None
@@ -113,9 +113,12 @@ def _cumulative_logsumexp(op: Op, grad: Tensor) -> Any:
 def _cumprod(op: Op, grad: Tensor) -> Any:
     x, axis = op.inputs
     x, exclusive, reverse = conj(x), op.get_attr("exclusive"), op.get_attr("reverse")
-    usual = math_ops.div_no_nan(_sum_backwards(op, conj(op.outputs[0]) * grad), x)
-    # Only a line's first zero has a gradient, which is that of a one in its place.
+    # Zeros are kept out of the division. A product of one of them is their sum, which is zero too
+    # but carries the second derivative.
     is_zero = math_ops.equal(x, 0)
-    is_first = is_zero & math_ops.equal(math_ops.cumsum(int32(is_zero), axis, False, reverse), 1)
-    lifted = math_ops.cumprod(x + math_ops.cast(is_first, x.dtype), axis, exclusive, reverse)
-    return where(is_first, _sum_backwards(op, lifted * grad), usual), None
+    zeros, others = where(is_zero, x), where(~is_zero, x, 1)
+    count, total = (math_ops.cumsum(v, axis, exclusive, reverse) for v in (int32(is_zero), zeros))
+    weighted = math_ops.cumprod(others, axis, exclusive, reverse) * grad
+    none, one, two = (where(math_ops.equal(count, n), weighted) for n in range(3))
+    for_zeros = _sum_backwards(op, one + two * total) - zeros * _sum_backwards(op, two)
+    return where(is_zero, for_zeros, _sum_backwards(op, none + one * total) / others), None

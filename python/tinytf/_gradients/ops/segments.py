@@ -51,7 +51,7 @@ def _extreme(op: Op, grad: Tensor) -> Any:
     data, ids = op.inputs[:2]
     is_chosen = math_ops.equal(data, _spread(op, op.outputs[0]))
     ties = _reduce(op, "Sum", math_ops.cast(is_chosen, grad.dtype), ids)
-    return _first_only(op, where(is_chosen, _spread(op, grad / ties)))
+    return _first_only(op, where(is_chosen, _spread(op, grad / math_ops.maximum(ties, 1))))
 
 
 @gradient("SegmentProd", "UnsortedSegmentProd")
@@ -59,8 +59,12 @@ def _product(op: Op, grad: Tensor) -> Any:
     data, ids = op.inputs[:2]
     is_zero = math_ops.equal(data, 0)
     zero, nonzero = math_ops.cast(is_zero, "int32"), where(~is_zero, data, 1)
-    has_no_other_zero = math_ops.equal(_spread(op, _reduce(op, "Sum", zero, ids)), zero)
-    others = where(has_no_other_zero, _spread(op, _reduce(op, "Prod", nonzero, ids)) / nonzero)
+    count = _spread(op, _reduce(op, "Sum", zero, ids)) - zero
+    # A product of one zero is the sum of the zeros, which carries the second derivative.
+    zeros = where(is_zero, data)
+    other_zero = _spread(op, _reduce(op, "Sum", zeros, ids)) - zeros
+    rest = _spread(op, _reduce(op, "Prod", nonzero, ids)) / nonzero
+    others = where(count < 1, rest, where(count < 2, rest) * other_zero)
     return _first_only(op, _spread(op, grad) * conj(others))
 
 

@@ -8,6 +8,7 @@ from tinytf import dtypes, raw_ops
 from tinytf._framework.tensor import Tensor
 from tinytf._gradients.ops.common import Op, attrs, conj, reshape_like, sum_to, where
 from tinytf._gradients.registry import gradient
+from tinytf._gradients.values import total
 from tinytf._ops import array_ops, math_ops
 
 
@@ -36,6 +37,25 @@ def _add(op: Op, _: None, grad: Tensor, shape_grad: None) -> Any:
         sum_indices=op.outputs[0],
     )
     return None, for_a, None, None, for_b, None, None
+
+
+@gradient("SparseAddGrad")
+def _add_grad(op: Op, *grads: Any) -> Any:
+    incoming, a_indices, b_indices, sum_indices = op.inputs
+    count = array_ops.size(incoming)
+    # Numbered from one, since an entry that the sum dropped gets zero.
+    numbers = raw_ops.SparseAddGrad(
+        backprop_val_grad=array_ops.range(count) + 1,
+        a_indices=a_indices,
+        b_indices=b_indices,
+        sum_indices=sum_indices,
+    )
+    sums = [
+        math_ops.unsorted_segment_sum(grad, places - 1, count)
+        for grad, places in zip(grads, numbers, strict=True)
+        if grad is not None
+    ]
+    return total(sums), None, None, None
 
 
 @gradient("SparseDenseCwiseAdd", "SparseDenseCwiseMul", "SparseDenseCwiseDiv")

@@ -10,6 +10,7 @@ mod direct;
 mod pad;
 mod plain;
 mod transforms;
+mod uneven;
 mod winograd;
 
 pub use backward::{TransposedFilter, filter_gradient};
@@ -76,8 +77,10 @@ impl Filter {
         assert!(values.len() == typical.filter_len());
         let method = if typical.is_depthwise() && typical.window.slides[0] == Slide::UNIT {
             Method::Depthwise(depthwise::Weights::new(typical, values)?)
-        } else if let Some(side) = winograd::best_side(typical) {
-            Method::Winograd(winograd::Weights::new(isa, pool, typical, side, values)?)
+        } else if let Some(side) = winograd::best_side(typical)
+            && let Some(fallback) = uneven::Fallback::new(isa, pool, typical, values)?
+        {
+            Method::Winograd(winograd::Weights::new(isa, pool, typical, side, values, fallback)?)
         } else {
             Method::Direct(direct::pack(isa, pool, typical, values)?)
         };
@@ -98,10 +101,7 @@ impl Filter {
         }
         let isa = self.isa;
         match &self.method {
-            Method::Winograd(weights) => {
-                weights.convolve(isa, pool, conv, input, epilogue, output);
-                Ok(())
-            }
+            Method::Winograd(weights) => weights.convolve(isa, pool, conv, input, epilogue, output),
             Method::Direct(groups) => {
                 direct::convolve(isa, pool, conv, input, groups, epilogue, output)
             }

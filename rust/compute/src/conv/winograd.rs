@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::Convolution;
 use super::transforms::{FilterTransform, InputTransform, OutputTransform};
+use super::uneven::Fallback;
 use crate::epilogue::{Epilogue, Finish};
 use crate::floats::{Floats, OutOfMemory, Scratch};
 use crate::gemm::tile::{Row, Strip, Tiling};
@@ -49,6 +50,7 @@ pub(super) struct Weights {
     channels: [usize; 2],
     chunk: usize,
     values: Floats,
+    fallback: Fallback,
 }
 
 /// A tile of the output: its image and its corner.
@@ -66,6 +68,7 @@ impl Weights {
         conv: &Convolution,
         side: usize,
         filter: &[f32],
+        fallback: Fallback,
     ) -> Result<Self, OutOfMemory> {
         let (inputs, outputs) = (conv.inputs, conv.outputs);
         let width = Tiling::new(isa).strip_width(TASK_TILES, outputs);
@@ -80,7 +83,7 @@ impl Weights {
                 _ => isa.run(FilterTransform::<6> { filter, inputs, outputs, columns, target }),
             }
         });
-        Ok(Self { side, channels: [inputs, outputs], chunk, values })
+        Ok(Self { side, channels: [inputs, outputs], chunk, values, fallback })
     }
 
     pub fn convolve(
@@ -91,13 +94,15 @@ impl Weights {
         input: &[f32],
         epilogue: &Epilogue,
         output: &mut [f32],
-    ) {
+    ) -> Result<(), OutOfMemory> {
         assert!(self.channels == [conv.inputs, conv.outputs] && conv.window.taps() == 9);
-        let ([_, height, width], step) = (conv.window.slides, self.side - 2);
-        let (down, across) = (height.output.div_ceil(step), width.output.div_ceil(step));
-        let (tiles, chunks) =
-            (conv.window.batch * down * across, conv.outputs.div_ceil(self.chunk));
         let pool = pool.only_if(output.len() * conv.inputs >= 1 << 17);
+        let [even, uneven] = self.fallback.sort_tiles(isa, pool, conv, input, self.side)?;
+        self.fallback.convolve(isa, pool, conv, input, (&uneven, self.side), epilogue, output)?;
+        if even.is_empty() {
+            return Ok(());
+        }
+        let (tiles, chunks) = (even.len(), conv.outputs.div_ceil(self.chunk));
         // Too few tiles to share are transformed by every thread, which then takes some chunks.
         let (threads, blocks) = (pool.threads(), tiles.div_ceil(TASK_TILES));
         let parts = if blocks < threads { (threads / blocks).min(chunks) } else { 1 };
@@ -111,20 +116,16 @@ impl Weights {
             finish,
             activation: epilogue.split_activation().1,
         };
-        let tile = |index: usize| {
-            let (row, x) = (index / across, index % across * step);
-            Tile { image: row / down, y: row % down * step, x }
-        };
         pool.for_each(blocks * parts, |task| {
             let (block, part) = (task / parts, task % parts);
-            let tiles: Vec<_> =
-                (tiles * block / blocks..tiles * (block + 1) / blocks).map(tile).collect();
+            let tiles = &even[tiles * block / blocks..tiles * (block + 1) / blocks];
             let chunks = chunks * part / parts..chunks * (part + 1) / parts;
             match self.side {
-                4 => job.run::<4>(&tiles, chunks),
-                _ => job.run::<6>(&tiles, chunks),
+                4 => job.run::<4>(tiles, chunks),
+                _ => job.run::<6>(tiles, chunks),
             }
         });
+        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use tinytf_tensor::{Code, Result, ensure};
 
@@ -33,6 +34,11 @@ fn remove_shards(prefix: &Path, index: &Index, count: i32) {
 /// names first becomes current under a shard count one higher: readers open only the shards that
 /// entries refer to.
 pub(super) fn commit(prefix: &Path, index: &Index, shards: Vec<Staged>) -> Result<()> {
+    // Saves take turns: threads everywhere, and processes where a folder can be locked.
+    static TURN: Mutex<()> = Mutex::new(());
+    let folder = fs::File::open(folder_of(prefix));
+    let is_locked = folder.as_ref().is_ok_and(|folder| folder.lock().is_ok());
+    let _turn = (!is_locked).then(|| TURN.lock());
     let count = index.shard_count;
     let previous = Index::read(prefix, UNGUARDED).ok();
     if previous.as_ref().is_some_and(|previous| previous.shard_count == count) {

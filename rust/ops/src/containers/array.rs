@@ -35,7 +35,6 @@ pub(super) struct Elements {
     pub options: Options,
     slots: Slots<Slot>,
     writes: usize,
-    has_added: bool,
     is_closed: bool,
     gradients: Slots<Gradient>,
 }
@@ -46,8 +45,7 @@ impl TensorArray {
     pub(super) fn new(options: Options, len: usize) -> Result<Arc<Self>> {
         let (mut slots, gradients) = (Slots::default(), Slots::default());
         slots.resize(len)?;
-        let elements =
-            Elements { options, slots, writes: 0, has_added: false, is_closed: false, gradients };
+        let elements = Elements { options, slots, writes: 0, is_closed: false, gradients };
         Ok(Arc::new(Self(Mutex::new(elements))))
     }
 
@@ -111,10 +109,9 @@ impl Elements {
             }
             Some(_) => {}
         }
-        self.has_added |= slot.value.is_some();
         slot.value = Some(match slot.value.take() {
             Some(sum) => add(sum, &value)?,
-            None => value,
+            None => value.into_unborrowed()?,
         });
         self.writes += 1;
         Ok(())
@@ -157,17 +154,14 @@ impl Elements {
         source: &Bytes,
         prefix: &[usize],
     ) -> Result<Arc<TensorArray>> {
-        ensure!(
-            !self.has_added,
-            "a TensorArray that added up several writes to one index has no gradient"
-        );
         let known = self.gradients.iter().position(|gradient| gradient.source == *source);
         if known.is_none() {
             let element_shape = PartialShape::known(prefix).concat(&self.options.element_shape);
             let options = Options {
                 element_shape,
-                grows: false,
-                clears_after_read: true,
+                grows: true,
+                // Each of the writes that were added up reads the same gradient.
+                clears_after_read: !self.options.is_gradient,
                 is_gradient: true,
                 ..self.options
             };

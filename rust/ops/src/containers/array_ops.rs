@@ -202,7 +202,7 @@ fn split(call: &mut Call) -> Result<Tensor> {
     let mut array = TensorArray::open(&call.inputs[0])?;
     let (len, count) = (array.len(), groups.len());
     ensure!(
-        len == count || (len < count && array.options.grows),
+        len == count || (len < count && array.options.grows) || array.options.is_gradient,
         "a TensorArray of size {len} cannot be split into by {count} lengths"
     );
     groups.into_iter().enumerate().try_for_each(|(index, group)| array.write(index, group))?;

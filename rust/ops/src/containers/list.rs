@@ -71,7 +71,7 @@ impl TensorList {
         if position >= self.items.len() {
             self.items.resize(position + 1)?;
         }
-        self.items[position] = Some(item);
+        self.items[position] = Some(item.into_unborrowed()?);
         Ok(())
     }
 

@@ -64,7 +64,7 @@ fn push(call: &mut Call) -> Result<Tensor> {
             "the stack overflowed its max_size of {}",
             stack.capacity
         );
-        items.push(value.clone())?;
+        items.push(value.clone().into_unborrowed()?)?;
         Ok(value)
     })
 }

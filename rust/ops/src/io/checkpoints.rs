@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use tinytf_formats::checkpoint::{self, Reader, Region, UNGUARDED, Writer};
-use tinytf_formats::files::{folder_of, path_from_bytes};
+use tinytf_formats::files::{folder_of, local_path};
 
 use super::files::path_in;
 use crate::prelude::*;
@@ -106,7 +106,7 @@ fn merge(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let destination = permissions.check_write(path_in(&call.inputs[1])?)?;
         let sources = call.inputs[0].values::<Bytes>().iter();
-        let sources = sources.map(|source| permissions.check_write(path_from_bytes(source)));
+        let sources = sources.map(|source| permissions.check_write(local_path(source)?));
         let sources = sources.collect::<Result<Vec<_>>>()?;
         checkpoint::merge(&sources, &destination, skip_missing, &|path| {
             permissions.check_read(path)

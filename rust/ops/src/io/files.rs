@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use tinytf_formats::files::{AtPath, folder_of, path_from_bytes};
+use tinytf_formats::files::{AtPath, folder_of, local_path};
 
 use crate::prelude::*;
 
@@ -29,7 +29,7 @@ fn all_scalars(infer: &mut Infer) -> Result<()> {
 
 /// The path in a string tensor of one element.
 pub(super) fn path_in(tensor: &Tensor) -> Result<PathBuf> {
-    Ok(path_from_bytes(&tensor.item::<Bytes>()?))
+    local_path(&tensor.item::<Bytes>()?)
 }
 
 fn read_file(setup: &Setup) -> KernelResult {

@@ -186,7 +186,11 @@ fn backward(setup: &Setup) -> KernelResult {
         let offset_gradient = sum(dy.clone(), ALL_BUT_CHANNELS, pool)?.reshape(&[channels])?;
         let (moments, totals) = (moment.values::<f32>(), offset_gradient.values::<f32>());
         let precision = |at: usize| 1.0 / (variances[at] + epsilon);
-        let scale_gradient = Tensor::from_fn(&[channels], |at| moments[at] * precision(at).sqrt())?;
+        // An empty batch has no variance.
+        let scale_gradient = Tensor::from_fn(&[channels], |at| match outer * inner {
+            0 => 0.0,
+            _ => moments[at] * precision(at).sqrt(),
+        })?;
         let dy = if is_training {
             // Takes out what only moves the batch's own mean and variance.
             let count = (outer * inner) as f32;

@@ -7,6 +7,7 @@ mod source;
 mod tensors;
 
 pub use philox::Philox;
+pub use source::diverge;
 
 use crate::Op;
 

@@ -38,9 +38,22 @@ const SEED_KEY: u64 = 0x0246_1e29_3ec8_f720;
 /// A stream moves on by this many blocks for each sample, however many the sample needed.
 pub(super) const BLOCKS_PER_SAMPLE: u64 = 256;
 
+/// Mixed into the key of every unseeded stream.
+static SALT: AtomicU64 = AtomicU64::new(0);
+
+fn entropy() -> Result<u64> {
+    getrandom::u64().map_err(|error| status!(Unavailable, "no entropy: {error}"))
+}
+
+/// Sends the unseeded streams another way, so that a forked child does not repeat its parent.
+pub fn diverge() {
+    SALT.store(entropy().unwrap_or_else(|_| std::process::id().into()), Ordering::Relaxed);
+}
+
 /// The numbers of one node in one session.
 pub(super) struct Stream {
     start: Philox,
+    is_seeded: bool,
     blocks_used: AtomicU64,
 }
 
@@ -57,13 +70,12 @@ impl Source {
     pub(super) fn stream(setup: &Setup) -> Result<Self> {
         let mut seeds = [setup.attrs.int("seed")? as u64, setup.attrs.int("seed2")? as u64];
         let name = format!("{}:{seeds:?}", setup.name);
-        if seeds == [0, 0] {
-            let entropy =
-                || getrandom::u64().map_err(|error| status!(Unavailable, "no entropy: {error}"));
+        let is_seeded = seeds != [0, 0];
+        if !is_seeded {
             seeds = [entropy()?, entropy()?];
         }
         let start = Philox { key: seeds[0], counter: u128::from(seeds[1]) << 64 };
-        let make = || Stream { start, blocks_used: AtomicU64::new(0) };
+        let make = || Stream { start, is_seeded, blocks_used: AtomicU64::new(0) };
         Ok(Self::Stream(setup.environment.resources.get_or_create(&name, make)))
     }
 
@@ -71,7 +83,9 @@ impl Source {
     pub(super) fn reserve(&self, inputs: &[Tensor], blocks: u64) -> Result<Philox> {
         match self {
             Self::Stream(stream) => {
-                Ok(stream.start.skipped(stream.blocks_used.fetch_add(blocks, Ordering::Relaxed)))
+                let salt = if stream.is_seeded { 0 } else { SALT.load(Ordering::Relaxed) };
+                let start = Philox { key: stream.start.key ^ salt, ..stream.start };
+                Ok(start.skipped(stream.blocks_used.fetch_add(blocks, Ordering::Relaxed)))
             }
             Self::Seed(input) => scrambled(&inputs[*input]),
             Self::KeyCounter => {

@@ -90,7 +90,7 @@ fn as_doubles(values: &Tensor) -> Result<Vec<f64>> {
     })
 }
 
-/// Merges two ordered tensors. A sum of two entries is dropped if it is below the threshold.
+/// Merges two tensors in row-major order. A sum of two entries is dropped if it is below the threshold.
 fn add(call: &mut Call) -> Result<[Tensor; 3]> {
     let (left, right, pool) =
         (Entries::new(call.inputs)?, Entries::new(&call.inputs[3..])?, call.pool);
@@ -104,16 +104,16 @@ fn add(call: &mut Call) -> Result<[Tensor; 3]> {
     let threshold = as_doubles(&call.inputs[6])?[0];
     // `sources` count through both operands; `targets` say where a right entry is added.
     let (mut sources, mut targets) = (Vec::new(), vec![ABSENT; right.len()]);
-    let (mut a, mut b) = (0, 0);
+    let (mut a, mut b, lefts, rights) = (0, 0, left.order(), right.order());
     while a < left.len() || b < right.len() {
         let order = match (a < left.len(), b < right.len()) {
-            (true, true) => left.place(a).cmp(right.place(b)),
+            (true, true) => left.place(lefts[a]).cmp(right.place(rights[b])),
             (has_left, has_right) => has_right.cmp(&has_left),
         };
         if order == Ordering::Equal {
-            targets[b] = sources.len();
+            targets[rights[b]] = sources.len();
         }
-        sources.push(if order.is_le() { a } else { left.len() + b });
+        sources.push(if order.is_le() { lefts[a] } else { left.len() + rights[b] });
         (a, b) = (a + usize::from(order.is_le()), b + usize::from(order.is_ge()));
     }
     let both = |left: &Tensor, right: &Tensor| concat(&[left.clone(), right.clone()], 0, pool);
@@ -148,7 +148,7 @@ fn add_gradient(call: &mut Call) -> Result<[Tensor; 2]> {
     Ok([share(&call.inputs[1])?, share(&call.inputs[2])?])
 }
 
-/// The results come in row-major order, as in TensorFlow.
+/// Each result stays with its entry, in whatever order those are.
 fn softmax(call: &mut Call) -> Result<Tensor> {
     let entries = Entries::new(call.inputs)?;
     ensure!(
@@ -156,13 +156,15 @@ fn softmax(call: &mut Call) -> Result<Tensor> {
         "the input must have at least rank 2, not shape {:?}",
         entries.shape
     );
-    let (order, logits, mut results) = (entries.order(), as_doubles(entries.values)?, Vec::new());
+    element_count(&entries.shape)?;
+    let (order, logits) = (entries.order(), as_doubles(entries.values)?);
+    let mut results = vec![0.0; logits.len()];
     let row = |entry: usize| &entries.place(entry)[..entries.rank() - 1];
     for group in order.chunk_by(|&a, &b| row(a) == row(b)) {
         let largest = group.iter().map(|&entry| logits[entry]).fold(f64::NEG_INFINITY, f64::max);
         let weights = group.iter().map(|&entry| (logits[entry] - largest).exp());
         let total: f64 = weights.clone().sum();
-        results.extend(weights.map(|weight| weight / total));
+        group.iter().zip(weights).for_each(|(&entry, weight)| results[entry] = weight / total);
     }
     dispatch!(entries.values.dtype(), [f32, f64, f16], T => {
         Tensor::from_fn::<T>(&[results.len()], |entry| results[entry].as_())

@@ -71,6 +71,14 @@ pub enum Policy {
 /// is no reference, so classes die freely, and one that was changed simply misses.
 static CACHE: [AtomicU64; 1024] = [const { AtomicU64::new(u64::MAX) }; 1024];
 
+const KINDS: u64 = 0xfff;
+
+/// `Sequence.register` and `Mapping.register` change a class's flags, but not its version.
+#[inline(always)]
+fn key(version: u32, object: &Object<'_>) -> u64 {
+    u64::from(version) << 32 | raw::collection_flags(object) << KINDS.count_ones()
+}
+
 impl Policy {
     pub fn core(expand_composites: bool) -> Self {
         if expand_composites { Self::ExpandComposites } else { Self::Core }
@@ -80,7 +88,7 @@ impl Policy {
     pub fn kind(self, object: &Object<'_>) -> PyResult<Kind> {
         let version = raw::class_version(object);
         let mut entry = CACHE[version as usize % CACHE.len()].load(Relaxed);
-        if (entry >> 32) as u32 != version {
+        if entry & !KINDS != key(version, object) {
             entry = learn(object)?;
         }
         Ok(Kind::from_bits(entry >> self as u32))
@@ -96,7 +104,7 @@ fn learn(object: &Object<'_>) -> PyResult<u64> {
     let is_data_leaf = class.is_subclass_of::<PyList>()?
         || class.is_subclass(&data_leaves(class.py()).to_tuple())?;
     let data = if is_data_leaf { Kind::Leaf } else { core };
-    let entry = u64::from(version) << 32
+    let entry = key(version, object)
         | (core as u64) << Policy::Core as u32
         | (expanded as u64) << Policy::ExpandComposites as u32
         | (data as u64) << Policy::Data as u32;

@@ -10,6 +10,7 @@ use super::kind::Policy;
 use super::raw::Layout;
 use super::rebuild::rebuild;
 use super::{Object, Objects};
+use crate::interpreter::{call, call_with};
 
 /// `policy` is what the `expand_composites` keyword, if there is one, starts from.
 pub fn map<'py>(
@@ -40,7 +41,7 @@ pub fn map<'py>(
         }
     }
     match others {
-        [] => rebuild(first, policy, false, |leaf| function.call1((leaf,))),
+        [] => rebuild(first, policy, false, |leaf| call_with(function, (leaf,))),
         _ => map_many(function, first, others, check_types, policy),
     }
 }
@@ -66,6 +67,6 @@ fn map_many<'py>(
             arguments.push(Layout::List.get(column, row).ok_or_else(grown)?);
         }
         row += 1;
-        function.call1(Layout::Tuple.take(first.py(), &mut arguments, 0)?.cast::<PyTuple>()?)
+        call(function, Layout::Tuple.take(first.py(), &mut arguments, 0)?.cast::<PyTuple>()?)
     })
 }

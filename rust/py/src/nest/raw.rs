@@ -155,3 +155,11 @@ pub fn utf8<'a>(object: &'a Object<'_>) -> Option<&'a [u8]> {
         Some(std::slice::from_raw_parts(start.cast(), len as usize))
     }
 }
+
+/// The flags by which `match` takes an object for a sequence or a mapping.
+#[inline(always)]
+pub fn collection_flags(object: &Object<'_>) -> u64 {
+    // SAFETY: a live object has a live class.
+    let flags = unsafe { (*ffi::Py_TYPE(object.as_ptr())).tp_flags };
+    u64::from((flags & (ffi::Py_TPFLAGS_SEQUENCE | ffi::Py_TPFLAGS_MAPPING)) as u8)
+}

@@ -11,7 +11,7 @@ use tinytf_tensor::{Result, Tensor};
 
 use super::edge_map::{EdgeMap, SIGNAL};
 use super::schedule::{Schedule, Unit, as_loop, schedule, unit_within};
-use super::{Action, Plan, Slot, Source, Step};
+use super::{Action, Interruption, Plan, Slot, Source, Step, interruption};
 use crate::ir::{FrameId, Ir, Node, ROOT_FRAME};
 use crate::uses::{NodeUses, find_uses};
 
@@ -232,6 +232,8 @@ impl Compiler<'_> {
                     outputs: Box::default(),
                     signal: None,
                     frees: ending.into_iter().collect(),
+                    interruption: Interruption::Stops,
+                    calls_host: false,
                     name: "while".into(),
                     op: "While",
                 });
@@ -239,6 +241,7 @@ impl Compiler<'_> {
                 steps.extend(self.compile_node(unit, ending));
             }
         }
+        interruption::mark(&mut steps);
         Ok(steps)
     }
 
@@ -299,6 +302,8 @@ impl Compiler<'_> {
             outputs: (0..node.outputs.len()).map(|port| self.slot(Edge::new(id, port))).collect(),
             signal,
             frees: ending.into_iter().collect(),
+            interruption: Interruption::Stops,
+            calls_host: node.op.name.starts_with("PyFunc"),
             name: node.name.clone(),
             op: node.op.name,
         };

@@ -2,11 +2,13 @@
 
 mod compile;
 mod edge_map;
+mod interruption;
 mod schedule;
 
 use std::sync::Arc;
 
 pub use compile::compile;
+pub use interruption::{Interruption, UndoLog};
 use tinytf_ops::Kernel;
 use tinytf_ops::variables::Variable;
 use tinytf_tensor::{DType, Result, Tensor};
@@ -48,6 +50,9 @@ pub struct Step {
     pub signal: Option<Slot>,
     /// Slots to empty afterwards, whose last use was not a move.
     pub frees: Box<[Slot]>,
+    pub interruption: Interruption,
+    /// Whether it calls Python, which may take any time.
+    pub calls_host: bool,
     pub name: Arc<str>,
     pub op: &'static str,
 }

@@ -1,6 +1,9 @@
 //! JPEG, through a port of the library that TensorFlow uses, so that the pixels are the same.
 
-use libjpeg_turbo_rs::{DctMethod, Decoder, PixelFormat, ScalingFactor};
+use libjpeg_turbo_rs::{
+    ColorSpace, DctMethod, Decoder, Image, JpegError, PixelFormat, ScalingFactor,
+    read_coefficients, write_coefficients_optimized,
+};
 
 use crate::prelude::*;
 
@@ -14,6 +17,32 @@ pub(super) struct Options {
 }
 
 impl Options {
+    fn decode(&self, mut decoder: Decoder, format: PixelFormat) -> Result<Image, JpegError> {
+        decoder.set_output_format(format);
+        decoder.set_scale(self.scale);
+        decoder.set_dct_method(self.dct);
+        decoder.set_fast_upsample(!self.fancy_upscaling);
+        decoder.decode_image()
+    }
+
+    /// The decoder upsamples four components wrongly, and three rightly. So the coefficients are
+    /// regrouped without loss, into a file that ends in the third ink and one that ends in black.
+    fn decode_subsampled_inks(&self, contents: &[u8], is_ycck: bool) -> Result<Image, JpegError> {
+        let mut coefficients = read_coefficients(contents)?;
+        let black = coefficients.components.split_off(3);
+        (coefficients.saw_jfif_marker, coefficients.adobe_transform) =
+            (false, Some(is_ycck.into()));
+        let decode = |file: Vec<u8>| self.decode(Decoder::new(&file)?, PixelFormat::Rgb);
+        let mut image = decode(write_coefficients_optimized(&coefficients)?)?;
+        coefficients.components.splice(2.., black);
+        coefficients.adobe_transform = Some(0);
+        let with_black = decode(write_coefficients_optimized(&coefficients)?)?;
+        let ink = |sample: u8| if is_ycck { 255 - sample } else { sample };
+        let pixels = image.data.chunks_exact(3).zip(with_black.data.chunks_exact(3));
+        image.data = pixels.flat_map(|(a, b)| [ink(a[0]), ink(a[1]), ink(a[2]), b[2]]).collect();
+        Ok(image)
+    }
+
     /// Only `DecodeJpeg` has these attributes.
     pub fn new(attrs: &Attrs) -> Result<Self> {
         let ratio = attrs.int("ratio").unwrap_or(1);
@@ -44,7 +73,7 @@ pub(super) fn decode(contents: &[u8], channels: usize, options: &Options) -> Res
         true => invalid!("the JPEG is corrupt or cut off, and recovery is not supported: {error}"),
         false => invalid!("the JPEG is corrupt or cut off: {error}"),
     };
-    let mut decoder = Decoder::new(contents).map_err(corrupt)?;
+    let decoder = Decoder::new(contents).map_err(corrupt)?;
     let header = decoder.header();
     let stored = header.components.len();
     let shape = [header.height.into(), header.width.into(), stored];
@@ -63,11 +92,22 @@ pub(super) fn decode(contents: &[u8], channels: usize, options: &Options) -> Res
         (1, _) | (_, 1) => (PixelFormat::Grayscale, 1),
         _ => (PixelFormat::Rgb, 3),
     };
-    decoder.set_output_format(format);
-    decoder.set_scale(options.scale);
-    decoder.set_dct_method(options.dct);
-    decoder.set_fast_upsample(!options.fancy_upscaling);
-    let image = decoder.decode_image().map_err(corrupt)?;
+    let samplings =
+        header.components.iter().map(|part| (part.horizontal_sampling, part.vertical_sampling));
+    let samplings: Vec<_> = samplings.collect();
+    let image = if stored == 4 && samplings.iter().any(|&sampling| sampling != samplings[0]) {
+        ensure!(
+            samplings
+                .iter()
+                .all(|&(across, down)| across <= samplings[0].0 && down <= samplings[0].1),
+            "a CMYK JPEG with the samplings {samplings:?} is not supported: save it as RGB"
+        );
+        budget::check(shape.iter().product::<usize>() * size_of::<i16>())?;
+        options.decode_subsampled_inks(contents, decoder.jpeg_color_space() == ColorSpace::Ycck)
+    } else {
+        options.decode(decoder, format)
+    };
+    let image = image.map_err(corrupt)?;
     if stored != 4 {
         return Tensor::from_bytes(DType::U8, &[image.height, image.width, decoded], &image.data);
     }

@@ -92,6 +92,11 @@ fn check_size(shape @ [height, width, channels]: [usize; 3]) -> Result<()> {
     Ok(())
 }
 
+/// In fixed point, with 15 bits after the point.
+fn luma([r, g, b]: [u32; 3]) -> u32 {
+    9797 * r + 19234 * g + 3737 * b
+}
+
 /// A uint8 or uint16 image of grey or RGB, with or without alpha, as another of those.
 fn with_channels(image: Tensor, wanted: usize) -> Result<Tensor> {
     let [height, width, channels] = image.dims("an image")?;
@@ -104,8 +109,8 @@ fn with_channels(image: Tensor, wanted: usize) -> Result<Tensor> {
         for (out, pixel) in output.values_mut::<T>().chunks_exact_mut(wanted).zip(pixels) {
             let [r, g, b] = [0, 1, 2].map(|color| pixel[if channels < 3 { 0 } else { color }]);
             if wanted < 3 {
-                // Luma in 15-bit fixed point, which libpng rounds only for 16-bit samples.
-                let sum = 9797 * u32::from(r) + 19234 * u32::from(g) + 3737 * u32::from(b);
+                // libpng rounds only 16-bit samples.
+                let sum = luma([r, g, b].map(u32::from));
                 out[0] = ((sum + if T::BITS == 16 { 1 << 14 } else { 0 }) >> 15) as T;
             } else {
                 out[..3].copy_from_slice(&[r, g, b]);
@@ -150,7 +155,7 @@ fn decode(setup: &Setup, formats: &'static [Format]) -> KernelResult {
         ensure!(formats.contains(&format), "this is a {format:?} image: use DecodeImage");
         let image = match format {
             Format::Jpeg => jpeg::decode(&contents, channels, &options),
-            Format::Png => png::decode(&contents, channels),
+            Format::Png => png::decode(&contents, channels, dtype),
             Format::Bmp => bmp::decode(&contents),
         };
         with_dtype(with_channels(image?, channels)?, dtype, format)

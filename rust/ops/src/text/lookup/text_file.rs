@@ -1,6 +1,6 @@
 //! Filling a table from a file that has an entry on each line.
 
-use std::path::Path;
+use tinytf_formats::files::local_path;
 
 use super::table::Table;
 use crate::prelude::*;
@@ -38,9 +38,18 @@ struct Layout {
 impl Layout {
     fn lines(&self, contents: &Bytes) -> Result<Vec<Bytes>> {
         let text = contents.strip_prefix(BYTE_ORDER_MARK).unwrap_or(contents);
-        let lines = text.split_inclusive(|&byte| byte == b'\n').map(|line| {
-            let line = line.strip_suffix(b"\n").unwrap_or(line);
-            contents.slice_ref(line.strip_suffix(b"\r").unwrap_or(line))
+        ensure!(
+            !matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
+            "the file is UTF-16: save it as UTF-8"
+        );
+        // As in TensorFlow, a carriage return within a line is dropped.
+        let end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
+        let lines = text.split_inclusive(|&byte| byte == end).map(|line| {
+            let line = line.strip_suffix(&[end]).unwrap_or(line);
+            match line.contains(&b'\r') {
+                true => line.iter().copied().filter(|&byte| byte != b'\r').collect(),
+                false => contents.slice_ref(line),
+            }
         });
         let mut lines: Vec<_> = lines.take(self.count.unwrap_or(usize::MAX)).collect();
         // Editors leave blank lines at the end, where they change no entry's number.
@@ -91,10 +100,9 @@ pub(super) fn initialize(setup: &Setup) -> KernelResult {
             return Ok(());
         }
         let name: Bytes = scalar(&call.inputs[1], "filename")?;
-        let path = str::from_utf8(&name).ok().filter(|name| !name.is_empty()).map(Path::new);
-        let path =
-            path.ok_or_else(|| invalid!("the filename {} is empty or not UTF-8", quoted(&name)))?;
-        let contents = permissions.read(path)?;
+        ensure!(!name.is_empty(), "the filename is empty");
+        let path = local_path(&name)?;
+        let contents = permissions.read(&path)?;
         let fill = || {
             let lines = layout.lines(&contents)?;
             let keys = layout.read(&lines, keys, table.key_dtype)?;
