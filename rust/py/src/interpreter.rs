@@ -4,9 +4,11 @@
 //! can enter that while it waits for those inside to leave. The child then finds every lock free.
 
 use std::cell::Cell;
+use std::hint::black_box;
+use std::mem::transmute;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pyo3::ffi::PyObject;
+use pyo3::ffi::{self, PyObject};
 use pyo3::marker::Ungil;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -72,38 +74,42 @@ impl Drop for Hang {
     }
 }
 
-type Entry = unsafe extern "C" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
-
 /// Runs Python code, during which the interpreter may exit.
 ///
 /// Before 3.14, it then ends daemon threads by unwinding their stacks, and Rust frames would abort
-/// the process. Such a thread hangs here instead, as it does by itself in later versions.
-///
-/// # Safety
-/// `entry` takes these two objects, and returns a new reference or null.
-#[inline]
-unsafe fn enter<'py>(
-    entry: Entry,
-    function: &Object<'py>,
-    argument: &Object<'py>,
-) -> PyResult<Object<'py>> {
-    type Unwinding = unsafe extern "C-unwind" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
-    // SAFETY: the two conventions differ only in unwinding, and both objects are alive.
-    unsafe {
-        // Hidden from the optimiser, which would drop the guard around a function declared "C".
-        let entry = std::mem::transmute::<Entry, Unwinding>(std::hint::black_box(entry));
-        let guard = Hang;
-        let result = entry(function.as_ptr(), argument.as_ptr());
-        std::mem::forget(guard);
-        Bound::from_owned_ptr_or_err(function.py(), result)
-    }
+/// the process. Such a thread hangs here instead, as it does by itself in later versions. `entry`
+/// must call through a pointer that may unwind, since pyo3 declares that no function does.
+#[inline(always)]
+fn or_hang(entry: impl FnOnce() -> *mut PyObject) -> *mut PyObject {
+    let guard = Hang;
+    let result = entry();
+    std::mem::forget(guard);
+    result
 }
 
 /// `function(*arguments)`, for a function that may run long enough to see the interpreter exit.
 #[inline]
 pub fn call<'py>(function: &Object<'py>, arguments: &Bound<'py, PyTuple>) -> PyResult<Object<'py>> {
-    // SAFETY: the arguments are a tuple.
-    unsafe { enter(pyo3::ffi::PyObject_CallObject, function, arguments) }
+    type Entry = unsafe extern "C-unwind" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
+    // SAFETY: the pointer differs from the function only in unwinding, and the objects are alive.
+    unsafe {
+        let entry: Entry = transmute(black_box(ffi::PyObject_CallObject as *const ()));
+        let result = or_hang(|| entry(function.as_ptr(), arguments.as_ptr()));
+        Bound::from_owned_ptr_or_err(function.py(), result)
+    }
+}
+
+/// [`call`] with one argument, which needs no tuple.
+#[inline]
+pub fn call_one<'py>(function: &Object<'py>, argument: &Object<'py>) -> PyResult<Object<'py>> {
+    type Entry = unsafe extern "C-unwind" fn(*mut PyObject, ...) -> *mut PyObject;
+    // SAFETY: as in `call`, and a null ends the arguments.
+    unsafe {
+        let entry: Entry = transmute(black_box(ffi::PyObject_CallFunctionObjArgs as *const ()));
+        let end = std::ptr::null_mut::<PyObject>();
+        let result = or_hang(|| entry(function.as_ptr(), argument.as_ptr(), end));
+        Bound::from_owned_ptr_or_err(function.py(), result)
+    }
 }
 
 /// [`call`] with a Rust tuple.

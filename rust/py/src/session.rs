@@ -20,7 +20,7 @@ use crate::arrays::{as_tensor_layout, borrow_array, to_array, to_result};
 use crate::errors::{OrRaise, carry, code_of};
 use crate::fetch_cache::{Key, Template};
 use crate::graph::{Endpoint, PyGraph, edge};
-use crate::interpreter::{attached, call_with, detached};
+use crate::interpreter::{attached, call_one, call_with, detached};
 use crate::value::Value;
 
 /// The cache is emptied when it holds this many calls.
@@ -130,7 +130,7 @@ impl Plan {
                 continue;
             }
             let (converted, dtype): (Bound<PyAny>, i32) =
-                call_with(convert.bind(value.py()), (value,))?.extract()?;
+                call_one(convert.bind(value.py()), &value)?.extract()?;
             let dtype = DType::from_number(dtype).or_raise()?;
             let array = as_tensor_layout(&converted, dtype)?;
             let array = array.ok_or_else(|| PyTypeError::new_err("a feed was not converted"))?;

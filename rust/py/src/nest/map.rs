@@ -10,7 +10,7 @@ use super::kind::Policy;
 use super::raw::Layout;
 use super::rebuild::rebuild;
 use super::{Object, Objects};
-use crate::interpreter::{call, call_with};
+use crate::interpreter::{call, call_one};
 
 /// `policy` is what the `expand_composites` keyword, if there is one, starts from.
 pub fn map<'py>(
@@ -41,7 +41,7 @@ pub fn map<'py>(
         }
     }
     match others {
-        [] => rebuild(first, policy, false, |leaf| call_with(function, (leaf,))),
+        [] => rebuild(first, policy, false, |leaf| call_one(function, &leaf)),
         _ => map_many(function, first, others, check_types, policy),
     }
 }
