@@ -1,11 +1,11 @@
 # Needs Rust and Python 3.10 or later. Every target sets up what it needs in .venv.
 PYTHON ?= python3
-VENV := $(CURDIR)/.venv
+VENV := $(CURDIR)/.venv$(if $(filter test-oracle,$(MAKECMDGOALS)),-oracle)
 BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(VENV)
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: demo test lint develop bench wheel fuzz
+.PHONY: demo test test-oracle lint develop bench wheel fuzz
 
 demo: develop
 	$(BIN)/python examples/classify_shapes.py
@@ -14,12 +14,19 @@ test: develop
 	cargo test --workspace --exclude tinytf-py --locked --quiet
 	$(BIN)/pytest -q
 
+# The tests again, beside real TensorFlow, in an environment of their own. TF Serving's stubs ask
+# for the full TensorFlow package, which --no-deps leaves out.
+test-oracle: $(VENV)/oracle.stamp develop
+	$(BIN)/python -m pip install --quiet --no-deps tensorflow-serving-api
+	$(BIN)/pytest -q
+
 lint: $(VENV)/dev.stamp
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked --quiet -- -D warnings
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	PYTHONPATH=python $(BIN)/lint-imports --no-cache
 
 develop: $(VENV)/dev.stamp
 	$(BIN)/maturin develop --release --locked

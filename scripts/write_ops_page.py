@@ -1,9 +1,11 @@
 """Writes docs/ops.md from the op table. A test checks that the page is current."""
 
 import itertools
+import textwrap
 from pathlib import Path
 
 import tinytf
+from tinytf import _native
 
 PAGE = Path(__file__).parent.parent / "docs" / "ops.md"
 INTRODUCTION = """# Ops
@@ -17,10 +19,12 @@ tinytf runs these {count} op types, each also a function of `tinytf.raw_ops`.
 
 def page() -> str:
     """The page's text."""
-    names = sorted(dir(tinytf.raw_ops), key=str.lower)
-    groups = itertools.groupby(names, key=lambda name: name[0])
-    rows = [f"| {letter} | {', '.join(group)} |\n" for letter, group in groups]
-    return INTRODUCTION.format(count=len(names)) + "\n| | ops |\n| --- | --- |\n" + "".join(rows)
+    names, family_of = sorted(dir(tinytf.raw_ops), key=str.lower), _native.op_names()
+    sections = [
+        f"\n## {family}\n\n{textwrap.fill(', '.join(group), 110)}\n"
+        for family, group in itertools.groupby(sorted(names, key=family_of.get), family_of.get)
+    ]
+    return INTRODUCTION.format(count=len(names)) + "".join(sections)
 
 
 if __name__ == "__main__":

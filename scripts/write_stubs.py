@@ -1,15 +1,20 @@
-"""Writes the stubs from which editors complete `raw_ops` and `protos`, whose names are lazy.
+"""Writes the stubs from which editors complete lazy names, and the manual's page of names.
 
-Run it after adding an op or a message. A test checks that the stubs are current.
+Run it after adding an op, a message or a public name. A test checks that its files are current.
 """
 
+import importlib
+import pkgutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from tinytf import protos, raw_ops
-from tinytf._framework.op_call import op_keywords
+import tinytf
+from tinytf import _names, protos, raw_ops
+from tinytf._core.op_call import op_keywords
 
 HEADER = """# Written by scripts/write_stubs.py.
 from typing import Any as _Any
@@ -48,7 +53,53 @@ def protos_lines() -> Iterator[str]:
         yield from message_lines(value.DESCRIPTOR) if isinstance(value, type) else [f"{name}: _Any"]
 
 
+def namespace_lines(module: ModuleType) -> Iterator[str]:
+    origins = _names.parse(module.__name__, module._NAMES)
+    imports: dict[str, list[str]] = {}
+    for name, (source, original) in origins.items():
+        source, _, original = (source, "", original) if original else source.rpartition(".")
+        imports.setdefault(source, []).append(name if name == original else f"{original} as {name}")
+    yield HEADER.splitlines()[0]
+    yield from (f"from {source} import {', '.join(names)}" for source, names in imports.items())
+    yield f"__all__ = {list(origins)}"
+
+
+def public_names(module: ModuleType) -> list[str]:
+    def is_own(value: object) -> bool:
+        home = getattr(value, "__module__", None) or "tinytf"
+        return not isinstance(value, ModuleType) and home.startswith("tinytf")
+
+    names = [name for name in dir(module) if name[0] != "_"]
+    listed = names if "_NAMES" in vars(module) else vars(module).get("__all__")
+    return sorted(listed or [name for name in names if is_own(getattr(module, name))])
+
+
+def page_lines(modules: list[ModuleType]) -> Iterator[str]:
+    yield "# Python names\n\n`scripts/write_stubs.py` writes this page. `help()` describes a name."
+    yield "`raw_ops` has a function for each of [the ops](ops.md)."
+    for module in modules:
+        if module is not raw_ops and "._" not in module.__name__:
+            yield f"\n## `{module.__name__}`\n\n{(module.__doc__ or '').splitlines()[0]}\n"
+            yield textwrap.fill(", ".join(f"`{name}`" for name in public_names(module)), 110)
+
+
+def files() -> dict[str, list[str]]:
+    names = [found.name for found in pkgutil.walk_packages(tinytf.__path__, "tinytf.")]
+    modules = [tinytf, *(importlib.import_module(name) for name in names if "__" not in name)]
+    written = {
+        "docs/names.md": [*page_lines(modules)],
+        "python/tinytf/raw_ops.pyi": [HEADER, *raw_ops_lines()],
+        "python/tinytf/protos.pyi": [HEADER, *protos_lines()],
+    }
+    for module in modules:
+        if "_NAMES" in vars(module):
+            path = Path(module.__file__ or "").relative_to(Path(tinytf.__path__[0]).parent)
+            written[f"python/{path.as_posix()}i"] = [*namespace_lines(module)]
+    return written
+
+
 if __name__ == "__main__":
-    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent / "python/tinytf"
-    for module, lines in {"raw_ops": raw_ops_lines(), "protos": protos_lines()}.items():
-        (folder / f"{module}.pyi").write_text("\n".join([HEADER, *lines, ""]), encoding="utf-8")
+    root = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent
+    for path, lines in files().items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text("\n".join([*lines, ""]), encoding="utf-8")

@@ -1,9 +1,12 @@
 import itertools
+import os
 
 import pytest
 
 import tinytf as tf
 from oracle import Recording
+
+os.environ.setdefault("TINYTF_PASSES", "verify")
 
 
 def pytest_addoption(parser):

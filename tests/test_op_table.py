@@ -12,8 +12,8 @@ from google.protobuf import descriptor_pb2
 import tinytf
 from samples import ROOT
 from tinytf import _native
-from tinytf._framework.operation import attr_value
-from tinytf._framework.signature import signature_of
+from tinytf._core.operation import attr_value
+from tinytf._core.signature import signature_of
 
 
 def test_the_page_of_ops_is_current():

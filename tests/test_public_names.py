@@ -3,7 +3,9 @@
 import ast
 import importlib
 import inspect
+import pickle
 import pkgutil
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -24,7 +26,8 @@ def public_members(name):
     if name == "tinytf.flags":
         pytest.importorskip("absl")
     module = importlib.import_module(name)
-    names = vars(module).get("__all__") or [name for name in dir(module) if name[0] != "_"]
+    listed = None if "_NAMES" in vars(module) else vars(module).get("__all__")
+    names = listed or [name for name in dir(module) if name[0] != "_"]
     return module, {name: getattr(module, name) for name in names}
 
 
@@ -75,15 +78,47 @@ def test_lazy_names_are_declared_for_editors(name):
     source = Path(module.__file__)
     stub = source.with_suffix(".pyi")
     declared = set(names_in_source(stub if stub.exists() else source))
-    missing = {*members, *vars(module).get("_MESSAGES", ())} - declared
+    missing = set(members) - declared
     assert not missing, " ".join(sorted(missing))
 
 
 def test_generated_stubs_are_current(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts" / "write_stubs.py", tmp_path], check=True)
-    for name in ("raw_ops.pyi", "protos.pyi"):
-        stored = (Path(tf.__file__).parent / name).read_text()
-        assert stored == (tmp_path / name).read_text(), "run python scripts/write_stubs.py"
+    written = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
+    stale = [path for path in written if (ROOT / path).read_text() != (tmp_path / path).read_text()]
+    assert written and not stale, "run python scripts/write_stubs.py"
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_functions_pickle_under_a_public_name(name):
+    public = {key for module in MODULES for key in public_members(module)[1]}
+    for value in public_members(name)[1].values():
+        if inspect.isfunction(value) and is_ours(value):
+            assert pickle.loads(pickle.dumps(value)) is value
+            assert value.__name__ in public
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "from tinytf.raw_ops import Neg; x = Neg(x=1)",
+        "from tinytf import constant; x = constant(1)",
+        "from tinytf.eager import TensorHandle; from tinytf import enable_eager_execution as on;"
+        "on(); x = TensorHandle(1)",
+    ],
+)
+def test_tensors_have_operators_whatever_is_imported_first(first):
+    subprocess.run([sys.executable, "-c", f"{first}; assert (x + 1).shape == []"], check=True)
+
+
+def test_no_module_imports_the_root_but_those_that_stand_for_it():
+    package = Path(tf.__file__).parent
+    importers = [
+        path.relative_to(package).as_posix()
+        for path in sorted(package.rglob("*.py"))
+        if re.search(r"^\s*import tinytf( as \w+)?$", path.read_text(encoding="utf-8"), re.M)
+    ]
+    assert importers == ["_alias.py", "compat/__init__.py"]
 
 
 def test_the_native_stub_matches_the_module(tmp_path):

@@ -52,4 +52,5 @@ def alias_as_tensorflow() -> None:
         sys.meta_path.insert(0, _AliasFinder())
         # Scripts test the version of TensorFlow, not that of tinytf.
         vars(tinytf).update(__version__=_IMITATED_VERSION, VERSION=_IMITATED_VERSION)
+        vars(tinytf.version).update(VERSION=_IMITATED_VERSION)
         vars(tinytf)["contrib"] = importlib.import_module("tinytf._contrib")

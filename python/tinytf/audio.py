@@ -1,5 +1,8 @@
 """Decoding sound."""
 
-from tinytf._ops.signal_ops import decode_wav
+from tinytf._names import export as _export
 
-__all__ = ["decode_wav"]
+_NAMES = """
+_ops.signal_ops: decode_wav
+"""
+_export(globals(), _NAMES)

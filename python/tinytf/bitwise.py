@@ -1,12 +1,8 @@
 """Ops on the bits of integers."""
 
-from tinytf._ops.elementwise import (
-    bitwise_and,
-    bitwise_or,
-    bitwise_xor,
-    invert,
-    left_shift,
-    right_shift,
-)
+from tinytf._names import export as _export
 
-__all__ = ["bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift"]
+_NAMES = """
+_ops.elementwise: bitwise_and bitwise_or bitwise_xor invert left_shift right_shift
+"""
+_export(globals(), _NAMES)

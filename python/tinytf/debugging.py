@@ -1,11 +1,16 @@
 """Checks that run with the graph."""
 
-from tinytf._client.devices import (
-    get_log_device_placement as get_log_device_placement,
-    set_log_device_placement as set_log_device_placement,
-)
-from tinytf._exports.checks import *
-from tinytf._ops.checks import assert_all_finite as assert_all_finite
-from tinytf._ops.control_flow import Assert as Assert
-from tinytf._ops.elementwise import is_finite as is_finite, is_inf as is_inf, is_nan as is_nan
-from tinytf._ops.shapes import check_numerics as check_numerics
+from tinytf._names import export as _export
+
+_NAMES = """
+_client.devices: get_log_device_placement set_log_device_placement
+_ops.checks: assert_all_finite assert_equal assert_greater assert_greater_equal assert_integer
+    assert_less assert_less_equal assert_near assert_negative assert_non_negative
+    assert_non_positive assert_none_equal assert_positive assert_rank assert_rank_at_least
+    assert_rank_in assert_scalar assert_type is_non_decreasing is_numeric_tensor
+    is_strictly_increasing
+_ops.control_flow: Assert
+_ops.elementwise: is_finite is_inf is_nan
+_ops.shapes: check_numerics
+"""
+_export(globals(), _NAMES)

@@ -1,12 +1,10 @@
 """Rewriting a `GraphDef`."""
 
-from tinytf._framework.importer import import_graph_def
-from tinytf._saving.freezing import convert_variables_to_constants
-from tinytf._saving.subgraphs import extract_sub_graph, remove_training_nodes
+from tinytf._names import export as _export
 
-__all__ = [
-    "convert_variables_to_constants",
-    "extract_sub_graph",
-    "import_graph_def",
-    "remove_training_nodes",
-]
+_NAMES = """
+_core.importer: import_graph_def
+_saving.freezing: convert_variables_to_constants
+_saving.subgraphs: extract_sub_graph remove_training_nodes
+"""
+_export(globals(), _NAMES)

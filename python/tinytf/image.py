@@ -1,113 +1,20 @@
 """Decoding, resizing and adjusting images."""
 
-from tinytf._ops.image_boxes import (
-    combined_non_max_suppression,
-    crop_and_resize,
-    non_max_suppression,
-    non_max_suppression_padded,
-    non_max_suppression_with_scores,
-)
-from tinytf._ops.image_codecs import decode_bmp, decode_image, decode_jpeg, decode_png, encode_png
-from tinytf._ops.image_color import (
-    adjust_brightness,
-    adjust_contrast,
-    adjust_gamma,
-    adjust_hue,
-    adjust_saturation,
-    convert_image_dtype,
-    grayscale_to_rgb,
-    hsv_to_rgb,
-    per_image_standardization,
-    random_brightness,
-    random_contrast,
-    random_hue,
-    random_saturation,
-    rgb_to_grayscale,
-    rgb_to_hsv,
-    rgb_to_yuv,
-    yuv_to_rgb,
-)
-from tinytf._ops.image_geometry import (
-    ResizeMethod,
-    central_crop,
-    crop_to_bounding_box,
-    extract_image_patches,
-    extract_image_patches as extract_patches,
-    flip_left_right,
-    flip_up_down,
-    pad_to_bounding_box,
-    random_flip_left_right,
-    random_flip_up_down,
-    resize,
-    resize as resize_images,
-    resize_area,
-    resize_bicubic,
-    resize_bilinear,
-    resize_image_with_pad,
-    resize_nearest_neighbor,
-    resize_with_crop_or_pad,
-    resize_with_crop_or_pad as resize_image_with_crop_or_pad,
-    rot90,
-    transpose,
-    transpose as transpose_image,
-)
-from tinytf._ops.image_measures import image_gradients, psnr, sobel_edges, ssim, total_variation
-from tinytf._ops.random_ops import random_crop
+from tinytf._names import export as _export
 
-__all__ = [
-    "ResizeMethod",
-    "adjust_brightness",
-    "adjust_contrast",
-    "adjust_gamma",
-    "adjust_hue",
-    "adjust_saturation",
-    "central_crop",
-    "combined_non_max_suppression",
-    "convert_image_dtype",
-    "crop_and_resize",
-    "crop_to_bounding_box",
-    "decode_bmp",
-    "decode_image",
-    "decode_jpeg",
-    "decode_png",
-    "encode_png",
-    "extract_image_patches",
-    "extract_patches",
-    "flip_left_right",
-    "flip_up_down",
-    "grayscale_to_rgb",
-    "hsv_to_rgb",
-    "image_gradients",
-    "non_max_suppression",
-    "non_max_suppression_padded",
-    "non_max_suppression_with_scores",
-    "pad_to_bounding_box",
-    "per_image_standardization",
-    "psnr",
-    "random_brightness",
-    "random_contrast",
-    "random_crop",
-    "random_flip_left_right",
-    "random_flip_up_down",
-    "random_hue",
-    "random_saturation",
-    "resize",
-    "resize_area",
-    "resize_bicubic",
-    "resize_bilinear",
-    "resize_image_with_crop_or_pad",
-    "resize_image_with_pad",
-    "resize_images",
-    "resize_nearest_neighbor",
-    "resize_with_crop_or_pad",
-    "rgb_to_grayscale",
-    "rgb_to_hsv",
-    "rgb_to_yuv",
-    "rot90",
-    "sobel_edges",
-    "ssim",
-    "total_variation",
-    "transpose",
-    "transpose_image",
-    "yuv_to_rgb",
-]
+_NAMES = """
+_image.boxes: combined_non_max_suppression crop_and_resize non_max_suppression
+    non_max_suppression_padded non_max_suppression_with_scores
+_image.codecs: decode_bmp decode_image decode_jpeg decode_png encode_png
+_image.color: adjust_brightness adjust_contrast adjust_gamma adjust_hue adjust_saturation
+    convert_image_dtype grayscale_to_rgb hsv_to_rgb per_image_standardization random_brightness
+    random_contrast random_hue random_saturation rgb_to_grayscale rgb_to_hsv rgb_to_yuv yuv_to_rgb
+_image.geometry: ResizeMethod central_crop crop_to_bounding_box extract_image_patches
+    extract_patches=extract_image_patches flip_left_right flip_up_down pad_to_bounding_box
+    random_flip_left_right random_flip_up_down resize resize_area resize_bicubic resize_bilinear
+    resize_image_with_crop_or_pad=resize_with_crop_or_pad resize_image_with_pad resize_images=resize
+    resize_nearest_neighbor resize_with_crop_or_pad rot90 transpose transpose_image=transpose
+_image.measures: image_gradients psnr sobel_edges ssim total_variation
+_ops.random_ops: random_crop
+"""
+_export(globals(), _NAMES)

@@ -1,71 +1,14 @@
 """Layers as classes, and as functions that call a new one."""
 
-from tinytf._layers.base import Layer
-from tinytf._layers.batch_norm import BatchNormalization, batch_normalization
-from tinytf._layers.core import Dense, Dropout, Flatten, dense, dropout, flatten
-from tinytf._layers.windows import (
-    AveragePooling1D,
-    AveragePooling2D,
-    AveragePooling3D,
-    Conv1D,
-    Conv2D,
-    Conv2DTranspose,
-    Conv3D,
-    Conv3DTranspose,
-    MaxPooling1D,
-    MaxPooling2D,
-    MaxPooling3D,
-    SeparableConv1D,
-    SeparableConv2D,
-    average_pooling1d,
-    average_pooling2d,
-    average_pooling3d,
-    conv1d,
-    conv2d,
-    conv2d_transpose,
-    conv3d,
-    conv3d_transpose,
-    max_pooling1d,
-    max_pooling2d,
-    max_pooling3d,
-    separable_conv1d,
-    separable_conv2d,
-)
+from tinytf._names import export as _export
 
-__all__ = [
-    "AveragePooling1D",
-    "AveragePooling2D",
-    "AveragePooling3D",
-    "BatchNormalization",
-    "Conv1D",
-    "Conv2D",
-    "Conv2DTranspose",
-    "Conv3D",
-    "Conv3DTranspose",
-    "Dense",
-    "Dropout",
-    "Flatten",
-    "Layer",
-    "MaxPooling1D",
-    "MaxPooling2D",
-    "MaxPooling3D",
-    "SeparableConv1D",
-    "SeparableConv2D",
-    "average_pooling1d",
-    "average_pooling2d",
-    "average_pooling3d",
-    "batch_normalization",
-    "conv1d",
-    "conv2d",
-    "conv2d_transpose",
-    "conv3d",
-    "conv3d_transpose",
-    "dense",
-    "dropout",
-    "flatten",
-    "max_pooling1d",
-    "max_pooling2d",
-    "max_pooling3d",
-    "separable_conv1d",
-    "separable_conv2d",
-]
+_NAMES = """
+_layers.base: Layer
+_layers.batch_norm: BatchNormalization batch_normalization
+_layers.core: Dense Dropout Flatten dense dropout flatten
+_layers.windows: AveragePooling1D AveragePooling2D AveragePooling3D Conv1D Conv2D Conv2DTranspose
+    Conv3D Conv3DTranspose MaxPooling1D MaxPooling2D MaxPooling3D SeparableConv1D SeparableConv2D
+    average_pooling1d average_pooling2d average_pooling3d conv1d conv2d conv2d_transpose conv3d
+    conv3d_transpose max_pooling1d max_pooling2d max_pooling3d separable_conv1d separable_conv2d
+"""
+_export(globals(), _NAMES)

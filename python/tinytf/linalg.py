@@ -1,59 +1,14 @@
 """Linear algebra."""
 
-from tinytf._ops.clipping import global_norm
-from tinytf._ops.creation import eye
-from tinytf._ops.matrices import (
-    adjoint,
-    band_part,
-    cholesky,
-    cholesky_solve,
-    cross,
-    det,
-    diag,
-    diag_part,
-    inv,
-    logdet,
-    norm,
-    normalize,
-    set_diag,
-    slogdet,
-    solve,
-    tensor_diag,
-    tensor_diag_part,
-    trace,
-    triangular_solve,
-)
-from tinytf._ops.normalization import l2_normalize
-from tinytf._ops.products import einsum, matmul, matvec, tensordot
-from tinytf._ops.shapes import matrix_transpose, matrix_transpose as transpose
+from tinytf._names import export as _export
 
-__all__ = [
-    "adjoint",
-    "band_part",
-    "cholesky",
-    "cholesky_solve",
-    "cross",
-    "det",
-    "diag",
-    "diag_part",
-    "einsum",
-    "eye",
-    "global_norm",
-    "inv",
-    "l2_normalize",
-    "logdet",
-    "matmul",
-    "matrix_transpose",
-    "matvec",
-    "norm",
-    "normalize",
-    "set_diag",
-    "slogdet",
-    "solve",
-    "tensor_diag",
-    "tensor_diag_part",
-    "tensordot",
-    "trace",
-    "transpose",
-    "triangular_solve",
-]
+_NAMES = """
+_nn.normalization: l2_normalize
+_ops.clipping: global_norm
+_ops.creation: eye
+_ops.matrices: adjoint band_part cholesky cholesky_solve cross det diag diag_part inv logdet norm
+    normalize set_diag slogdet solve tensor_diag tensor_diag_part trace triangular_solve
+_ops.products: einsum matmul matvec tensordot
+_ops.shapes: matrix_transpose transpose=matrix_transpose
+"""
+_export(globals(), _NAMES)

@@ -1,16 +1,10 @@
 """The older names of some array ops."""
 
-from tinytf._ops.joining import batch_to_space_nd, reverse, roll, space_to_batch_nd, tile
-from tinytf._ops.shapes import reshape
-from tinytf._ops.slicing import gather_nd, scatter_nd
+from tinytf._names import export as _export
 
-__all__ = [
-    "batch_to_space_nd",
-    "gather_nd",
-    "reshape",
-    "reverse",
-    "roll",
-    "scatter_nd",
-    "space_to_batch_nd",
-    "tile",
-]
+_NAMES = """
+_ops.joining: batch_to_space_nd reverse roll space_to_batch_nd tile
+_ops.shapes: reshape
+_ops.slicing: gather_nd scatter_nd
+"""
+_export(globals(), _NAMES)

@@ -1,33 +1,25 @@
 """Arithmetic, reductions and segments."""
 
-from tinytf._exports.math import *
-from tinytf._ops.activations import (
-    log_softmax as log_softmax,
-    softmax as softmax,
-    zero_fraction as zero_fraction,
-)
-from tinytf._ops.checks import (
-    is_non_decreasing as is_non_decreasing,
-    is_strictly_increasing as is_strictly_increasing,
-)
-from tinytf._ops.elementwise import (
-    divide_no_nan as divide_no_nan,
-    erfinv as erfinv,
-    multiply_no_nan as multiply_no_nan,
-    ndtri as ndtri,
-    polyval as polyval,
-    reciprocal_no_nan as reciprocal_no_nan,
-    softplus as softplus,
-    softsign as softsign,
-    xdivy as xdivy,
-    xlog1py as xlog1py,
-    xlogy as xlogy,
-)
-from tinytf._ops.normalization import l2_normalize as l2_normalize
-from tinytf._ops.ordering import in_top_k as in_top_k, top_k as top_k
-from tinytf._ops.reductions import (
-    cumulative_logsumexp as cumulative_logsumexp,
-    reduce_euclidean_norm as reduce_euclidean_norm,
-    reduce_std as reduce_std,
-    reduce_variance as reduce_variance,
-)
+from tinytf._names import export as _export
+
+_NAMES = """
+_nn.activations: log_softmax softmax zero_fraction
+_nn.normalization: l2_normalize
+_ops.checks: is_non_decreasing is_strictly_increasing
+_ops.elementwise: abs accumulate_n acos acosh add add_n angle asin asinh atan atan2 atanh ceil conj
+    cos cosh digamma divide divide_no_nan equal erf erfc erfinv exp expm1 floor floordiv floormod
+    greater greater_equal imag is_finite is_inf is_nan less less_equal lgamma log log1p log_sigmoid
+    logical_and logical_not logical_or logical_xor maximum minimum mod=floormod multiply
+    multiply_no_nan ndtri negative not_equal polygamma polyval pow real reciprocal reciprocal_no_nan
+    rint round rsqrt scalar_mul sigmoid sign sin sinh softplus softsign sqrt square
+    squared_difference subtract tan tanh truediv xdivy xlog1py xlogy zeta
+_ops.joining: invert_permutation
+_ops.ordering: in_top_k top_k
+_ops.reductions: argmax argmin count_nonzero cumprod cumsum cumulative_logsumexp lbeta reduce_all
+    reduce_any reduce_euclidean_norm reduce_logsumexp reduce_max reduce_mean reduce_min reduce_prod
+    reduce_std reduce_sum reduce_variance
+_ops.segments: bincount confusion_matrix segment_max segment_mean segment_min segment_prod
+    segment_sum unsorted_segment_max unsorted_segment_mean unsorted_segment_min
+    unsorted_segment_prod unsorted_segment_sqrt_n unsorted_segment_sum
+"""
+_export(globals(), _NAMES)

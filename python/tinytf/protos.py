@@ -8,7 +8,7 @@ import functools as _functools
 import sys as _sys
 from typing import Any as _Any
 
-from tinytf import _native
+from tinytf import _native, _pickles
 
 _SHARED = ("TensorProto", "TensorShapeProto")
 # How many modules were loaded when the class was chosen, and the class.
@@ -25,12 +25,11 @@ def _class_of(descriptor: _Any) -> _Any:
 
 
 def _parse(name: str, wire: bytes) -> _Any:
-    """What pickles of messages call."""
     return _definitions()[name].FromString(wire)
 
 
 def _reduce(message: _Any) -> tuple[_Any, ...]:
-    return _parse, (type(message).__qualname__, message.SerializeToString())
+    return _pickles.restore, ("message", type(message).__qualname__, message.SerializeToString())
 
 
 def _adopted(value: _Any) -> _Any:

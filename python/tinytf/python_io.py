@@ -1,6 +1,9 @@
 """TFRecord files."""
 
-from tinytf._files.compression import TFRecordCompressionType, TFRecordOptions
-from tinytf._files.records import TFRecordWriter, tf_record_iterator
+from tinytf._names import export as _export
 
-__all__ = ["TFRecordCompressionType", "TFRecordOptions", "TFRecordWriter", "tf_record_iterator"]
+_NAMES = """
+_files.compression: TFRecordCompressionType TFRecordOptions
+_files.records: TFRecordWriter tf_record_iterator
+"""
+_export(globals(), _NAMES)

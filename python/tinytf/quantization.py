@@ -1,17 +1,9 @@
 """Quantized values, real and simulated."""
 
-from tinytf._ops.quantize import (
-    dequantize,
-    fake_quant_with_min_max_args,
-    fake_quant_with_min_max_vars,
-    fake_quant_with_min_max_vars_per_channel,
-    quantize,
-)
+from tinytf._names import export as _export
 
-__all__ = [
-    "dequantize",
-    "fake_quant_with_min_max_args",
-    "fake_quant_with_min_max_vars",
-    "fake_quant_with_min_max_vars_per_channel",
-    "quantize",
-]
+_NAMES = """
+_ops.quantize: dequantize fake_quant_with_min_max_args fake_quant_with_min_max_vars
+    fake_quant_with_min_max_vars_per_channel quantize
+"""
+_export(globals(), _NAMES)

@@ -1,36 +1,12 @@
 """Random tensors and their seeds."""
 
-from tinytf._ops.random_ops import (
-    categorical,
-    get_seed,
-    multinomial,
-    normal,
-    set_random_seed,
-    shuffle,
-    truncated_normal,
-    uniform,
-)
-from tinytf._ops.sampling import log_uniform_candidate_sampler, uniform_candidate_sampler
-from tinytf._ops.stateless_random import (
-    stateless_categorical,
-    stateless_normal,
-    stateless_truncated_normal,
-    stateless_uniform,
-)
+from tinytf._names import export as _export
 
-__all__ = [
-    "categorical",
-    "get_seed",
-    "log_uniform_candidate_sampler",
-    "multinomial",
-    "normal",
-    "set_random_seed",
-    "shuffle",
-    "stateless_categorical",
-    "stateless_normal",
-    "stateless_truncated_normal",
-    "stateless_uniform",
-    "truncated_normal",
-    "uniform",
-    "uniform_candidate_sampler",
-]
+_NAMES = """
+_nn.sampling: log_uniform_candidate_sampler uniform_candidate_sampler
+_ops.random_ops: categorical get_seed multinomial normal set_random_seed shuffle truncated_normal
+    uniform
+_ops.stateless_random: stateless_categorical stateless_normal stateless_truncated_normal
+    stateless_uniform
+"""
+_export(globals(), _NAMES)

@@ -1,23 +1,6 @@
 """Every op of the table as a function of keyword arguments, such as `raw_ops.MatMul(a=, b=)`."""
 
-# Not by name: `Any` is also an op.
-import typing
+from tinytf import _ops  # noqa: F401
+from tinytf._core import raw_ops as _raw_ops
 
-from tinytf import _native
-from tinytf._framework.op_call import op_function
-from tinytf._spelling import did_you_mean as _did_you_mean
-
-
-def __getattr__(name: str) -> typing.Callable[..., typing.Any]:
-    function = op_function(name)
-    if function is None:
-        hint = "" if name.startswith("_") else _did_you_mean(name, __dir__())
-        raise AttributeError(
-            f"tinytf has no op named {name!r}; docs/ops.md lists those it has{hint}"
-        )
-    globals()[name] = function
-    return function
-
-
-def __dir__() -> list[str]:
-    return [name for name in _native.op_names() if not name.startswith("_")]
+__getattr__, __dir__ = _raw_ops.__getattr__, _raw_ops.__dir__

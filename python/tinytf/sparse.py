@@ -1,59 +1,14 @@
 """Ops on sparse tensors."""
 
-from tinytf._framework.composite import SparseTensor
-from tinytf._ops.placeholders import sparse_placeholder as placeholder
-from tinytf._ops.segments import (
-    sparse_segment_mean as segment_mean,
-    sparse_segment_sqrt_n as segment_sqrt_n,
-    sparse_segment_sum as segment_sum,
-)
-from tinytf._ops.sparse_ops import (
-    add,
-    concat,
-    expand_dims,
-    eye,
-    fill_empty_rows,
-    from_dense,
-    reduce_max,
-    reduce_max_sparse,
-    reduce_sum,
-    reduce_sum_sparse,
-    reorder,
-    reshape,
-    retain,
-    slice,
-    softmax,
-    sparse_dense_matmul,
-    sparse_dense_matmul as matmul,
-    to_dense,
-    to_indicator,
-    transpose,
-)
+from tinytf._names import export as _export
 
-__all__ = [
-    "SparseTensor",
-    "add",
-    "concat",
-    "expand_dims",
-    "eye",
-    "fill_empty_rows",
-    "from_dense",
-    "matmul",
-    "placeholder",
-    "reduce_max",
-    "reduce_max_sparse",
-    "reduce_sum",
-    "reduce_sum_sparse",
-    "reorder",
-    "reshape",
-    "retain",
-    "segment_mean",
-    "segment_sqrt_n",
-    "segment_sum",
-    "slice",
-    "softmax",
-    "sparse_dense_matmul",
-    "to_dense",
-    "to_indicator",
-    "transpose",
-]
+_NAMES = """
+_core.composite: SparseTensor
+_ops.placeholders: placeholder=sparse_placeholder
+_ops.segments: segment_mean=sparse_segment_mean segment_sqrt_n=sparse_segment_sqrt_n
+    segment_sum=sparse_segment_sum
+_ops.sparse_ops: add concat expand_dims eye fill_empty_rows from_dense matmul=sparse_dense_matmul
+    reduce_max reduce_max_sparse reduce_sum reduce_sum_sparse reorder reshape retain slice softmax
+    sparse_dense_matmul to_dense to_indicator transpose
+"""
+_export(globals(), _NAMES)

@@ -1,39 +1,10 @@
 """Ops on strings."""
 
-from tinytf._ops.printing import format
-from tinytf._ops.string_ops import (
-    as_string,
-    join,
-    length,
-    lower,
-    reduce_join,
-    regex_full_match,
-    regex_replace,
-    split,
-    strip,
-    substr,
-    to_hash_bucket,
-    to_hash_bucket_fast,
-    to_hash_bucket_strong,
-    to_number,
-    upper,
-)
+from tinytf._names import export as _export
 
-__all__ = [
-    "as_string",
-    "format",
-    "join",
-    "length",
-    "lower",
-    "reduce_join",
-    "regex_full_match",
-    "regex_replace",
-    "split",
-    "strip",
-    "substr",
-    "to_hash_bucket",
-    "to_hash_bucket_fast",
-    "to_hash_bucket_strong",
-    "to_number",
-    "upper",
-]
+_NAMES = """
+_ops.printing: format
+_ops.string_ops: as_string join length lower reduce_join regex_full_match regex_replace split strip
+    substr to_hash_bucket to_hash_bucket_fast to_hash_bucket_strong to_number upper
+"""
+_export(globals(), _NAMES)

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tinytf._framework import modes
-from tinytf._framework.dimension import Dimension, checked_size
+from tinytf import _modes, protos
+from tinytf._dimension import Dimension, checked_size
 
 __all__ = [
     *("Dimension", "TensorShape", "as_dimension", "as_shape", "dimension_at_index"),
@@ -73,8 +73,6 @@ class TensorShape:
 
     def as_proto(self) -> Any:
         """The shape as a `TensorShapeProto`."""
-        from tinytf import protos
-
         proto = protos.TensorShapeProto(unknown_rank=self._sizes is None)
         for size in self._sizes or ():
             proto.dim.add(size=-1 if size is None else size)
@@ -188,12 +186,12 @@ class TensorShape:
 
     def __iter__(self) -> Iterator[Any]:
         sizes = self._known("iterate over")
-        return iter(sizes) if modes.v2_tensorshape else map(Dimension, sizes)
+        return iter(sizes) if _modes.v2_tensorshape else map(Dimension, sizes)
 
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, slice):
             size = None if self._sizes is None else self._sizes[key]
-            return size if modes.v2_tensorshape else Dimension(size)
+            return size if _modes.v2_tensorshape else Dimension(size)
         if self._sizes is not None:
             return TensorShape(self._sizes[key])
         if key.step is not None:
@@ -220,7 +218,7 @@ class TensorShape:
     def __str__(self) -> str:
         if self._sizes is None:
             return "<unknown>"
-        return str(self._sizes) if modes.v2_tensorshape else str(self._sizes).replace("None", "?")
+        return str(self._sizes) if _modes.v2_tensorshape else str(self._sizes).replace("None", "?")
 
 
 def as_shape(shape: Any) -> TensorShape:

@@ -1,19 +1,9 @@
 """What this build can run on."""
 
-from tinytf._client.devices import (
-    gpu_device_name,
-    is_built_with_cuda,
-    is_built_with_gpu_support,
-    is_built_with_rocm,
-    is_built_with_xla,
-    is_gpu_available,
-)
+from tinytf._names import export as _export
 
-__all__ = [
-    "gpu_device_name",
-    "is_built_with_cuda",
-    "is_built_with_gpu_support",
-    "is_built_with_rocm",
-    "is_built_with_xla",
-    "is_gpu_available",
-]
+_NAMES = """
+_client.devices: gpu_device_name is_built_with_cuda is_built_with_gpu_support is_built_with_rocm
+    is_built_with_xla is_gpu_available
+"""
+_export(globals(), _NAMES)

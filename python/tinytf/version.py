@@ -1,11 +1,8 @@
 """The version: tinytf's own, or under the alias the one that it imitates."""
 
-import tinytf as _tinytf
+from tinytf._names import export as _export
 
-VERSION: str
-
-
-def __getattr__(name: str) -> str:
-    if name == "VERSION":
-        return _tinytf.VERSION
-    raise AttributeError(f"module 'tinytf.version' has no attribute {name!r}")
+_NAMES = """
+_native: VERSION
+"""
+_export(globals(), _NAMES)

@@ -100,14 +100,6 @@ def zeros(name, *shape):
     return node(name, "Const", dtype="type: DT_FLOAT", value=value)
 
 
-def scan_of_no_steps():
-    attrs = {"R": "i: 1", "N": "i: 0", "M": "i: 1", "gates": "i: 1", "ops": 'list { s: "Tanh" }'}
-    attrs |= {"operands": "list { i: [0, -1] }", "results": "list { i: 1 }"}
-    attrs |= {"states": "list { i: [0, -1] }", "sequences": "list { b: [false, true] }"}
-    inputs = [zeros("a", 1, 1), zeros("bias", 1), zeros("steps", 0, 1 << 61, 1)]
-    return graph(*inputs, node("y", "_GatedScan", "a", "a", "bias", "steps", **attrs))
-
-
 LIST_ARGUMENTS = "".join(
     f'input_arg {{ name: "x{i}" type: DT_FLOAT number_attr: "N" }}' for i in range(2000)
 )
@@ -116,7 +108,7 @@ NO_FEATURES = dict.fromkeys(
 )
 GRAPHS = {
     "rank": (graph(zeros("y", *[1] * 255)), "limit of 254"),
-    "elements": (scan_of_no_steps(), "too many elements"),
+    "elements": (graph(zeros("y", 1 << 61, 8)), "too many elements"),
     "nesting": ("node { attr { value { " + "func { attr { value { " * 33, "limit of 100"),
     "call depth": (calls(65, once), "limit of 64"),
     "recursion": (calls(2, lambda _: twice("f0")), "limit of 64"),

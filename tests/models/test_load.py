@@ -150,6 +150,6 @@ def test_running_imports_neither_protobuf_nor_graphs(folder):
     script = (
         "import sys, numpy, tinytf;"
         "tinytf.load(sys.argv[1])(features=numpy.ones((1, 3), 'float32'));"
-        "print([m for m in sys.modules if m.startswith(('google.', 'tinytf._framework.graph'))])"
+        "print([m for m in sys.modules if m.startswith(('google.', 'tinytf._core'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script, folder], text=True) == "[]\n"

@@ -33,9 +33,9 @@ def test_the_first_format_still_loads():
 
 
 def test_a_later_format_is_refused(tmp_path):
-    restore, (snapshot, *rest) = tf.load(export(tmp_path, linear)).__reduce__()
+    restore, (kind, snapshot, *rest) = tf.load(export(tmp_path, linear)).__reduce__()
     with pytest.raises(tf.errors.UnimplementedError, match=r"format 9.*upgrade"):
-        restore(b"\x08\x09" + snapshot[2:], *rest)
+        restore(kind, b"\x08\x09" + snapshot[2:], *rest)
 
 
 def test_a_model_is_unpickled_once_while_the_cache_holds_it(tmp_path):

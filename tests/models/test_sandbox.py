@@ -134,3 +134,16 @@ def test_memory_limit_leaves_out_weights(tmp_path):
     assert (
         tf.load(export(tmp_path, build), memory_limit=50_000)(np.ones((1, 300)))["y"][0, 0] == 300
     )
+
+
+def test_table_entries_of_earlier_calls_count_against_the_memory_limit(tmp_path):
+    key = tf.placeholder(tf.int32, [1], name="key")
+    table = tf.lookup.experimental.MutableHashTable(tf.int32, tf.float32, tf.zeros([25_000]))
+    with tf.control_dependencies([table.insert(key, tf.ones([1, 25_000]))]):
+        tf.identity(table.size(), "size")
+    path = tf.train.write_graph(tf.get_default_graph(), str(tmp_path), "m.pb", as_text=False)
+    model = tf.load(path, outputs="size", memory_limit=1_000_000)
+    assert [model(key=[0])["size"] for _ in range(30)] == [1] * 30
+    with pytest.raises(tf.errors.ResourceExhaustedError):
+        for number in range(11):
+            model(key=[number])

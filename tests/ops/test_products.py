@@ -141,13 +141,3 @@ def test_an_unknown_fusion_is_refused():
     arguments = dict(a=sample(2, 2), b=sample(2, 2), args=[sample(2)], fused_ops=["Softmax"])
     with pytest.raises(tf.errors.UnimplementedError, match="Softmax"):
         run_op(tf, "_FusedMatMul", **arguments)
-
-
-@pytest.mark.parametrize("residual_shape", [(2, 3, 1, 6), (1, 3, 1, 1), (2, 3, 4, 6)])
-@pytest.mark.parametrize("op", ["_FusedDense", "_FusedConv"])
-def test_a_residual_broadcasts_either_way(op, residual_shape):
-    x, w, bias, residual = sample(2, 3, 1, 5), sample(5, 6), sample(6), sample(*residual_shape)
-    convolution = dict(input=x, filter=w[None, None], strides=[1] * 4, padding="SAME")
-    operands = convolution if op == "_FusedConv" else dict(a=x, b=w)
-    [got] = run_op(tf, op, **operands, bias=bias, residual=[residual], activation="relu")["results"]
-    np.testing.assert_allclose(got, np.maximum(x @ w + bias + residual, 0), atol=1e-5)

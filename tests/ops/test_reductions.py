@@ -139,3 +139,18 @@ def test_a_long_sum_is_accurate_and_the_same_on_any_number_of_threads(shape):
             results.append(session.run(total, {x: values}))
     np.testing.assert_array_equal(*results)
     np.testing.assert_allclose(results[0], values.sum(0, float), 1e-6)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((600_001,), 0), ((700, 500), 0), ((900, 401), 1), ((3, 300, 1001), 1)]
+)
+def test_narrow_integers_are_reduced_in_slabs(dtype, shape, axis):
+    values = np.random.default_rng(0).integers(0, 250, shape).astype(dtype)
+    x = tf.placeholder(dtype)
+    got = tf.Session().run(
+        [f(x, axis) for f in (tf.reduce_max, tf.reduce_sum, tf.reduce_mean)], {x: values}
+    )
+    total = values.sum(axis, np.int64)
+    for one, expected in zip(got, [values.max(axis), total, total // shape[axis]], strict=True):
+        np.testing.assert_array_equal(one, expected.astype(dtype), strict=True)

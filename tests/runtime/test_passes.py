@@ -1,6 +1,7 @@
 """Each pass gives the results of the unoptimised graph, and leaves the kernels that it should."""
 
 import math
+import random
 
 import numpy as np
 import pytest
@@ -487,3 +488,141 @@ def test_results_do_not_depend_on_the_thread_count():
         @ sample(48, 70)
     )
     assert is_the_same_on_any_threads([y, tf.reduce_sum(y * y), tf.reduce_mean(y, 0)], feeds)
+
+
+@pytest.mark.parametrize("residual_shape", [(2, 3, 1, 6), (1, 3, 1, 1), (2, 3, 4, 6)])
+@pytest.mark.parametrize("op", ["_FusedDense", "_FusedConv"])
+def test_a_residual_broadcasts_either_way(op, residual_shape):
+    x, feeds = fed(2, 3, 1, 5, declared=[None, None, None, 5])
+    residual, more = fed(*residual_shape, declared=[None] * 4)
+    weights = sample(5, 6)
+    sums = x @ weights if op == "_FusedDense" else tf.nn.conv2d(x, weights[None, None], 1, "SAME")
+    assert optimised(tf.nn.relu(sums + sample(6) + residual), feeds | more) == [op]
+
+
+@pytest.mark.parametrize(
+    "shape", [(), (128,), (2, 0), (5, 7, 3), (3, 120, 40), (2, 3, 5000), (4, 2, 9, 200)], ids=str
+)
+def test_random_element_wise_programs_broadcast_as_their_ops_do(shape):
+    generator = random.Random(str(shape))
+    binary, unary = [tf.add, tf.subtract, tf.multiply, tf.maximum], [tf.tanh, tf.nn.relu6]
+    fused = 0
+    for _ in range(25):
+        feeds = {}
+        for seed in range(generator.randint(1, 4)):
+            own = [
+                generator.choice([1, size]) for size in shape[generator.randint(0, len(shape)) :]
+            ]
+            array = sample(*generator.choice([own, shape]), seed=seed)
+            feeds[tf.placeholder(tf.float32, [None] * array.ndim)] = array
+        # A computed input may be overwritten, which a fed one may not.
+        values = [tf.sin(x) for x in feeds]
+        for _ in range(generator.randint(2, 7)):
+            op = generator.choice(binary + unary)
+            operands = [values[-1], generator.choice(values)][: 1 + (op in binary)]
+            values.append(op(*generator.sample(operands, len(operands))))
+        fused += optimised([values[-1], generator.choice(values)], feeds).count("_FusedElementwise")
+    assert fused >= 15
+
+
+@pytest.mark.parametrize(
+    ("weight", "x", "formula", "expected"),
+    [
+        (1, 1.7e9 + 128, lambda y: (y - 1.7e9) / 300, 128 / 300),
+        (1, 1.7e9, lambda y: y - 1.7e9 + 0.5, 0.5),
+        (1, 1.7e9 + 128, lambda y: (y - 1.7e9) * 1e-12, 128e-12),
+        (1, 200 + 2**-16, lambda y: (y - 200) * 1e5, 1e5 * 2**-16),
+        (1e-20, 1e30, lambda y: y * 1e-25, 1e-15),
+        (1e20, 1e-30, lambda y: y / 1e-25, 1e15),
+        (1e30, 1, lambda y: y * 1e-30 * 1e-30, 1e-30),
+    ],
+)
+@pytest.mark.parametrize("convolves", [False, True])
+def test_offsets_and_scales_cost_no_digits(weight, x, formula, expected, convolves):
+    inputs, weights = tf.placeholder(tf.float32, [1] * 4), np.full([1] * 4, weight, np.float32)
+    y = tf.nn.conv2d(inputs, weights, 1, "SAME") if convolves else inputs @ weights[0, 0]
+    got = tf.Session().run(formula(y), {inputs: np.full([1] * 4, x)})
+    np.testing.assert_allclose(got, expected, rtol=1e-5)
+
+
+def test_batch_norm_subtracts_a_large_mean_first():
+    x = tf.placeholder(tf.float32, [1, 1, 1, 1])
+    y, *_ = tf.nn.fused_batch_norm(x, [1.0], [0.0], [1.7e9], [9e4], is_training=False)
+    np.testing.assert_allclose(tf.Session().run(y, {x: [[[[1.7e9 + 128]]]]}), 128 / 300, rtol=1e-5)
+
+
+@pytest.mark.parametrize("in_loop", [False, True])
+@pytest.mark.parametrize(
+    "fail",
+    [
+        lambda x: tf.check_numerics(x / 0, "no number"),
+        lambda x: tf.gather(x, tf.cast(x[0] + 9, tf.int32), axis=1),
+    ],
+)
+def test_a_folded_shape_hides_no_error(fail, in_loop):
+    x, feeds = fed(2, 3)
+
+    def last_size(_=None):
+        return tf.shape(-fail(x))[-1]
+
+    y = tf.while_loop(lambda size: size < 3, last_size, [0]) if in_loop else last_size()
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        tf.Session().run(y, feeds)
+
+
+def test_only_the_variable_that_changes_is_unfolded():
+    (x, feeds), session = fed(2, 4), tf.Session()
+    steady, changing = (tf.Variable(sample(4, 4, seed=seed)) for seed in (0, 1))
+    y = x @ steady @ changing
+    session.run(tf.global_variables_initializer())
+    before = session.run(y, feeds)
+    session.run(changing.assign(changing * 2))
+    after, ops = kernels(y, feeds, session)
+    np.testing.assert_allclose(after, 2 * before, rtol=1e-5, atol=1e-6)
+    assert (ops.count("_FusedDense"), ops.count("MatMul")) == (1, 1)
+
+
+def test_a_run_sees_what_its_dataset_writes():
+    total = tf.Variable([0.0], use_resource=True)
+    dataset = tf.data.Dataset.range(3).map(lambda _: total.assign_add([1.0]))
+    with tf.control_dependencies([tf.data.make_one_shot_iterator(dataset).get_next()]):
+        seen = total.read_value()
+    session = tf.Session()
+    session.run(total.initializer)
+    assert [session.run(seen)[0] for _ in range(3)] == [1, 2, 3]
+
+
+def test_nodes_of_two_devices_are_not_fused_and_are_traced_apart():
+    x, feeds = fed(3, 4)
+    with tf.device("/cpu:1"):
+        product = x @ sample(4, 5)
+    options, metadata = tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE), tf.RunMetadata()
+    session = tf.Session(config=tf.ConfigProto(device_count={"CPU": 2}))
+    session.run(tf.nn.relu(product), feeds, options, metadata)
+    steps = {
+        stats.device[-5:]: [node.node_name for node in stats.node_stats]
+        for stats in metadata.step_stats.dev_stats
+    }
+    assert steps == {"CPU:0": ["Relu"], "CPU:1": ["matmul"]}
+
+
+def test_the_setting_explains_each_rule(monkeypatch, capfd):
+    monkeypatch.setenv("TINYTF_PASSES", "explain, no-elementwise")
+    x, feeds = fed(3, 4)
+    ops = kernels(tf.tanh(x @ sample(4, 5) - 1e9), feeds, tf.Session())[1]
+    text = capfd.readouterr().err
+    assert ops == ["_FusedDense", "Sub", "Tanh"]
+    assert 'linear: rewrote MatMul "matmul"' in text and "after linear:" in text
+    assert 'linear: refused Sub "sub": so large an offset' in text
+    monkeypatch.setenv("TINYTF_PASSES", "no-such")
+    with pytest.raises(ValueError, match=r"no-such.*no-linear"):
+        tf.Session()
+
+
+@pytest.mark.parametrize("skipped", ["simplify", "variables", "loop_shapes", "canonical", "linear"])
+def test_no_pass_needs_another(monkeypatch, skipped):
+    monkeypatch.setenv("TINYTF_PASSES", f"verify,no-{skipped}")
+    x, feeds = fed(2, 5, 3, declared=[2, 5, 3])
+    tf.set_random_seed(1)
+    states, _ = tf.nn.dynamic_rnn(tf.nn.rnn_cell.LSTMCell(4), x, dtype=tf.float32)
+    assert optimised(tf.nn.relu(states @ sample(4, 2) * 2), feeds)

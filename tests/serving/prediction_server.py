@@ -1,24 +1,46 @@
-"""A PredictionService made from TensorFlow Serving's own stubs, with a few toy models.
+"""A PredictionService with a few toy models, on TensorFlow Serving's own stubs if it has them.
 
 Takes the paths of a TLS key and certificate, prints its plain and TLS ports, and serves until its
 standard input closes.
 """
 
+import importlib.util
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
-import tensorflow as tf
-from tensorflow_serving.apis import (
-    get_model_metadata_pb2,
-    predict_pb2,
-    prediction_service_pb2_grpc as service,
-)
+
+if importlib.util.find_spec("tensorflow_serving"):
+    import tensorflow as tf
+    from tensorflow_serving.apis import get_model_metadata_pb2, predict_pb2
+    from tensorflow_serving.apis.prediction_service_pb2_grpc import (
+        add_PredictionServiceServicer_to_server as add_service,
+    )
+else:
+    import serving_schema
+
+    import tinytf as tf
+
+    get_model_metadata_pb2 = predict_pb2 = messages = serving_schema.classes()
+
+    def add_service(models, server):
+        handlers = {
+            method: grpc.unary_unary_rpc_method_handler(
+                getattr(models, method),
+                getattr(messages, f"{method}Request").FromString,
+                getattr(messages, f"{method}Response").SerializeToString,
+            )
+            for method in ("Predict", "GetModelMetadata")
+        }
+        service = "tensorflow.serving.PredictionService"
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
 
 
-class Models(service.PredictionServiceServicer):
+class Models:
+    Classify = Regress = MultiInference = None
+
     def Predict(self, request, context):
         spec = request.model_spec
         outputs = {name: tf.make_ndarray(tensor) for name, tensor in request.inputs.items()}
@@ -57,7 +79,7 @@ class Models(service.PredictionServiceServicer):
 if __name__ == "__main__":
     key, certificate = (Path(path).read_bytes() for path in sys.argv[1:])
     server = grpc.server(ThreadPoolExecutor(4), options=[("grpc.max_receive_message_length", -1)])
-    service.add_PredictionServiceServicer_to_server(Models(), server)
+    add_service(Models(), server)
     plain = server.add_insecure_port("127.0.0.1:0")
     tls = server.add_secure_port("127.0.0.1:0", grpc.ssl_server_credentials([(key, certificate)]))
     server.start()

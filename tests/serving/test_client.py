@@ -1,4 +1,3 @@
-import importlib.util
 import pickle
 import shutil
 import socket
@@ -23,8 +22,8 @@ def connect(address, **arguments):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    if not importlib.util.find_spec("tensorflow_serving") or not shutil.which("openssl"):
-        pytest.skip("needs tensorflow-serving-api and openssl")
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
     folder = tmp_path_factory.mktemp("tls")
     key, certificate = folder / "key.pem", folder / "ca.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"

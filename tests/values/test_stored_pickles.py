@@ -1,42 +1,61 @@
-"""Pickles that a release wrote. They name modules, so a class that moves must keep its old path."""
+"""Pickles name stable modules, and those of format 1 still load."""
 
 import pickle
+import pickletools
+import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tinytf as tf
 
-
-@pytest.fixture
-def stored():
-    return pickle.loads((Path(__file__).parent / "stored/release_1.pickle").read_bytes())
+STORED = Path(__file__).parent / "stored"
 
 
-def test_a_graph_keeps_its_variables_collections_and_functions(stored):
-    with tf.Session(graph=stored["graph"]) as session:
-        session.run(tf.global_variables_initializer())
-        fetches = [*tf.get_collection("outputs"), "negated:0"]
-        assert [value.tolist() for value in session.run(fetches, {"x:0": [5]})] == [[13], [-5]]
-        with tf.variable_scope("", reuse=True):
-            assert tf.get_variable("legacy") is tf.global_variables()[0]
+def test_a_graph_and_all_in_it_name_one_module():
+    with tf.variable_scope("layer"):
+        x = tf.get_variable("w", [2]) + tf.get_variable("b", [], use_resource=True)
+    tf.add_to_collection("kept", tf.SparseTensor([[0]], [1], [2]))
+    tf.add_to_collection("kept", tf.train.Saver())
+    parts = [x, x.op, tf.py_func(np.square, [x], tf.float32), tf.GraphDef(), tf.DeviceSpec(job="a")]
+    operations = pickletools.genops(pickle.dumps(parts, protocol=3))
+    modules = {argument.split()[0] for code, argument, _ in operations if code.name == "GLOBAL"}
+    ours = {module for module in modules if module.startswith("tinytf")}
+    assert ours - {"tinytf.dtypes", "tinytf.tensor_shape"} == {"tinytf._pickles"}
 
 
-def test_types_and_shapes(stored):
-    assert stored["dtypes"] == [tf.float32, tf.string, tf.as_dtype("float32_ref")]
-    assert (stored["shape"].as_list(), stored["unknown"].rank) == ([None, 3], None)
-    assert stored["dimension"].value == 7
-    assert stored["spec"] == tf.TensorSpec([2], tf.int8)
-    assert stored["device"].to_string() == "/job:a/device:CPU:1"
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_variables_come_back_with_their_graph(protocol):
+    w = tf.Variable([3.0], use_resource=True)
+    graph, copy = pickle.loads(pickle.dumps((w.graph, w), protocol))
+    assert graph.get_collection("variables")[0] is copy
+    session = tf.Session(graph=graph)
+    session.run(copy.initializer)
+    assert session.run(copy * 2) == [6]
 
 
-def test_messages_and_errors(stored):
-    assert stored["message"] == tf.NodeDef(name="n", op="NoOp")
-    assert stored["nested_message"] == tf.Summary.Value(tag="loss", simple_value=0.5)
-    assert tf.make_ndarray(stored["tensor_proto"]).tolist() == [1, 2]
-    error = stored["error"]
-    assert (type(error), str(error), error.node_def.name) == (tf.errors.NotFoundError, "gone", "n")
-
-
-def test_fetched_values(stored):
-    assert (stored["sparse"].values, stored["state"].h) == ([4], 2)
+@pytest.mark.parametrize(
+    ("kind", "check"),
+    [
+        (
+            "graph",
+            "graph, y, saver = loaded; z = y + 1; import tinytf as tf; s = tf.Session(graph=graph);"
+            "s.run([v.initializer for v in graph.get_collection('variables')]);"
+            "assert s.run(z).tolist() == [17, 26]; saver.save(s, 'saved')",
+        ),
+        ("messages", "assert loaded[0].node[0].name == 'x' and loaded[1].dim[0].size == 3"),
+        (
+            "values",
+            "tensor, variable, spec, device, sparse, relu = loaded; import tinytf as tf;"
+            "tf.enable_eager_execution();"
+            "assert relu(tensor * variable).numpy().tolist() == [0, 6];"
+            "assert (spec.shape, device.job, sparse.values) == ([2], 'a', [1])",
+        ),
+    ],
+)
+def test_the_first_format_loads_in_a_fresh_process(kind, check, tmp_path):
+    source = f"import pickle, sys; loaded = pickle.load(open(sys.argv[1], 'rb')); {check}"
+    path = STORED / f"{kind}_format_1.pickle"
+    subprocess.run([sys.executable, "-c", source, path], check=True, cwd=tmp_path)

@@ -89,7 +89,7 @@ class _Total:
 
 def _add(totals: dict[str, _Total], rows: Iterable[Any], column: int) -> None:
     for row in rows:
-        _, op, _, seconds, flops, shape = row
+        _, op, _, seconds, flops, shape, _ = row
         total = totals.setdefault(row[column], _Total(op, shape))
         total.calls += 1
         total.seconds += seconds
@@ -115,7 +115,7 @@ def _write_trace(path: str, rows: list[Any]) -> None:
     events = [
         {"name": name, "cat": op, "ph": "X", "ts": 1e6 * start, "dur": 1e6 * seconds}
         | {"pid": 0, "tid": 0, "args": {"op": op, "shape": shape, "flops": flops}}
-        for name, op, start, seconds, flops, shape in rows
+        for name, op, start, seconds, flops, shape, _ in rows
     ]
     with replacing(path) as file:
         file.write(json.dumps({"traceEvents": events}).encode())
@@ -132,12 +132,16 @@ def main(arguments: argparse.Namespace) -> None:
     except UsageError as error:
         hint = f" (random inputs: {random}; change them with --shape or --input)" if random else ""
         raise UsageError(f"{error}{hint}") from error
-    binding, runs = signature._binding(inputs), arguments.runs
-    seconds = statistics.median(timeit.repeat(lambda: binding.run(inputs), number=1, repeat=runs))
+    function, runs = signature._function(inputs), arguments.runs
+    seconds = statistics.median(
+        timeit.repeat(lambda: function.call_by_key(inputs), number=1, repeat=runs)
+    )
     steps: dict[str, _Total] = {}
     ops: dict[str, _Total] = {}
     for _ in range(runs):
-        rows = binding.profile(inputs)
+        _, rows = function.run(
+            [inputs[port.key] for port in signature._inputs if port.key in inputs], 0, True
+        )
         _add(steps, rows, column=0)
         _add(ops, rows, column=1)
     if arguments.trace is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tinytf._framework.composite import (
+from tinytf._core.composite import (
     IndexedSlices,
     IndexedSlicesValue,
     SparseTensor,

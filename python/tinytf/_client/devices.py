@@ -5,9 +5,8 @@ from __future__ import annotations
 import operator
 from typing import Any, NamedTuple, NoReturn
 
-from tinytf import _native
-from tinytf._client.placement import defaults
-from tinytf._framework.device_spec import DeviceSpec
+from tinytf import _modes, _native
+from tinytf._values.device_spec import DeviceSpec
 
 
 class PhysicalDevice(NamedTuple):
@@ -79,42 +78,42 @@ def set_memory_growth(device: PhysicalDevice, enable: bool) -> NoReturn:
 
 def get_soft_device_placement() -> bool:
     """Whether sessions without a config run a node elsewhere if its device is absent."""
-    return defaults.allow_soft_placement
+    return _modes.allow_soft_placement
 
 
 def set_soft_device_placement(enabled: bool) -> None:
     """Set `allow_soft_placement` for later sessions without a config."""
-    defaults.allow_soft_placement = bool(enabled)
+    _modes.allow_soft_placement = bool(enabled)
 
 
 def get_log_device_placement() -> bool:
     """Whether sessions without a config print each node's device."""
-    return defaults.log_device_placement
+    return _modes.log_device_placement
 
 
 def set_log_device_placement(enabled: bool) -> None:
     """Set `log_device_placement` for later sessions without a config."""
-    defaults.log_device_placement = bool(enabled)
+    _modes.log_device_placement = bool(enabled)
 
 
 def get_intra_op_parallelism_threads() -> int:
     """The threads that one op may use in sessions without a config; 0 for all."""
-    return defaults.intra_op_parallelism_threads
+    return _modes.intra_op_parallelism_threads
 
 
 def set_intra_op_parallelism_threads(num_threads: int) -> None:
     """Limit the threads that one op may use in later sessions without a config."""
-    defaults.intra_op_parallelism_threads = operator.index(num_threads)
+    _modes.intra_op_parallelism_threads = operator.index(num_threads)
 
 
 def get_inter_op_parallelism_threads() -> int:
     """The most ops that one run may execute at once; 0 for no limit."""
-    return defaults.inter_op_parallelism_threads
+    return _modes.inter_op_parallelism_threads
 
 
 def set_inter_op_parallelism_threads(num_threads: int) -> None:
     """Limit the ops that one run executes at once. It executes one, which meets any limit."""
-    defaults.inter_op_parallelism_threads = operator.index(num_threads)
+    _modes.inter_op_parallelism_threads = operator.index(num_threads)
 
 
 def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:

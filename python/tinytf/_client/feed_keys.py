@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tinytf._client.conversions import conversion_for
-from tinytf._framework.graph import Graph
-from tinytf._framework.tensor import Tensor
+from tinytf._core.graph import Graph
+from tinytf._core.tensor import Tensor
 
 
 def expand(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from tinytf._client.conversions import conversion_for
-from tinytf._framework.graph import Graph
-from tinytf._framework.operation import Operation
-from tinytf._framework.tensor import Tensor
+from tinytf._core.graph import Graph
+from tinytf._core.operation import Operation
+from tinytf._core.tensor import Tensor
 from tinytf.errors import InaccessibleTensorError
 
 

@@ -6,61 +6,28 @@ import contextlib
 import contextvars
 import functools
 import weakref
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NoReturn, cast
 
-from tinytf import _native, errors
+from tinytf import _modes, _native, dtypes, errors, protos
 from tinytf._client import feed_keys, placement
 from tinytf._client.conversions import conversion_for
-from tinytf._client.feeds import FeedConverter
 from tinytf._client.fetch_mappers import Fetches, NotNative
-from tinytf._framework import defaults
-from tinytf._framework.device_spec import CPU
-from tinytf._framework.graph import Graph
-from tinytf._framework.scopes import get_default_graph
-from tinytf._framework.tensor import Tensor
+from tinytf._core import defaults
+from tinytf._core.graph import Graph
+from tinytf._core.operation import Operation
+from tinytf._core.scopes import get_default_graph
+from tinytf._core.tensor import Tensor
+from tinytf._core.tracing import converter_for
+from tinytf._values.device_spec import CPU, DeviceAttributes
 
 
-class _Call:
-    """Fetches and fed tensors, planned once."""
-
-    def __init__(self, native: _native.Session, fetches: Fetches, fed: Iterable[Tensor]) -> None:
-        self.fetches = fetches
-        positions = {tensor: position for position, tensor in enumerate(fed)}
-        self.converters = [
-            FeedConverter(tensor.name, tensor.dtype, tensor._sizes()) for tensor in positions
-        ]
-        # A fed string tensor comes back as it was given, str or bytes.
-        self.echoes = [
-            (result, positions[tensor])
-            for tensor, result in fetches.tensors.items()
-            if tensor in positions and tensor.dtype.name == "string"
-        ]
-        self.plan = native.prepare(
-            [tensor._endpoint for tensor in positions],
-            self.converters,
-            [tensor._endpoint for tensor in fetches.tensors],
-            [operation._id for operation in fetches.operations],
-        )
-
-    def run(
-        self, native: _native.Session, values: Sequence[Any], options: Any, run_metadata: Any
-    ) -> Any:
-        timeout_ms = 0 if options is None else options.timeout_in_ms
-        is_traced = run_metadata is not None and options is not None and options.trace_level > 0
-        results, timings = native.run(self.plan, values, timeout_ms, is_traced)
-        for result, feed in self.echoes:
-            results[result] = self.converters[feed](values[feed])[0]
-        if is_traced:
-            _record_timings(run_metadata, timings)
-        return self.fetches.mapper.build(results)
-
-
-def _record_timings(run_metadata: Any, timings: list[Any]) -> None:
-    run_metadata.Clear()
-    device = run_metadata.step_stats.dev_stats.add(device=CPU)
-    for name, op_type, start, duration, *_ in timings:
-        device.node_stats.add(
+def _record_timings(metadata: protos.RunMetadata, rows: list[_native._ProfileRow]) -> None:
+    metadata.Clear()
+    add = functools.cache(lambda device: metadata.step_stats.dev_stats.add(device=device))
+    add(min((row[-1] for row in rows), default=CPU))
+    for name, op_type, start, duration, _, _, device in rows:
+        add(device).node_stats.add(
             node_name=name,
             all_start_micros=round(start * 1e6),
             op_end_rel_micros=round(duration * 1e6),
@@ -69,7 +36,7 @@ def _record_timings(run_metadata: Any, timings: list[Any]) -> None:
         )
 
 
-def _wants_passes(config: Any) -> bool:
+def _wants_passes(config: protos.ConfigProto) -> bool:
     options = config.graph_options
     is_level_zero = options.optimizer_options.opt_level == options.optimizer_options.L0
     return not (is_level_zero or options.rewrite_options.disable_meta_optimizer)
@@ -107,7 +74,10 @@ class Session:
     """
 
     def __init__(
-        self, target: str | bytes = "", graph: Graph | None = None, config: Any = None
+        self,
+        target: str | bytes = "",
+        graph: Graph | None = None,
+        config: protos.ConfigProto | None = None,
     ) -> None:
         if not isinstance(target, (str, bytes, type(None))):
             raise TypeError(
@@ -127,9 +97,12 @@ class Session:
         self._entered: list[contextlib.ExitStack] = []
         # Where each dataset iterator is, by its string handle.
         self._iterator_positions: dict[bytes, Any] = {}
-        self._native: Any = _native.Session(
+        # The functions that datasets have called.
+        self._functions: dict[object, _native.Function] = {}
+        self._native = _native.Session(
             self._graph._native,
-            threads=max((config or placement.defaults).intra_op_parallelism_threads, 0),
+            self._placement.registry,
+            threads=max((config or _modes).intra_op_parallelism_threads, 0),
             optimize=config is None or _wants_passes(config),
             timeout_ms=0 if config is None else config.operation_timeout_in_ms,
             host=functools.partial(_call_python, weakref.ref(self)),
@@ -141,7 +114,7 @@ class Session:
         return self._graph
 
     @property
-    def graph_def(self) -> Any:
+    def graph_def(self) -> protos.GraphDef:
         """The graph as a `GraphDef`."""
         add_shapes = self._config is not None and self._config.graph_options.infer_shapes
         return self._graph.as_graph_def(add_shapes=add_shapes)
@@ -156,7 +129,11 @@ class Session:
         return isinstance(self._native, _Closed)
 
     def run(
-        self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None
+        self,
+        fetches: Any,
+        feed_dict: Any = None,
+        options: protos.RunOptions | None = None,
+        run_metadata: protos.RunMetadata | None = None,
     ) -> Any:
         """Compute `fetches`, and return their values in the same structure.
 
@@ -178,28 +155,59 @@ class Session:
         if id is not None and error.op is None:
             error.op = self._graph._operation(id)
 
-    def _plan(self, fetches: Any, fed: Iterable[Tensor]) -> _Call:
-        native, found = self._native, Fetches(self._graph, fetches)
-        self._placement.place(found, fed)
-        return _Call(native, found, fed)
+    def _function(
+        self,
+        parameters: Collection[Tensor],
+        results: Collection[Tensor],
+        effects: Collection[Operation] = (),
+    ) -> _native.Function:
+        """The part of the graph that computes `results` from `parameters`."""
+        native = self._native
+        self._placement.place(results, effects, parameters)
+        return native.function(
+            [tensor._endpoint for tensor in parameters],
+            [*map(converter_for, parameters)],
+            [tensor._endpoint for tensor in results],
+            [operation._id for operation in effects],
+        )
 
-    def _plan_and_run(self, fetches: Any, feed_dict: Any, options: Any, run_metadata: Any) -> Any:
+    def _plan_and_run(
+        self,
+        fetches: Any,
+        feed_dict: Any,
+        options: protos.RunOptions | None,
+        metadata: protos.RunMetadata | None,
+    ) -> Any:
+        native = self._native
         if self._graph.version == 0:
             raise RuntimeError(
                 "The Session graph is empty. Add operations to the graph before calling run()."
             )
         values = feed_keys.flatten(self._graph, {} if feed_dict is None else feed_dict)
-        call = self._plan(fetches, values)
+        found = Fetches(self._graph, fetches)
+        function = self._function(values, found.tensors, found.operations)
+        # A fed string tensor comes back as it was given, str or bytes.
+        echoes = [
+            tensor for tensor in found.tensors if tensor in values and tensor.dtype is dtypes.string
+        ]
         if feed_dict is None or (type(feed_dict) is dict and len(feed_dict) == len(values)):
             keys = feed_dict or ()
-            if not call.echoes and not any(
+            if not echoes and not any(
                 isinstance(key, tuple) or conversion_for(key) for key in keys
             ):
                 with contextlib.suppress(NotNative):
-                    self._native.remember(
-                        fetches, feed_dict, call.plan, call.fetches.mapper.template()
-                    )
-        return call.run(self._native, list(values.values()), options, run_metadata)
+                    native.remember(fetches, feed_dict, function, found.mapper.template())
+        timeout_ms, level = (
+            (0, 0) if options is None else (options.timeout_in_ms, options.trace_level)
+        )
+        results, rows = function.run(
+            [*values.values()], timeout_ms, level > 0 and metadata is not None
+        )
+        for tensor in echoes:
+            results[found.tensors[tensor]] = converter_for(tensor)(values[tensor])[0]
+        if level > 0 and metadata is not None:
+            _record_timings(metadata, rows)
+        return found.mapper.build(results)
 
     def make_callable(
         self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
@@ -220,7 +228,7 @@ class Session:
 
         return run_with_options if accept_options else lambda *values: run_with_options(*values)
 
-    def list_devices(self) -> list[Any]:
+    def list_devices(self) -> list[DeviceAttributes]:
         """The devices, each with `name`, `device_type`, `memory_limit_bytes` and `incarnation`."""
         if self._closed:
             raise RuntimeError("Attempted to use a closed Session.")
@@ -232,10 +240,11 @@ class Session:
 
     def close(self) -> None:
         """Free the variables and plans, and cancel runs in progress."""
-        native, self._native = self._native, _Closed()
+        native, self._native = self._native, cast(_native.Session, _Closed())
         if not isinstance(native, _Closed):
             native.close()
             self._iterator_positions.clear()
+            self._functions.clear()
 
     def __enter__(self) -> Session:
         contexts = contextlib.ExitStack()
@@ -248,7 +257,7 @@ class Session:
         self._entered.pop().close()
         self.close()
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> NoReturn:
         raise TypeError("A Session cannot be pickled: send its Graph, or a Model from tinytf.load")
 
 
@@ -256,7 +265,10 @@ class InteractiveSession(Session):
     """A session that is the default from its creation until `close`."""
 
     def __init__(
-        self, target: str | bytes = "", graph: Graph | None = None, config: Any = None
+        self,
+        target: str | bytes = "",
+        graph: Graph | None = None,
+        config: protos.ConfigProto | None = None,
     ) -> None:
         super().__init__(target, graph, config)
         # A mistyped device in one line should not spoil the graph for good.

@@ -1,7 +1,10 @@
 """`contrib.rnn`: the cells, and the functions that unroll them."""
 
-from tinytf._layers.rnn import (
-    static_bidirectional_rnn as static_bidirectional_rnn,
-    static_rnn as static_rnn,
-)
-from tinytf.nn.rnn_cell import *
+from tinytf._names import export as _export
+
+_NAMES = """
+_layers.rnn: static_bidirectional_rnn static_rnn
+_layers.rnn_cells: BasicLSTMCell BasicRNNCell GRUCell LSTMCell LSTMStateTuple MultiRNNCell RNNCell
+_layers.rnn_wrappers: DeviceWrapper DropoutWrapper ResidualWrapper
+"""
+_export(globals(), _NAMES)

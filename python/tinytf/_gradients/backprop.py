@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from tinytf import dtypes
-from tinytf._framework.composite import IndexedSlices
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf._core.composite import IndexedSlices
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._gradients import frames, registry
 from tinytf._gradients.loops import Loop
 from tinytf._gradients.values import is_differentiable, total

@@ -7,14 +7,15 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tinytf import nest, raw_ops
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.scopes import executing_eagerly, graph_of
-from tinytf._framework.tensor import Tensor
+from tinytf import nest
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import context_of, executing_eagerly
+from tinytf._core.tensor import Tensor
 from tinytf._gradients.registry import with_zeros
 from tinytf._gradients.tape import new_recording
 from tinytf._gradients.values import is_differentiable
-from tinytf._ops.variables import Variable
+from tinytf._state.variables import Variable
 
 
 def _variables_between(
@@ -69,7 +70,7 @@ def _call(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> An
         return [*[None] * len(results), *nest.flatten(input_grads), *variable_grads]
 
     inputs = [*results, *arguments, *(variable.value() for variable in variables)]
-    with graph_of(inputs)._scoped(gradient_overrides={"IdentityN": with_zeros(gradient)}):
+    with context_of(inputs)._scoped(gradient_overrides={"IdentityN": with_zeros(gradient)}):
         outputs = raw_ops.IdentityN(input=inputs)
     return nest.pack_sequence_as(result, outputs[: len(results)])
 

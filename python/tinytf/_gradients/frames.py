@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tinytf._framework.operation import Operation
-from tinytf._framework.tensor import Tensor
+from tinytf._core.operation import Operation
+from tinytf._core.tensor import Tensor
 
 # A predicate, and the port of a `Switch` on it that is live.
 Guard = tuple[Tensor, int]

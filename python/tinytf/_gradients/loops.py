@@ -10,16 +10,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import IndexedSlices
-from tinytf._framework.conversion import constant, constant_of
-from tinytf._framework.operation import Operation
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.composite import IndexedSlices
+from tinytf._core.conversion import constant, constant_of
+from tinytf._core.operation import Operation
+from tinytf._core.tensor import Tensor
+from tinytf._flow.contexts import LoopContext, LoopVariable, wire
+from tinytf._flow.tensor_array import TensorArray
 from tinytf._gradients import frames
 from tinytf._gradients.values import dense, total, value_shape, zeros_for
 from tinytf._ops import array_ops
-from tinytf._ops.flow_contexts import LoopContext, LoopVariable, wire
-from tinytf._ops.tensor_array import TensorArray
 from tinytf.tensor_shape import TensorShape
 
 if TYPE_CHECKING:

@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tinytf import dtypes
-from tinytf._framework.composite import IndexedSlices
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.scopes import get_default_graph, name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf._core.composite import IndexedSlices
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import current_context, name_scope
+from tinytf._core.tensor import Tensor
+from tinytf._flow.functional import map_fn
 from tinytf._gradients.backprop import Backprop, current_source
 from tinytf._gradients.values import dense, is_differentiable, zeros_for
 from tinytf._ops import array_ops
-from tinytf._ops.functional import map_fn
-from tinytf._ops.variables import Variable
+from tinytf._state.variables import Variable
 
 
 class UnconnectedGradients(enum.Enum):
@@ -108,7 +108,7 @@ def gradients(
     constants. Updates of variables already run as late as they can, so `gate_gradients` changes
     nothing, and neither do `colocate_gradients_with_ops` and `aggregation_method`.
     """
-    if get_default_graph()._is_eager:
+    if current_context()._is_eager:
         raise RuntimeError("tf.gradients needs a graph: with eager execution, use tf.GradientTape")
     ys, xs = _as_list(ys), _as_list(xs)
     if any(item is None for item in ys + xs):
@@ -119,7 +119,7 @@ def gradients(
         stops = {
             source_tensor(t).op for t in _as_list([] if stop_gradients is None else stop_gradients)
         }
-        context = get_default_graph()._state.control_flow_context
+        context = current_context()._state.control_flow_context
         for tensor in results + sources:
             tensor.op._check_usable_in(context)
         grads = differentiate(

@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tinytf import nest
-from tinytf._framework.composite import IndexedSlices, SparseTensor
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.graph import Graph
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import get_default_graph, name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf._core.composite import IndexedSlices, SparseTensor
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.graph import Graph
+from tinytf._core.recording import Recording
+from tinytf._core.scopes import current_context, name_scope
+from tinytf._core.tensor import Tensor
+from tinytf._flow.functional import map_fn
 from tinytf._gradients.backprop import Backprop
 from tinytf._gradients.symbolic import (
     UnconnectedGradients,
@@ -25,8 +26,8 @@ from tinytf._gradients.symbolic import (
 )
 from tinytf._gradients.values import dense
 from tinytf._ops import array_ops
-from tinytf._ops.functional import map_fn
-from tinytf._ops.variables import Variable
+from tinytf._state.variables import Variable
+from tinytf._values.operand import Operand
 
 _eager_passes = itertools.count()
 
@@ -85,8 +86,8 @@ class _GraphRecording:
 
 def new_recording() -> Any:
     """A recording of the default graph's operations, or of eager ones."""
-    graph: Any = get_default_graph()
-    return graph._new_recording() if graph._is_eager else _GraphRecording(graph)
+    context = current_context()
+    return _GraphRecording(context) if isinstance(context, Graph) else Recording(context)
 
 
 def _values_of(leaf: Any) -> Any:
@@ -230,7 +231,7 @@ class GradientTape:
         wanted = [tensor for tensor in tensors if tensor in traced]
         with name_scope(None, "gradient_tape", results) as scope:
             # Eager scopes are not unique, but each pass needs its own gradients of tensor arrays.
-            source = f"{scope}{next(_eager_passes)}" if get_default_graph()._is_eager else scope
+            source = f"{scope}{next(_eager_passes)}" if current_context()._is_eager else scope
             grads = differentiate(results, seeds, wanted, producer, source)
             found = dict(zip(wanted, grads, strict=True))
             grads = fill_unconnected(list(map(found.get, tensors)), leaves, unconnected_gradients)

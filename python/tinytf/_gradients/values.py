@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import IndexedSlices
-from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.composite import IndexedSlices
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
 
 _DIFFERENTIABLE = frozenset(

@@ -9,19 +9,22 @@ from typing import Any
 import numpy as np
 
 from tinytf import dtypes, nest
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import (
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import (
     add_to_collection,
+    context_of,
+    current_context,
     executing_eagerly,
     get_default_graph,
-    graph_of,
     init_scope,
     name_scope,
 )
-from tinytf._framework.tracking import Trackable, resume_restores
-from tinytf._ops import activations, array_ops, initializers, math_ops
-from tinytf._ops.variable_scope import VariableScope, get_variable, variable_scope
+from tinytf._core.tracking import Trackable, resume_restores
+from tinytf._nn import activations
+from tinytf._ops import array_ops, math_ops
+from tinytf._state import initializers
+from tinytf._state.variable_scope import VariableScope, get_variable, variable_scope
 from tinytf.tensor_shape import TensorShape
 
 _INITIALIZERS: dict[str, Any] = {
@@ -80,7 +83,7 @@ def snake_case(name: str) -> str:
 def _numbered(base_name: str) -> str:
     """`base_name` with the count of the graph's unnamed layers of that kind."""
     # Not a string, so that a meta graph leaves the collection out.
-    earlier = get_default_graph().get_collection_ref(("__layer_names", base_name))
+    earlier = current_context().get_collection_ref(("__layer_names", base_name))
     earlier.append(base_name)
     return f"{base_name}_{len(earlier)}"
 
@@ -260,7 +263,7 @@ class Layer(Trackable):
 
     def __call__(self, inputs: Any, *args: Any, scope: Any = None, **kwargs: Any) -> Any:
         leaves = nest.flatten(inputs)
-        with graph_of(leaves).as_default():
+        with context_of(leaves).as_default():
             self._claim_scope(scope)
             with self._in_scope(), name_scope(self._scope.original_name_scope):
                 plain = (np.ndarray, int, float)

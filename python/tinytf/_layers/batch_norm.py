@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.tensor import Tensor
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.tensor import Tensor
 from tinytf._layers.base import Layer, size_at
 from tinytf._layers.core import by_mode
-from tinytf._ops import array_ops, math_ops, normalization
+from tinytf._nn import normalization
+from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, positive_axis
-from tinytf._ops.state_ops import assign_sub
+from tinytf._state.state_ops import assign_sub
+from tinytf._values.operand import Operand
 from tinytf.tensor_shape import TensorShape
 
 

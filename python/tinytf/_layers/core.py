@@ -8,13 +8,15 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.operand import Operand
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.tensor import Tensor
+from tinytf._flow.conditionals import cond
 from tinytf._layers.base import Layer, activation_of, size_at
-from tinytf._ops import activations, array_ops, math_ops, random_ops
+from tinytf._nn import activations
+from tinytf._ops import array_ops, math_ops, random_ops
 from tinytf._ops.arguments import Name, rank_of
-from tinytf._ops.conditionals import cond
+from tinytf._values.operand import Operand
 from tinytf.tensor_shape import TensorShape
 
 

@@ -6,17 +6,18 @@ from collections.abc import Callable
 from typing import Any
 
 from tinytf import dtypes
-from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import (
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import (
     add_to_collection,
     executing_eagerly,
     get_collection,
     name_scope,
 )
-from tinytf._framework.tensor import Tensor
+from tinytf._core.tensor import Tensor
 from tinytf._layers.weights import broadcast_weights, without_last_one
-from tinytf._ops import activations, array_ops, cross_entropy, math_ops
+from tinytf._nn import activations, cross_entropy
+from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, either, rank_of
 
 

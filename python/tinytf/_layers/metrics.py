@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 
 from tinytf import dtypes
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import add_to_collections, executing_eagerly
-from tinytf._framework.tensor import Tensor
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import add_to_collections, executing_eagerly
+from tinytf._core.tensor import Tensor
 from tinytf._layers.weights import broadcast_weights, without_last_one
 from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, rank_of
 from tinytf._ops.control_flow import Assert, with_dependencies
-from tinytf._ops.state_ops import assign_add
-from tinytf._ops.variable_scope import variable_scope
-from tinytf._ops.variables import Variable
+from tinytf._state.state_ops import assign_add
+from tinytf._state.variable_scope import variable_scope
+from tinytf._state.variables import Variable
 
 Metric = tuple[Tensor, Tensor]
 _COUNTS = ("true_positives", "false_negatives", "true_negatives", "false_positives")

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tinytf import nest
-from tinytf._framework import scopes
-from tinytf._framework.tracking import Trackable
+from tinytf._core import scopes
+from tinytf._core.tracking import Trackable
 from tinytf._layers.base import Layer, snake_case
-from tinytf._ops.variables import Variable
+from tinytf._state.variables import Variable
 
 
 class Module(Trackable):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from tinytf import dtypes, nest
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.tensor import Tensor
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.tensor import Tensor
+from tinytf._flow.loops import while_loop
+from tinytf._flow.tensor_array import TensorArray
 from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import rank_of
-from tinytf._ops.loops import while_loop
-from tinytf._ops.tensor_array import TensorArray
-from tinytf._ops.variable_scope import variable_scope
+from tinytf._state.variable_scope import variable_scope
 from tinytf.tensor_shape import TensorShape
 
 

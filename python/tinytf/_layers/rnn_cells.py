@@ -6,14 +6,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tinytf import dtypes, nest
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._layers.base import Layer, activation_of, size_at
-from tinytf._ops import array_ops, initializers, math_ops
-from tinytf._ops.activations import bias_add
+from tinytf._nn.activations import bias_add
+from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name
 from tinytf._ops.clipping import clip_by_value
-from tinytf._ops.variable_scope import stored_variables, variable_scope
+from tinytf._state import initializers
+from tinytf._state.variable_scope import stored_variables, variable_scope
 from tinytf.tensor_shape import TensorShape
 
 

@@ -6,8 +6,8 @@ import hashlib
 from typing import Any
 
 from tinytf import nest
-from tinytf._framework.scopes import get_default_graph
-from tinytf._framework.tensor import Tensor
+from tinytf._core.scopes import current_context
+from tinytf._core.tensor import Tensor
 from tinytf._layers.rnn_cells import LSTMStateTuple, RNNCell
 from tinytf._ops import math_ops
 from tinytf._ops.random_ops import dropout, uniform
@@ -55,7 +55,7 @@ class DeviceWrapper(_Wrapper):
         self._device = device
 
     def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:  # type: ignore[override]
-        with get_default_graph().device(self._device):
+        with current_context().device(self._device):
             return self.wrapped_cell(inputs, state, scope=scope)
 
 

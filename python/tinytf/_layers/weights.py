@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tinytf._framework.tensor import Tensor
+from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops
 from tinytf._ops.arguments import rank_of
 from tinytf._ops.checks import assert_rank_in

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf._framework.tensor import Tensor
+from tinytf._core.tensor import Tensor
 from tinytf._layers.base import Layer, activation_of, size_at
 from tinytf._layers.core import as_function, is_first
-from tinytf._ops import activations, array_ops, convolution
+from tinytf._nn import activations, convolution
+from tinytf._nn.pooling import pool_windows
+from tinytf._ops import array_ops
 from tinytf._ops.arguments import Name
-from tinytf._ops.pooling import pool_windows
 from tinytf.tensor_shape import TensorShape
 
 

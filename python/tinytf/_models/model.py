@@ -8,20 +8,19 @@ import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tinytf import _native, errors
+from tinytf import _native, _pickles, errors
 from tinytf._models.names import DEFAULT_SIGNATURE
 from tinytf._models.paths import model_path
 from tinytf._models.signature import Signature, Signatures
 from tinytf._models.tags import meta_graph_index
+from tinytf._values import python_functions
 
 _PERMISSIONS = ("read", "write", "python")
 _Names = str | Iterable[str] | None
 
 
 def _call_python(token: str, arrays: list[Any]) -> list[_native.Value]:
-    from tinytf._framework.scopes import get_default_graph
-
-    function = get_default_graph()._python_functions.get(token)
+    function = python_functions.find(token)
     if function is None:
         raise errors.NotFoundError(
             None,
@@ -89,9 +88,10 @@ class Model:
         return f"<tinytf.Model from {self._source!r}\n{''.join(lines)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from tinytf._models.pickling import reduce_model
-
-        return reduce_model(self)
+        # A model that changes its own state has no identity.
+        identity = None if self._native.changes_state() else self._identity
+        parts = self._native.snapshot(), identity, self._source, *self._settings
+        return _pickles.restore, ("model", *parts)
 
 
 def _names(value: _Names, argument: str) -> list[str] | None:

@@ -1,7 +1,4 @@
-"""Sending a model to other processes.
-
-Stored pickles name `restore_model` and pass its arguments, so neither may change.
-"""
+"""Unpickling a model. Stored pickles pass the arguments of `restore_model`, so those stay."""
 
 from __future__ import annotations
 
@@ -29,12 +26,6 @@ class _Cache:
 
 
 _cache = _Cache()
-
-
-def reduce_model(model: Model) -> tuple[Any, ...]:
-    """What `Model.__reduce__` returns. A model that changes its own state has no identity."""
-    identity = None if model._native.changes_state() else model._identity
-    return restore_model, (model._native.snapshot(), identity, model._source, *model._settings)
 
 
 def restore_model(snapshot: bytes, identity: bytes | None, source: str, *options: Any) -> Model:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import functools
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from tinytf import _native, dtypes
 from tinytf._models.names import SPARSE_PARTS
 from tinytf._spelling import did_you_mean
-
-if TYPE_CHECKING:
-    from tinytf.tensor_shape import TensorShape
+from tinytf._values.feeds import FeedConverter
+from tinytf.tensor_shape import TensorShape
 
 
 class TensorSpec(NamedTuple):
@@ -43,20 +42,11 @@ class Port(NamedTuple):
         sizes = ["..."] if self.sizes is None else ["?" if n is None else n for n in self.sizes]
         return f"{self.dtype.name}[{', '.join(map(str, sizes))}]"
 
-    def converter(self) -> Callable[[Any], Any]:
-        @functools.cache
-        def make() -> Callable[[Any], Any]:
-            # Arrays of the right dtype never get here, and so never pay for this import.
-            from tinytf._client.feeds import FeedConverter
-
-            return FeedConverter(self.key, self.dtype, self.checked_sizes)
-
-        return lambda value: make()(value)
+    def converter(self) -> FeedConverter:
+        return FeedConverter(self.key, self.dtype, self.checked_sizes)
 
 
 def _specs(ports: list[Port]) -> dict[str, TensorSpec]:
-    from tinytf.tensor_shape import TensorShape
-
     return {
         port.key: TensorSpec(port.tensor, port.dtype, TensorShape(port.sizes)) for port in ports
     }
@@ -73,7 +63,7 @@ class Signature:
         self.name = name
         self._model = model
         self._inputs, self._outputs = ([Port(*row) for row in rows] for rows in model.ports(name))
-        self._bindings: dict[frozenset[str], _native.Binding] = {}
+        self._functions: dict[frozenset[str], _native.Function] = {}
         # Runs the keys of the latest call, and gives None for any others.
         self._run: Callable[[Any], dict[str, Any] | None] = _unplanned
 
@@ -162,19 +152,19 @@ class Signature:
             "its inputs: add them to inputs= in tinytf.load"
         )
 
-    def _binding(self, values: dict[str, Any]) -> _native.Binding:
+    def _function(self, values: dict[str, Any]) -> _native.Function:
         keys = frozenset(values)
-        if keys not in self._bindings:
+        if keys not in self._functions:
             given = [position for position, port in enumerate(self._inputs) if port.key in keys]
             if unfed := self._model.unfed(self.name, given):
                 self._refuse_missing(values, unfed)
             converters = [self._inputs[position].converter() for position in given]
-            self._bindings[keys] = self._model.bind(self.name, given, converters)
-        return self._bindings[keys]
+            self._functions[keys] = self._model.function(self.name, given, converters)
+        return self._functions[keys]
 
     def _plan_and_run(self, inputs: Any, keywords: dict[str, Any]) -> dict[str, Any]:
         values = self._complete(self._resolve(inputs, keywords))
-        self._run = run = self._binding(values).run
+        self._run = run = self._function(values).call_by_key
         outputs = run(values)
         assert outputs is not None
         return outputs

@@ -1,4 +1,4 @@
-"""The op API, over `raw_ops`."""
+"""The stateless op API, over `raw_ops`."""
 
-# Importing it teaches `convert_to_tensor` about shapes and lists of tensors.
-from tinytf._ops import packing  # noqa: F401
+# These give tensors their operators, and teach `convert_to_tensor` about shapes and lists.
+from tinytf._ops import operators, packing  # noqa: F401

@@ -6,8 +6,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import raw_ops
-from tinytf._framework.operand import Operand
+from tinytf._core import raw_ops
+from tinytf._values.operand import Operand
 
 Name = str | None
 

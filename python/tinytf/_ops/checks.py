@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from tinytf import dtypes, errors
-from tinytf._framework import tensor_util
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import control_dependencies, get_default_graph, name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import control_dependencies, get_default_graph, name_scope
+from tinytf._core.static_value import get_static_value
+from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, either, rank_of
 from tinytf._ops.control_flow import Assert, group, no_op, with_dependencies
+from tinytf._values.operand import Operand
 
 
 def _comparison(default_name: str, symbol: str, compare: Any, op: Any) -> Callable[..., Any]:
@@ -34,7 +34,7 @@ def _comparison(default_name: str, symbol: str, compare: Any, op: Any) -> Callab
             holds = math_ops.reduce_all(op(x, y))
             heading = [message] if message else []
             complaint = f"Condition x {symbol} y did not hold element-wise:"
-            known = [tensor_util.get_static_value(side) for side in (x, y)]
+            known = [get_static_value(side) for side in (x, y)]
             if known[0] is not None and known[1] is not None and not np.all(compare(*known)):
                 heads = [np.ravel(side)[: 3 if summarize is None else summarize] for side in known]
                 text = " ".join([*heading, complaint, f"x = {heads[0]}, y = {heads[1]}"])
@@ -110,7 +110,7 @@ def _rank_check(default_name: str, wording: str, compare: Any, op: Any) -> Calla
     ) -> Any:
         with name_scope(name, default_name, [x]):
             x, rank = convert_to_tensor(x, name="x"), convert_to_tensor(rank, dtypes.int32, "rank")
-            found, wanted = rank_of(x), tensor_util.get_static_value(rank)
+            found, wanted = rank_of(x), get_static_value(rank)
             complaint = f"{message or ''} The tensor must have a rank {wording}".strip()
             if found is None or wanted is None:
                 holds = math_ops.reduce_any(op(array_ops.rank(x), rank))

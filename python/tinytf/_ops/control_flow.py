@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from tinytf import dtypes, nest, raw_ops
-from tinytf._framework.composite import IndexedSlices
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.operation import Operation
-from tinytf._framework.scopes import control_dependencies, name_scope
+from tinytf import dtypes, nest
+from tinytf._core import raw_ops
+from tinytf._core.composite import IndexedSlices
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.operation import Operation
+from tinytf._core.scopes import control_dependencies, name_scope
+from tinytf._values.operand import Operand
 
 
 def no_op(name: str | None = None) -> Operation:

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops import shapes
 from tinytf._ops.arguments import Name, first_dtype, full_sizes, positive_axis, rank_of
 from tinytf._ops.elementwise import cast, maximum
+from tinytf._values.operand import Operand
 from tinytf.tensor_shape import Dimension, TensorShape
 
 # Larger tensors of one value are filled in the run, which keeps the graph small.

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import IndexedSlices, SparseTensor
-from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.composite import IndexedSlices, SparseTensor
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops.arguments import Name, first_dtype, thin
+from tinytf._values.operand import Operand
 
 
 def _unary(op_type: str, doc: str, keeps_zero: bool = False) -> Callable[..., Any]:

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops import shapes
 from tinytf._ops.arguments import Name, check_kind, either, positive_axis, rank_of, thin
+from tinytf._values.operand import Operand
 from tinytf.tensor_shape import Dimension
 
 tile = thin("Tile", "input multiples", "`input` repeated `multiples` times along each axis.")

@@ -1,15 +1,17 @@
-"""What Python's operators on tensors do."""
+"""Gives tensors and variables Python's operators."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import SparseTensor
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.scopes import name_scope
-from tinytf._ops import elementwise, products, slicing
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.composite import SparseTensor
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._ops import elementwise, products, slicing, sparse_ops
+from tinytf._values.operand import Operand
 
 Binary = Callable[..., Any]
 
@@ -41,23 +43,45 @@ def _logical_or_bitwise(logical: Binary, bitwise: Binary) -> Binary:
     return function
 
 
-add, radd = _pair("add", _add)
-sub, rsub = _pair("sub", lambda x, y, name: raw_ops.Sub(x=x, y=y, name=name))
-mul, rmul = _pair("mul", lambda x, y, name: raw_ops.Mul(x=x, y=y, name=name))
-truediv, rtruediv = _pair("truediv", elementwise.truediv)
-floordiv, rfloordiv = _pair("floordiv", elementwise.floordiv)
-mod, rmod = _pair("mod", elementwise.floormod)
-power, rpower = _pair("pow", elementwise.pow)
-matmul, rmatmul = _pair("matmul", products.matmul)
-and_, rand = _pair("and", _logical_or_bitwise(elementwise.logical_and, elementwise.bitwise_and))
-or_, ror = _pair("or", _logical_or_bitwise(elementwise.logical_or, elementwise.bitwise_or))
-xor, rxor = _pair("xor", _logical_or_bitwise(elementwise.logical_xor, elementwise.bitwise_xor))
-less, less_equal = elementwise.less, elementwise.less_equal
-greater, greater_equal = elementwise.greater, elementwise.greater_equal
-negative, absolute = elementwise.negative, elementwise.abs
-getitem = slicing.getitem
-
-
-def invert(x: Any) -> Any:
+def _invert(x: Any) -> Any:
     is_bool = x.dtype.base_dtype is dtypes.bool
     return elementwise.logical_not(x) if is_bool else elementwise.invert(x)
+
+
+def _times_dense(sparse: SparseTensor, dense: Any) -> SparseTensor:
+    return sparse_ops.with_dense("SparseDenseCwiseMul", sparse, dense)
+
+
+def _install() -> None:
+    reflected: dict[str, Binary] = {
+        "add": _add,
+        "sub": lambda x, y, name: raw_ops.Sub(x=x, y=y, name=name),
+        "mul": lambda x, y, name: raw_ops.Mul(x=x, y=y, name=name),
+        "truediv": elementwise.truediv,
+        "floordiv": elementwise.floordiv,
+        "mod": elementwise.floormod,
+        "pow": elementwise.pow,
+        "matmul": products.matmul,
+        "and": _logical_or_bitwise(elementwise.logical_and, elementwise.bitwise_and),
+        "or": _logical_or_bitwise(elementwise.logical_or, elementwise.bitwise_or),
+        "xor": _logical_or_bitwise(elementwise.logical_xor, elementwise.bitwise_xor),
+    }
+    operators: dict[str, Binary] = {
+        "lt": elementwise.less,
+        "le": elementwise.less_equal,
+        "gt": elementwise.greater,
+        "ge": elementwise.greater_equal,
+        "neg": elementwise.negative,
+        "abs": elementwise.abs,
+        "invert": _invert,
+        "getitem": slicing.getitem,
+    }
+    for name, function in reflected.items():
+        operators[name], operators[f"r{name}"] = _pair(name, function)
+    for name, function in operators.items():
+        setattr(Operand, f"__{name}__", function)
+    for name in ("__mul__", "__rmul__", "__truediv__"):
+        setattr(SparseTensor, name, _times_dense if "mul" in name else sparse_ops.divide_by_dense)
+
+
+_install()

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework import tensor_util
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.static_value import get_static_value
+from tinytf._core.tensor import Tensor
 from tinytf._ops import creation, shapes
 from tinytf._ops.arguments import Name, positive_axis, rank_of, thin
 from tinytf._ops.elementwise import invert
@@ -61,7 +62,7 @@ def swap_with_last(tensor: Tensor, axis: Any) -> Tensor:
 def _sorted(values: Any, axis: Any, direction: str, want_indices: bool) -> Tensor:
     if direction not in ("ASCENDING", "DESCENDING"):
         raise ValueError(f"direction must be ASCENDING or DESCENDING, not {direction!r}")
-    axis = tensor_util.get_static_value(axis)
+    axis = get_static_value(axis)
     if axis is None or np.ndim(axis):
         raise ValueError("axis must be a constant scalar")
     values = swap_with_last(convert_to_tensor(values, name="values"), int(axis))

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import dtypes, raw_ops, tensor_shape
-from tinytf._framework.composite import SPARSE_TYPES, IndexedSlices, SparseTensor
-from tinytf._framework.conversion import (
+from tinytf import dtypes, tensor_shape
+from tinytf._core import raw_ops
+from tinytf._core.composite import SPARSE_TYPES, IndexedSlices, SparseTensor
+from tinytf._core.conversion import (
     constant,
     convert_to_tensor,
     register_tensor_conversion_function,
 )
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
+from tinytf._values.operand import Operand
 
 _PLAIN = frozenset({int, float, bool, complex, str, bytes})
 _DEEPEST = 255

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import SparseTensor
-from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.composite import SparseTensor
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops
 from tinytf._ops.arguments import Name, either, thin
 from tinytf.tensor_shape import as_shape

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import SparseTensor
-from tinytf._framework.conversion import constant
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.composite import SparseTensor
+from tinytf._core.conversion import constant
+from tinytf._core.tensor import Tensor
 from tinytf.tensor_shape import as_shape
 
 

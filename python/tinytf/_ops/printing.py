@@ -6,11 +6,12 @@ import pprint
 import sys
 from typing import Any
 
-from tinytf import nest, raw_ops
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.tensor import Tensor
+from tinytf import nest
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.tensor import Tensor
 from tinytf._ops.arguments import Name
+from tinytf._values.operand import Operand
 
 # Marks where a tensor goes; unlike braces, it does not occur in printed text.
 _SLOT = "\0tensor\0"

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from tinytf import raw_ops
-from tinytf._framework import tensor_util
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.static_value import get_static_value
+from tinytf._core.tensor import Tensor
 from tinytf._ops import creation, shapes
 from tinytf._ops.arguments import Name, positive_axis, rank_of
 from tinytf._ops.elementwise import cast, conj
 from tinytf._ops.joining import concat
+from tinytf._values.operand import Operand
 
 
 def matmul(
@@ -104,7 +104,7 @@ def _as_matrix(tensor: Tensor, axes: Any, axes_first: bool) -> tuple[Tensor, Any
 
 def _contracted_axes(a: Tensor, axes: Any) -> tuple[Any, Any]:
     if isinstance(axes, Operand):
-        known = tensor_util.get_static_value(axes)
+        known = get_static_value(axes)
         if known is None:
             return axes[0], axes[1]
         axes = known.tolist()

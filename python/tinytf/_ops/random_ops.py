@@ -5,14 +5,15 @@ from __future__ import annotations
 import numbers
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import get_default_graph, name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.scopes import current_context, name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name
 from tinytf._ops.control_flow import Assert, with_dependencies
+from tinytf._values.operand import Operand
 from tinytf.tensor_shape import as_shape
 
 _DEFAULT_GRAPH_SEED = 87654321
@@ -21,12 +22,12 @@ _SEED_LIMIT = 2**31 - 1
 
 def set_random_seed(seed: int | None) -> None:
     """Make the default graph's later random ops give the same sequences in every session."""
-    get_default_graph().seed = seed
+    current_context().seed = seed
 
 
 def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
     """A random op's two seeds, from the graph's and its own. Two Nones mean unrepeatable."""
-    graph = get_default_graph()
+    graph = current_context()
     if op_seed is None:
         if graph.seed is None:
             return None, None

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.scopes import graph_of, name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.scopes import context_of, name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops import creation, elementwise, shapes
 from tinytf._ops.arguments import Name, either, rank_of
 
@@ -36,7 +37,7 @@ def _reduction(op_type: str, doc: str) -> Callable[..., Tensor]:
         if axis is not None:
             return op(input=input_tensor, axis=axis, keep_dims=keepdims, name=name)
         input_tensor = convert_to_tensor(input_tensor)
-        with graph_of([input_tensor]).as_default():
+        with context_of([input_tensor]).as_default():
             result = op(
                 input=input_tensor, axis=all_axes(input_tensor), keep_dims=keepdims, name=name
             )

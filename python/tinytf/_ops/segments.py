@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops import creation, shapes
 from tinytf._ops.arguments import Name, thin
 from tinytf._ops.elementwise import cast, maximum, minimum, sqrt

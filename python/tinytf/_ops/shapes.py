@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import SPARSE_TYPES, IndexedSlices, SparseTensor
-from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import control_dependencies, name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.composite import SPARSE_TYPES, IndexedSlices, SparseTensor
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.scopes import control_dependencies, name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops.arguments import Name, either, full_sizes, rank_of, thin
 from tinytf._ops.elementwise import cast
+from tinytf._values.operand import Operand
 from tinytf.tensor_shape import TensorShape, as_shape
 
 broadcast_to = thin("BroadcastTo", "input shape", "`input` repeated to fill `shape`.")

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework import tensor_util
-from tinytf._framework.conversion import constant, convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.static_value import get_static_value
+from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, check_kind, positive_axis, thin
 from tinytf._ops.shapes import required
+from tinytf._values.operand import Operand
 
 fft = thin("FFT", "input", "The Fourier transform of the last axis.")
 fft2d = thin("FFT2D", "input", "The Fourier transform of the last two axes.")
@@ -101,7 +102,7 @@ hamming_window = _cosine_window("hamming_window", 0.54)
 
 
 def _positive(size: Any, name: str) -> Any:
-    known = tensor_util.get_static_value(size)
+    known = get_static_value(size)
     if known is None:
         return required(size, size > 0, f"{name} must be positive, not", size)
     if known <= 0:
@@ -145,7 +146,7 @@ def _fft_length(given: Any, frame_length: Any) -> Any:
     _positive(frame_length, "frame_length")
     if given is not None:
         return given
-    known = tensor_util.get_static_value(frame_length)
+    known = get_static_value(frame_length)
     if known is None:
         raise ValueError("Give an fft_length, because frame_length is not a constant")
     return 1 << (int(known) - 1).bit_length()

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.scopes import name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops import creation, shapes
 from tinytf._ops.arguments import Name, rank_of, thin
 from tinytf._ops.elementwise import cast
 from tinytf._ops.joining import concat, stack
+from tinytf._values.operand import Operand
 from tinytf.tensor_shape import Dimension
 
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")

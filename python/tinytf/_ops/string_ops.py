@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import SparseTensor
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.operand import Operand
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.composite import SparseTensor
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops
 from tinytf._ops.arguments import Name, either, rank_of, thin
 from tinytf._ops.reductions import all_axes
+from tinytf._values.operand import Operand
 
 as_string = thin(
     "AsString",

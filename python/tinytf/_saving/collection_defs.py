@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tinytf import protos
-from tinytf._framework.graph import Graph
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._ops.variables import Variable
+from tinytf._core.graph import Graph
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._state.variables import Variable
 
 _VARIABLE_KEYS = (
     GraphKeys.GLOBAL_VARIABLES,

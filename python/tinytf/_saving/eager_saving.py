@@ -6,9 +6,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from tinytf import errors, raw_ops
+from tinytf import errors
+from tinytf._core import raw_ops
 from tinytf._interrupts import uninterrupted
-from tinytf._ops.variables import Variable
+from tinytf._state.variables import Variable
 
 
 class EagerSaving:

@@ -6,9 +6,10 @@ import collections
 from collections.abc import Iterable
 from typing import Any
 
-from tinytf import dtypes, protos, raw_ops
-from tinytf._framework.tensor_util import make_tensor_proto
+from tinytf import dtypes, protos
+from tinytf._core import raw_ops
 from tinytf._saving.subgraphs import extract_sub_graph, node_name
+from tinytf._values.tensor_util import make_tensor_proto
 
 _VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 _PASSING_OPS = ("Identity", "Switch", "Enter", "Exit", "Merge", "NextIteration")

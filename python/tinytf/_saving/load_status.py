@@ -6,13 +6,13 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from tinytf._framework import tracking
-from tinytf._framework.scopes import executing_eagerly, get_default_graph
-from tinytf._ops.variables import Variable
+from tinytf._core import tracking
+from tinytf._core.scopes import current_context, executing_eagerly
 from tinytf._saving.checkpoint_reader import OBJECT_GRAPH_KEY, CheckpointReader
 from tinytf._saving.object_graph import ObjectGraph, Stateful, tensor_keys
 from tinytf._saving.object_matching import Matches
 from tinytf._saving.object_values import restore_values, session_or_default
+from tinytf._state.variables import Variable
 
 
 class _EagerRestoration:
@@ -20,7 +20,7 @@ class _EagerRestoration:
 
     def __init__(self, reader: CheckpointReader, matches: Matches) -> None:
         self._reader, self._matches = reader, matches
-        self._graph = get_default_graph()
+        self._graph = current_context()
         self._restored = self._held = 0
         self._is_busy = False
         tracking.start_waiting(self)

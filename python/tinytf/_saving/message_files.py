@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from tinytf._atomic import replacing
-from tinytf._framework.graph import Graph
+from tinytf._core.graph import Graph
 from tinytf._paths import local_path
 
 

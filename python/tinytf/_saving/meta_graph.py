@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from tinytf import _native, protos
-from tinytf._framework.graph import Graph
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.importer import import_graph_def
-from tinytf._framework.scopes import get_default_graph, scope_prefix
-from tinytf._framework.signature import signature_of
+from tinytf._core.graph import Graph
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.importer import import_graph_def
+from tinytf._core.scopes import get_default_graph, scope_prefix
+from tinytf._core.signature import signature_of
 from tinytf._paths import local_path
 from tinytf._saving.collection_defs import export_collection, import_collections
 from tinytf._saving.message_files import parse_text, write_message

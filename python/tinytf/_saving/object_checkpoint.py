@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from tinytf import _native, dtypes
-from tinytf._framework.scopes import executing_eagerly, init_scope
-from tinytf._framework.tracking import Trackable
-from tinytf._ops.variables import Variable
+from tinytf._core.scopes import executing_eagerly, init_scope
+from tinytf._core.tracking import Trackable
 from tinytf._paths import local_path
 from tinytf._saving.checkpoint_reader import OBJECT_GRAPH_KEY, CheckpointReader
 from tinytf._saving.checkpoint_state import update_checkpoint_state
 from tinytf._saving.load_status import LoadStatus
 from tinytf._saving.object_graph import ObjectGraph, is_trackable, tensor_keys
 from tinytf._saving.object_values import read_values, write_values
+from tinytf._state.variables import Variable
 
 
 class Checkpoint(Trackable):

@@ -12,8 +12,8 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 from tinytf import protos
-from tinytf._ops.tables import MutableHashTable
-from tinytf._ops.variables import Variable
+from tinytf._state.tables import MutableHashTable
+from tinytf._state.variables import Variable
 from tinytf.dtypes import DType
 
 Stateful = Variable | MutableHashTable

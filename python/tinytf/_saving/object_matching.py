@@ -5,10 +5,10 @@ from __future__ import annotations
 import collections
 from typing import Any
 
-from tinytf._framework.scopes import init_scope
-from tinytf._framework.tracking import Trackable
-from tinytf._ops.variables import Variable
+from tinytf._core.scopes import init_scope
+from tinytf._core.tracking import Trackable
 from tinytf._saving.object_graph import Stateful, attribute_name, children, is_optimizer
+from tinytf._state.variables import Variable
 
 
 class Matches:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tinytf._framework.defaults import get_default_session
-from tinytf._framework.scopes import executing_eagerly
+from tinytf._core.defaults import get_default_session
+from tinytf._core.scopes import executing_eagerly
 from tinytf._interrupts import uninterrupted
-from tinytf._ops.variables import Variable
 from tinytf._saving.checkpoint_reader import CheckpointReader
 from tinytf._saving.object_graph import Stateful, tensor_keys
+from tinytf._state.variables import Variable
 
 
 def session_or_default(session: Any) -> Any:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tinytf import dtypes, protos
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.operation import Operation
-from tinytf._framework.tensor import Tensor
-from tinytf._framework.tensor_util import get_static_value
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.operation import Operation
+from tinytf._core.static_value import get_static_value
+from tinytf._core.tensor import Tensor
 from tinytf._models.names import ASSETS_KEY, DEFAULT_SIGNATURE, MAIN_OP_KEY
 from tinytf._paths import local_path
 from tinytf._saving.message_files import write_message

@@ -7,12 +7,12 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tinytf import errors, protos
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import (
+from tinytf import _pickles, errors, protos
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import (
+    current_context,
     executing_eagerly,
     get_collection,
-    get_default_graph,
     scope_prefix,
 )
 from tinytf._paths import is_same_path, local_path
@@ -36,7 +36,7 @@ def _renamed(saver_def: Any, rename: Any) -> Any:
     return copy
 
 
-class Saver:
+class Saver(_pickles.Stored):
     """Saves `var_list`, by default the global variables, to V2 checkpoints, and restores them.
 
     `var_list` is a list, or a dict from keys to variables. The newest `max_to_keep` checkpoints
@@ -296,7 +296,7 @@ def import_meta_graph(
     )
     if definition.HasField("saver_def"):
         return Saver.from_proto(definition.saver_def, scope)
-    variables = get_default_graph().get_collection(GraphKeys.GLOBAL_VARIABLES)
+    variables = current_context().get_collection(GraphKeys.GLOBAL_VARIABLES)
     saved = [item for item in saved_variables(variables) if item.handle.name.startswith(scope)]
     by_key: dict[str, list[Any]] = {}
     for item in saved:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.conversion import constant
-from tinytf._framework.operation import Operation
-from tinytf._framework.scopes import control_dependencies, init_scope, name_scope
-from tinytf._framework.tensor import Tensor
+from tinytf import _pickles, dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import constant
+from tinytf._core.operation import Operation
+from tinytf._core.scopes import control_dependencies, init_scope, name_scope
+from tinytf._core.tensor import Tensor
 from tinytf._ops.control_flow import group, no_op
-from tinytf._ops.tables import MutableHashTable
-from tinytf._ops.variables import Variable
+from tinytf._state.tables import MutableHashTable
+from tinytf._state.variables import Variable
 
 
 class Saved(NamedTuple):
@@ -51,6 +52,9 @@ class Saved(NamedTuple):
                 resource=self.handle, value=value, validate_shape=is_fixed
             )
         return raw_ops.Assign(ref=self.handle, value=value, validate_shape=is_fixed).op
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _pickles.restore, ("Saved", *self)
 
 
 def saved_as(key: str | None, variable: Any) -> Saved:

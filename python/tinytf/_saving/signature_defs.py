@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from tinytf import dtypes, protos
-from tinytf._framework.composite import SparseTensor
-from tinytf._framework.graph import Graph
-from tinytf._framework.scopes import get_default_graph, scope_prefix
-from tinytf._framework.tensor_util import get_static_value, make_tensor_proto
+from tinytf._core.composite import SparseTensor
+from tinytf._core.graph import Graph
+from tinytf._core.scopes import get_default_graph, scope_prefix
+from tinytf._core.static_value import get_static_value
 from tinytf._models.names import SPARSE_PARTS
-from tinytf._ops.variables import ResourceVariable
+from tinytf._state.variables import ResourceVariable
+from tinytf._values.tensor_util import make_tensor_proto
 
 _CLASSIFY, _PREDICT, _REGRESS = (
     f"tensorflow/serving/{m}" for m in ("classify", "predict", "regress")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import get_collection, init_scope, name_scope
-from tinytf._ops.variable_scope import stored_variables
-from tinytf._ops.variables import Variable
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import get_collection, init_scope, name_scope
 from tinytf._saving.checkpoint_reader import CheckpointReader, load_checkpoint
 from tinytf._saving.saver_graph import restored_values, saved_as
 from tinytf._spelling import did_you_mean
+from tinytf._state.variable_scope import stored_variables
+from tinytf._state.variables import Variable
 from tinytf.tensor_shape import TensorShape
 
 

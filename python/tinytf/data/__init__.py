@@ -1,29 +1,12 @@
 """Input pipelines."""
 
-from tinytf.data import experimental, nest
-from tinytf.data._dataset import AUTOTUNE, Dataset
-from tinytf.data._iterator import (
-    Iterator,
-    get_output_classes,
-    get_output_shapes,
-    get_output_types,
-    make_initializable_iterator,
-    make_one_shot_iterator,
-)
-from tinytf.data._readers import FixedLengthRecordDataset, TextLineDataset, TFRecordDataset
+from tinytf._names import export as _export
 
-__all__ = [
-    "AUTOTUNE",
-    "Dataset",
-    "FixedLengthRecordDataset",
-    "Iterator",
-    "TFRecordDataset",
-    "TextLineDataset",
-    "experimental",
-    "get_output_classes",
-    "get_output_shapes",
-    "get_output_types",
-    "make_initializable_iterator",
-    "make_one_shot_iterator",
-    "nest",
-]
+_NAMES = """
+modules: experimental nest
+data._dataset: AUTOTUNE Dataset
+data._iterator: Iterator get_output_classes get_output_shapes get_output_types
+    make_initializable_iterator make_one_shot_iterator
+data._readers: FixedLengthRecordDataset TFRecordDataset TextLineDataset
+"""
+_export(globals(), _NAMES)

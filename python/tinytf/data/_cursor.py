@@ -45,7 +45,7 @@ class Cursor:
         future: concurrent.futures.Future[Element | None] = concurrent.futures.Future()
 
         def compute() -> None:
-            demand.set(self._is_wanted)
+            demand.set(self._is_wanted.wait)
             try:
                 future.set_result(self._compute())
             except BaseException as error:

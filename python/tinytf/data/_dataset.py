@@ -11,20 +11,26 @@ from typing import Any
 
 import numpy as np
 
-import tinytf as tf
-from tinytf import errors
-from tinytf._framework.specs import TensorSpec
-from tinytf.data import _elements, _functions, _iterator, _streams, nest
+from tinytf import dtypes, errors, nest as general_nest
+from tinytf._core.scopes import executing_eagerly
+from tinytf._core.static_value import get_static_value
+from tinytf._files.local import glob
+from tinytf._ops import array_ops
+from tinytf._ops.random_ops import get_seed
+from tinytf._values.specs import TensorSpec
+from tinytf.data import _elements, _functions, _iterator, _streams, _workers, nest
 from tinytf.data._elements import Element
 from tinytf.data._functions import Parameter, Pass
+from tinytf.tensor_shape import Dimension, TensorShape
 
 AUTOTUNE = -1
+_AUTOMATIC_BUFFER = 4
 
 Iterate = Callable[[Pass], Iterable[Element]]
 
 
 def _count(value: Any) -> Parameter:
-    return Parameter(-1 if value is None else value, tf.int64)
+    return Parameter(-1 if value is None else value, dtypes.int64)
 
 
 def _positive(parameter: Parameter, run: Pass, name: str) -> int:
@@ -34,13 +40,30 @@ def _positive(parameter: Parameter, run: Pass, name: str) -> int:
     return value
 
 
+def _threads(calls: Parameter, run: Pass) -> int:
+    cores = os.cpu_count() or 1
+    return cores if calls(run) == AUTOTUNE else _positive(calls, run, "num_parallel_calls")
+
+
+def _mapped(
+    function: Callable[[Any], Element], elements: Iterable[Any], calls: Parameter, run: Pass
+) -> Iterable[Element]:
+    if (threads := _threads(calls, run)) == 1:
+        return map(function, elements)
+    return _workers.mapped(function, elements, threads, adapts=calls(run) == AUTOTUNE)
+
+
+def _calls(num_parallel_calls: Any, needs_order: bool = False) -> Parameter:
+    return _count(1 if num_parallel_calls is None or needs_order else num_parallel_calls)
+
+
 def _padded_shape(given: Any, spec: Any) -> Any:
     shape = given
-    if not isinstance(given, tf.TensorShape):
-        sizes = tf.get_static_value(given) if tf.is_tensor(given) else given
-        if tf.is_tensor(given) and sizes is None:
+    if not isinstance(given, TensorShape):
+        sizes = get_static_value(given) if array_ops.is_tensor(given) else given
+        if array_ops.is_tensor(given) and sizes is None:
             raise NotImplementedError(f"padded_shapes must be constant, unlike {given!r}")
-        shape = tf.TensorShape([None if size == -1 else size for size in np.ravel(sizes)])
+        shape = TensorShape([None if size == -1 else size for size in np.ravel(sizes)])
     if None not in (shape.rank, spec.shape.rank) and shape.rank != spec.shape.rank:
         raise ValueError(f"Cannot pad elements of shape {spec.shape} to {shape}")
     return shape
@@ -50,9 +73,7 @@ def _memory() -> Callable[[Pass], dict[Any, Any]]:
     """Where a dataset keeps what outlives an epoch. Eagerly, that outlives the pass too."""
     key: object = object()
     own: dict[Any, Any] = {}
-    return (
-        (lambda run: own) if tf.executing_eagerly() else lambda run: run.memory.setdefault(key, {})
-    )
+    return (lambda run: own) if executing_eagerly() else lambda run: run.memory.setdefault(key, {})
 
 
 def _parameters(tensors: Any) -> tuple[list[Parameter], Any]:
@@ -63,8 +84,7 @@ def _parameters(tensors: Any) -> tuple[list[Parameter], Any]:
 class Dataset(_iterator.Structured):
     """A stream of elements, each a structure of tensors that fits `element_spec`.
 
-    Elements are computed on demand, in order, on the thread that asks. So `num_parallel_calls`,
-    `deterministic` and `prefetch` change nothing.
+    Elements keep their order on any number of threads, so `deterministic` changes nothing.
     """
 
     def __init__(self, element_spec: Any, iterate: Iterate, *sources: Any) -> None:
@@ -90,7 +110,7 @@ class Dataset(_iterator.Structured):
         return Dataset.from_tensors(tensors).unbatch()
 
     @staticmethod
-    def range(*args: Any, output_type: Any = tf.int64, name: str | None = None) -> Dataset:
+    def range(*args: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Dataset:
         """Integers, with the arguments of Python's `range`."""
         if not 1 <= len(args) <= 3:
             raise ValueError(f"range takes 1 to 3 arguments, not {len(args)}")
@@ -147,12 +167,12 @@ class Dataset(_iterator.Structured):
 
         def iterate(run: Pass) -> Iterable[Element]:
             wanted = [os.fsdecode(pattern) for pattern in patterns(run).flat]
-            paths = sorted(tf.gfile.Glob(wanted))
+            paths = sorted(glob(wanted))
             if not paths:
                 raise errors.InvalidArgumentError(None, None, f"No files match {wanted}")
             return [[np.array(os.fsencode(path), object)] for path in paths]
 
-        files = Dataset(TensorSpec([], tf.string), iterate, patterns)
+        files = Dataset(TensorSpec([], dtypes.string), iterate, patterns)
         return files if shuffle is False else files.shuffle(AUTOTUNE, seed)
 
     @staticmethod
@@ -199,9 +219,11 @@ class Dataset(_iterator.Structured):
             raise NotImplementedError("A dataset cannot hold datasets: use flat_map or interleave")
         if not nest.flatten(function.specs):
             raise ValueError("map_func must return at least one tensor")
+        calls = _calls(num_parallel_calls, function.needs_order)
         return self._derive(
-            lambda run: builtins.map(function, itertools.repeat(run), self._iterate(run)),
+            lambda run: _mapped(functools.partial(function, run), self._iterate(run), calls, run),
             function,
+            calls,
             specs=function.specs,
         )
 
@@ -217,7 +239,7 @@ class Dataset(_iterator.Structured):
         keeps = _functions.element_function(predicate, self)
         if not (
             isinstance(keeps.specs, TensorSpec)
-            and keeps.specs.is_compatible_with(TensorSpec([], tf.bool))
+            and keeps.specs.is_compatible_with(TensorSpec([], dtypes.bool))
         ):
             raise ValueError(f"predicate must return a bool scalar, not {keeps.specs}")
         return self._derive(
@@ -242,16 +264,22 @@ class Dataset(_iterator.Structured):
         )
         cycle = _count(os.cpu_count() if is_automatic else cycle_length)
         block = _count(1 if block_length is None else block_length)
+        calls = _calls(num_parallel_calls)
 
         def iterate(run: Pass) -> Iterable[Element]:
             streams = builtins.map(function.elements, itertools.repeat(run), self._iterate(run))
+            if (threads := _threads(calls, run)) > 1:
+                workers = _workers.Workers(threads)
+                streams = builtins.map(
+                    lambda stream: _workers.prefetched(stream, 1, workers), streams
+                )
             return _streams.interleaved(
                 streams,
                 _positive(cycle, run, "cycle_length"),
                 _positive(block, run, "block_length"),
             )
 
-        return self._derive(iterate, function, cycle, block, specs=function.specs)
+        return self._derive(iterate, function, cycle, block, calls, specs=function.specs)
 
     def flat_map(self, map_func: Callable[..., Dataset], name: str | None = None) -> Dataset:
         """All elements of each dataset that `map_func` gives."""
@@ -266,7 +294,7 @@ class Dataset(_iterator.Structured):
     ) -> Dataset:
         """Draws at random from a buffer of the next `buffer_size` elements."""
         size, memory = _count(buffer_size), _memory()
-        seeds = tuple(part or 0 for part in tf.get_seed(seed))
+        seeds = tuple(part or 0 for part in get_seed(seed))
 
         def iterate(run: Pass) -> Iterable[Element]:
             if reshuffle_each_iteration in (None, True):
@@ -322,9 +350,16 @@ class Dataset(_iterator.Structured):
         return Dataset.zip(Dataset.range(start, np.iinfo(np.int64).max), self)
 
     def _batched(
-        self, batch_size: Any, drop_remainder: Any, specs: Any, stack: Any, *sources: Any
+        self,
+        batch_size: Any,
+        drop_remainder: Any,
+        specs: Any,
+        stack: Any,
+        *sources: Any,
+        num_parallel_calls: Any = None,
     ) -> Dataset:
-        size, drops = _count(batch_size), Parameter(drop_remainder, tf.bool)
+        size, drops = _count(batch_size), Parameter(drop_remainder, dtypes.bool)
+        calls = _calls(num_parallel_calls)
         static_size = size.static_value()
         rows = int(static_size) if drops.static_value() and static_size is not None else None
 
@@ -332,10 +367,12 @@ class Dataset(_iterator.Structured):
             chunks = _streams.chunked(
                 self._iterate(run), _positive(size, run, "batch_size"), drops(run)
             )
-            return builtins.map(lambda chunk: stack(run, builtins.zip(*chunk, strict=True)), chunks)
+            return _mapped(
+                lambda chunk: stack(run, builtins.zip(*chunk, strict=True)), chunks, calls, run
+            )
 
-        specs = _elements.with_shapes(specs, tf.TensorShape([rows]).concatenate)
-        return self._derive(iterate, size, drops, *sources, specs=specs)
+        specs = _elements.with_shapes(specs, TensorShape([rows]).concatenate)
+        return self._derive(iterate, size, drops, calls, *sources, specs=specs)
 
     def batch(
         self,
@@ -351,6 +388,7 @@ class Dataset(_iterator.Structured):
             drop_remainder,
             self.element_spec,
             lambda _, leaves: [_elements.stack(leaf) for leaf in leaves],
+            num_parallel_calls=num_parallel_calls,
         )
 
     def padded_batch(
@@ -377,7 +415,7 @@ class Dataset(_iterator.Structured):
             else [padding_values] * len(specs)
         )
         paddings = [
-            Parameter(tf.zeros([], spec.dtype) if value is None else value, spec.dtype)
+            Parameter(array_ops.zeros([], spec.dtype) if value is None else value, spec.dtype)
             for value, spec in builtins.zip(values, specs, strict=True)
         ]
         padded = [
@@ -398,7 +436,7 @@ class Dataset(_iterator.Structured):
 
     def unbatch(self, name: str | None = None) -> Dataset:
         """The slices of each element along its first axis."""
-        rows = tf.Dimension(None)
+        rows = Dimension(None)
         for spec in nest.flatten(self.element_spec):
             rows = rows.merge_with((spec.shape.with_rank_at_least(1).dims or [None])[0])
         specs = _elements.with_shapes(self.element_spec, lambda shape: shape[1:])
@@ -422,8 +460,18 @@ class Dataset(_iterator.Structured):
         return self._derive(iterate)
 
     def prefetch(self, buffer_size: Any, name: str | None = None) -> Dataset:
-        """The same elements."""
-        return self
+        """The same elements, of which a thread computes `buffer_size` ahead."""
+        size = _count(buffer_size)
+
+        def iterate(run: Pass) -> Iterable[Element]:
+            if size(run) == 0:
+                return self._iterate(run)
+            ahead = (
+                _AUTOMATIC_BUFFER if size(run) == AUTOTUNE else _positive(size, run, "buffer_size")
+            )
+            return _workers.prefetched(self._iterate(run), ahead, _workers.Workers(1))
+
+        return self._derive(iterate, size)
 
     def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
         """`transformation_func` of this dataset."""
@@ -438,7 +486,7 @@ class Dataset(_iterator.Structured):
         return _iterator.make_initializable_iterator(self, shared_name)
 
     def __iter__(self) -> Any:
-        if not tf.executing_eagerly():
+        if not executing_eagerly():
             raise RuntimeError(
                 "Looping over a dataset needs eager execution: use make_one_shot_iterator"
             )
@@ -455,8 +503,8 @@ class Dataset(_iterator.Structured):
 def file_names(names: Any) -> Parameter:
     """A parameter from a path, a list of them, or a string tensor."""
     return Parameter(
-        tf.nest.map_structure(
+        general_nest.map_structure(
             lambda name: os.fsencode(name) if isinstance(name, (str, os.PathLike)) else name, names
         ),
-        tf.string,
+        dtypes.string,
     )

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-import tinytf as tf
 from tinytf import errors
-from tinytf._framework.composite import SparseTensor, SparseTensorValue
-from tinytf._framework.specs import SparseTensorSpec, TensorSpec
+from tinytf._core.composite import SparseTensor, SparseTensorValue
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._values.specs import SparseTensorSpec, TensorSpec
 from tinytf.data import nest
+from tinytf.dtypes import int64
 
 # The values of an element's leaves: arrays and `SparseTensorValue`s.
 Element = Sequence[Any]
@@ -47,7 +49,7 @@ def as_leaf(value: Any) -> Any:
     """A tensor or sparse tensor."""
     if isinstance(value, SparseTensorValue):
         return SparseTensor.from_value(value)
-    return value if isinstance(value, SparseTensor) else tf.convert_to_tensor(value)
+    return value if isinstance(value, SparseTensor) else convert_to_tensor(value)
 
 
 def dense_dtypes(specs: Any) -> list[Any]:
@@ -56,17 +58,39 @@ def dense_dtypes(specs: Any) -> list[Any]:
         dtype
         for spec in nest.flatten(specs)
         for dtype in (
-            [tf.int64, spec.dtype, tf.int64] if isinstance(spec, SparseTensorSpec) else [spec.dtype]
+            [int64, spec.dtype, int64] if isinstance(spec, SparseTensorSpec) else [spec.dtype]
         )
     ]
 
 
 def dense_values(element: Element) -> list[Any]:
-    """The values in the order of `dense_dtypes`."""
+    """The values or tensors in the order of `dense_dtypes`."""
+    parts = []
+    for leaf in element:
+        is_sparse = isinstance(leaf, (SparseTensorValue, SparseTensor))
+        parts += [leaf.indices, leaf.values, leaf.dense_shape] if is_sparse else [leaf]
+    return parts
+
+
+def dense_shapes(specs: Any) -> list[Any]:
+    """The static shapes in the order of `dense_dtypes`."""
     return [
-        part
-        for leaf in element
-        for part in (leaf if isinstance(leaf, SparseTensorValue) else [leaf])
+        shape
+        for spec in nest.flatten(specs)
+        for shape in (
+            [[None, spec.shape.rank], [None], [spec.shape.rank]]
+            if isinstance(spec, SparseTensorSpec)
+            else [spec.shape]
+        )
+    ]
+
+
+def regroup(are_sparse: Iterable[bool], values: Iterable[Any]) -> list[Any]:
+    """The reverse of `dense_values`."""
+    rest = iter(values)
+    return [
+        SparseTensorValue(*itertools.islice(rest, 3)) if is_sparse else next(rest)
+        for is_sparse in are_sparse
     ]
 
 

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-import tinytf as tf
+from tinytf import dtypes
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._ops import math_ops
 from tinytf.data import _functions, _streams
 from tinytf.data._dataset import Dataset
 from tinytf.data._elements import Element
@@ -21,7 +23,7 @@ _window: contextvars.ContextVar[Sequence[Element]] = contextvars.ContextVar("win
 
 
 def _int64(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *values: tf.convert_to_tensor(function(*values), tf.int64)
+    return lambda *values: convert_to_tensor(function(*values), dtypes.int64)
 
 
 def group_by_window(
@@ -87,11 +89,11 @@ def bucket_by_sequence_length(
         raise NotImplementedError("tinytf pads to each batch's longest, or to padded_shapes")
 
     def bucket(*element: Any) -> Any:
-        length = tf.to_int64(element_length_func(*element))
-        return tf.count_nonzero(length >= tf.constant(list(bucket_boundaries), tf.int64))
+        length = math_ops.to_int64(element_length_func(*element))
+        return math_ops.count_nonzero(length >= constant(list(bucket_boundaries), dtypes.int64))
 
     def size(key: Any) -> Any:
-        return tf.constant(list(bucket_batch_sizes), tf.int64)[key]
+        return constant(list(bucket_batch_sizes), dtypes.int64)[key]
 
     def batches(key: Any, window: Dataset) -> Dataset:
         if no_padding:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable
 from typing import Any
 
-import tinytf as tf
-from tinytf import _native, errors, raw_ops
+from tinytf import _native, dtypes, errors
 from tinytf._client.session import running_session
-from tinytf._framework.specs import SparseTensorSpec
+from tinytf._core import raw_ops
+from tinytf._core.composite import SparseTensor
+from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.scopes import executing_eagerly, get_default_graph, name_scope
+from tinytf._core.tensor import Tensor
+from tinytf._ops import array_ops
+from tinytf._values.specs import SparseTensorSpec
 from tinytf.data import _elements, _functions, nest
 from tinytf.data._cursor import Cursor
 
@@ -33,7 +37,7 @@ class Structured:
     def output_classes(self) -> Any:
         """`Tensor` or `SparseTensor` for each leaf."""
         return nest.map_structure(
-            lambda spec: tf.SparseTensor if isinstance(spec, SparseTensorSpec) else tf.Tensor,
+            lambda spec: SparseTensor if isinstance(spec, SparseTensorSpec) else Tensor,
             self.element_spec,
         )
 
@@ -50,14 +54,28 @@ def _start(dataset: Any, values: list[Any]) -> Cursor:
     return Cursor(dataset._iterate(_functions.Pass(session, captured)))
 
 
-def _callback(
-    function: Callable[[list[Any]], list[Any]], inputs: list[Any], dtypes: list[Any], name: str
-) -> Any:
-    """An operation that calls `function`. Unlike `py_func`, it lets any exception through."""
-    graph = tf.get_default_graph()
-    with tf.name_scope(name) as scope:
-        graph._python_functions[scope] = function
-        return raw_ops.PyFunc(input=inputs, token=scope, Tout=dtypes, name=scope)
+def _position(key: bytes) -> Cursor:
+    session = running_session()
+    positions, source = session._iterator_positions, session.graph._iterators.get(key)
+    if key not in positions:
+        if source is None or source._one_shot is None:
+            raise errors.FailedPreconditionError(
+                None,
+                None,
+                f"The iterator {key.decode(errors='replace')!r} has not been initialized: "
+                "run its initializer first",
+            )
+        positions.setdefault(key, _start(source._one_shot, session.run(source._one_shot._tensors)))
+    return positions[key]
+
+
+def _next_element(arrays: list[Any]) -> list[_native.Value]:
+    """What an `IteratorGetNext` node calls, with its iterator's string handle."""
+    element = _position(arrays[0].item()).advance()
+    if element is None:
+        raise _end_of_sequence()
+    values = _elements.dense_values(element)
+    return [_native.Value(value, dtypes.as_dtype(value.dtype).as_datatype_enum) for value in values]
 
 
 # The stages of a pipeline are Python's own iterators, whose state cannot be read.
@@ -73,14 +91,15 @@ class Iterator(Structured):
         self, element_spec: Any, handle: Any = None, shared_name: str | None = None
     ) -> None:
         self.element_spec = element_spec
-        self._graph = graph = tf.get_default_graph()
+        self._graph = graph = get_default_graph()
         self._key = (
             f"shared:{shared_name}" if shared_name else graph.unique_name("Iterator")
         ).encode()
-        self._handle = tf.constant(self._key, name="IteratorHandle") if handle is None else handle
+        self._handle = constant(self._key, name="IteratorHandle") if handle is None else handle
         self._initializer: Any = None
         # The dataset that a one-shot iterator starts by itself.
         self._one_shot: Any = None
+        graph._python_functions["IteratorGetNext"] = _next_element
         graph._iterators.setdefault(self._key, self)._check_fits(element_spec)
 
     @staticmethod
@@ -100,7 +119,7 @@ class Iterator(Structured):
     ) -> Iterator:
         """An iterator that stands for whichever one's `string_handle()` is fed."""
         specs = _elements.specs_from(output_types, output_shapes, output_classes)
-        return Iterator(specs, tf.convert_to_tensor(string_handle, tf.string))
+        return Iterator(specs, convert_to_tensor(string_handle, dtypes.string))
 
     @property
     def initializer(self) -> Any:
@@ -111,7 +130,7 @@ class Iterator(Structured):
 
     def string_handle(self, name: str | None = None) -> Any:
         """A tensor whose value selects this iterator in one made by `from_string_handle`."""
-        return self._handle if name is None else tf.identity(self._handle, name)
+        return self._handle if name is None else array_ops.identity(self._handle, name)
 
     def _check_fits(self, specs: Any) -> None:
         nest.assert_same_structure(self.element_spec, specs)
@@ -127,41 +146,23 @@ class Iterator(Structured):
             running_session()._iterator_positions[arrays[0].item()] = _start(dataset, arrays[1:])
             return []
 
-        with self._graph.as_default():
-            return _callback(start, [self._handle, *dataset._tensors], [], name or "MakeIterator")
-
-    def _position(self, key: bytes) -> Cursor:
-        session, source = running_session(), self._graph._iterators.get(key)
-        positions = session._iterator_positions
-        if key not in positions:
-            if source is None or source._one_shot is None:
-                raise errors.FailedPreconditionError(
-                    None,
-                    None,
-                    f"The iterator {key.decode(errors='replace')!r} has not been initialized: "
-                    "run its initializer first",
-                )
-            positions.setdefault(
-                key, _start(source._one_shot, session.run(source._one_shot._tensors))
-            )
-        return positions[key]
+        # Unlike `py_func`, this lets any exception through.
+        with self._graph.as_default(), name_scope(name or "MakeIterator") as scope:
+            self._graph._python_functions[scope] = start
+            inputs = [self._handle, *dataset._tensors]
+            return raw_ops.PyFunc(input=inputs, token=scope, Tout=[], name=scope)
 
     def get_next(self, name: str | None = None) -> Any:
         """The tensors of the next element. Running them at the end raises `OutOfRangeError`."""
-        dtypes = _elements.dense_dtypes(self.element_spec)
-
-        def advance(arrays: list[Any]) -> list[_native.Value]:
-            element = self._position(arrays[0].item()).advance()
-            if element is None:
-                raise _end_of_sequence()
-            values = _elements.dense_values(element)
-            return [
-                _native.Value(value, tf.as_dtype(value.dtype).as_datatype_enum) for value in values
-            ]
-
+        specs = self.element_spec
         with self._graph.as_default():
-            tensors = _callback(advance, [self._handle], dtypes, name or "IteratorGetNext")
-            return _elements.assemble(self.element_spec, tensors)
+            tensors = raw_ops.IteratorGetNext(
+                iterator=raw_ops.IteratorFromStringHandleV2(string_handle=self._handle),
+                output_types=_elements.dense_dtypes(specs),
+                output_shapes=_elements.dense_shapes(specs),
+                name=name,
+            )
+            return _elements.assemble(specs, tensors)
 
 
 class EagerIterator(Structured):
@@ -193,7 +194,7 @@ class EagerIterator(Structured):
 
 def make_one_shot_iterator(dataset: Any) -> Any:
     """An iterator that starts by itself, once in each session."""
-    if tf.executing_eagerly():
+    if executing_eagerly():
         return EagerIterator(dataset)
     iterator = Iterator(dataset.element_spec)
     iterator._one_shot = dataset
@@ -202,7 +203,7 @@ def make_one_shot_iterator(dataset: Any) -> Any:
 
 def make_initializable_iterator(dataset: Any, shared_name: str | None = None) -> Iterator:
     """An iterator that starts whenever its `initializer` runs, which may be fed."""
-    if tf.executing_eagerly():
+    if executing_eagerly():
         raise RuntimeError("With eager execution, loop over the dataset instead")
     iterator = Iterator(dataset.element_spec, shared_name=shared_name)
     iterator._initializer = iterator.make_initializer(dataset)

@@ -12,13 +12,13 @@ from typing import IO, Any
 import numpy as np
 
 from tinytf import dtypes, errors
+from tinytf._core.conversion import constant
 from tinytf._files.compression import open_compressed
 from tinytf._files.csv_records import Record, csv_records
 from tinytf._files.lines import text_lines
 from tinytf._files.records import tf_record_iterator
-from tinytf._framework.conversion import constant
-from tinytf._framework.specs import TensorSpec
 from tinytf._ops.parsing import decode_csv
+from tinytf._values.specs import TensorSpec
 from tinytf.compat import as_bytes
 from tinytf.data._dataset import AUTOTUNE, Dataset, file_names
 from tinytf.data._elements import Element

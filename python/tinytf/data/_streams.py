@@ -12,7 +12,6 @@ import functools
 import itertools
 import operator
 import secrets
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -23,16 +22,15 @@ T = TypeVar("T")
 _BLOCKS_PER_CALL = 64
 _END: Any = object()
 
-# Set on a thread that computes an element for runs with a time-out: whether one waits for it.
-demand: contextvars.ContextVar[threading.Event | None] = contextvars.ContextVar(
-    "demand", default=None
+# Set on a thread that computes elements for another. It returns if they are still wanted.
+demand: contextvars.ContextVar[Callable[[], object]] = contextvars.ContextVar(
+    "demand", default=lambda: None
 )
 
 
 def await_demand() -> None:
-    """Pause a pipeline that has timed out, so that an endless one does not keep a core."""
-    if (is_wanted := demand.get()) is not None:
-        is_wanted.wait()
+    """Pause a pipeline that has timed out or end one that is dropped, since it may be endless."""
+    demand.get()()
 
 
 def random_words(seeds: tuple[int, ...]) -> Iterator[int]:

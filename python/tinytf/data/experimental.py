@@ -38,7 +38,8 @@ def map_and_batch(
     num_parallel_calls: Any = None,
 ) -> Transformation:
     """`map`, then `batch`."""
-    return lambda dataset: dataset.map(map_func).batch(batch_size, drop_remainder)
+    calls = num_parallel_batches if num_parallel_calls is None else num_parallel_calls
+    return lambda dataset: dataset.map(map_func, calls).batch(batch_size, drop_remainder)
 
 
 def parallel_interleave(
@@ -50,7 +51,7 @@ def parallel_interleave(
     prefetch_input_elements: Any = None,
 ) -> Transformation:
     """`interleave`, whose fixed order is one of those that `sloppy` allows."""
-    return lambda dataset: dataset.interleave(map_func, cycle_length, block_length)
+    return lambda dataset: dataset.interleave(map_func, cycle_length, block_length, cycle_length)
 
 
 def shuffle_and_repeat(

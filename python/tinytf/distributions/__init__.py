@@ -1,7 +1,10 @@
 """The common probability distributions. An object stands for a batch of them."""
 
-from tinytf.distributions._base import Distribution, kl_divergence
-from tinytf.distributions._continuous import Normal, Uniform
-from tinytf.distributions._discrete import Bernoulli, Categorical
+from tinytf._names import export as _export
 
-__all__ = ["Bernoulli", "Categorical", "Distribution", "Normal", "Uniform", "kl_divergence"]
+_NAMES = """
+distributions._base: Distribution kl_divergence
+distributions._continuous: Normal Uniform
+distributions._discrete: Bernoulli Categorical
+"""
+_export(globals(), _NAMES)

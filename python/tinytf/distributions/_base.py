@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import tinytf as tf
+from tinytf import dtypes
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import control_dependencies, name_scope
+from tinytf._ops import array_ops, math_ops
+from tinytf._ops.control_flow import Assert
+from tinytf.tensor_shape import TensorShape
 
 
 def _statistic(what: str, doc: str) -> Callable[..., Any]:
@@ -23,38 +28,38 @@ class Distribution:
     def __init__(self, dtype: Any, validate_args: bool, name: str, per_member: Any) -> None:
         if validate_args:
             raise NotImplementedError("tinytf has no validate_args: use tf.debugging's assertions")
-        self.dtype, self.name = tf.as_dtype(dtype).base_dtype, name
+        self.dtype, self.name = dtypes.as_dtype(dtype).base_dtype, name
         # Any tensor with the shape of the batch.
         self._per_member = per_member
-        self.batch_shape, self.event_shape = per_member.shape, tf.TensorShape([])
+        self.batch_shape, self.event_shape = per_member.shape, TensorShape([])
 
     def _scope(self, name: str) -> Any:
-        return tf.name_scope(f"{self.name}/{name}", None, [self._per_member])
+        return name_scope(f"{self.name}/{name}", None, [self._per_member])
 
     def _spread(self, values: Any) -> Any:
-        return values + tf.zeros_like(self._per_member, values.dtype)
+        return values + array_ops.zeros_like(self._per_member, values.dtype)
 
     def batch_shape_tensor(self, name: str = "batch_shape_tensor") -> Any:
         """The shape of the batch."""
         with self._scope(name):
-            return tf.shape(self._per_member)
+            return array_ops.shape(self._per_member)
 
     def sample(self, sample_shape: Any = (), seed: int | None = None, name: str = "sample") -> Any:
         """Draws of the shape `sample_shape + batch_shape`."""
         with self._scope(name):
-            leading = tf.reshape(tf.convert_to_tensor(sample_shape, tf.int32), [-1])
-            draws = self._draw(tf.concat([leading, self.batch_shape_tensor()], 0), seed)
-            draws.set_shape(tf.TensorShape(leading._partial_ints()).concatenate(self.batch_shape))
+            leading = array_ops.reshape(convert_to_tensor(sample_shape, dtypes.int32), [-1])
+            draws = self._draw(array_ops.concat([leading, self.batch_shape_tensor()], 0), seed)
+            draws.set_shape(TensorShape(leading._partial_ints()).concatenate(self.batch_shape))
             return draws
 
     def log_prob(self, value: Any, name: str = "log_prob") -> Any:
         """The logarithm of `prob`."""
         with self._scope(name):
-            return self._log_prob(tf.convert_to_tensor(value, dtype_hint=self.dtype))
+            return self._log_prob(convert_to_tensor(value, dtype_hint=self.dtype))
 
     def prob(self, value: Any, name: str = "prob") -> Any:
         """The probability of `value`, or its density."""
-        return tf.exp(self.log_prob(value, name))
+        return math_ops.exp(self.log_prob(value, name))
 
     def kl_divergence(self, other: Distribution, name: str = "kl_divergence") -> Any:
         """The Kullback-Leibler divergence from another distribution of this class."""
@@ -69,7 +74,7 @@ class Distribution:
 
     def stddev(self, name: str = "stddev") -> Any:
         """The standard deviation."""
-        return tf.sqrt(self.variance(name))
+        return math_ops.sqrt(self.variance(name))
 
     entropy = _statistic("entropy", "The entropy, in nats.")
     mean = _statistic("mean", "The mean.")
@@ -95,6 +100,6 @@ def kl_divergence(
     divergence = distribution_a.kl_divergence(distribution_b, name or "KullbackLeibler")
     if allow_nan_stats:
         return divergence
-    check = tf.Assert(~tf.reduce_any(tf.is_nan(divergence)), ["The divergence is NaN"])
-    with tf.control_dependencies([check]):
-        return tf.identity(divergence)
+    check = Assert(~math_ops.reduce_any(math_ops.is_nan(divergence)), ["The divergence is NaN"])
+    with control_dependencies([check]):
+        return array_ops.identity(divergence)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import tinytf as tf
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._ops import array_ops, math_ops
+from tinytf._ops.random_ops import normal, uniform
 from tinytf.distributions._base import Distribution
 
 _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
@@ -13,8 +15,8 @@ _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 def _floats(**values: Any) -> list[Any]:
     """Tensors of the dtype of the first tensor among them."""
-    dtype = next((value.dtype for value in values.values() if tf.is_tensor(value)), None)
-    return [tf.convert_to_tensor(value, dtype, name) for name, value in values.items()]
+    dtype = next((value.dtype for value in values.values() if array_ops.is_tensor(value)), None)
+    return [convert_to_tensor(value, dtype, name) for name, value in values.items()]
 
 
 class Normal(Distribution):
@@ -34,22 +36,24 @@ class Normal(Distribution):
     def cdf(self, value: Any, name: str = "cdf") -> Any:
         """The probability of a value up to `value`."""
         with self._scope(name):
-            return 0.5 * tf.erfc((self.loc - value) / (self.scale * math.sqrt(2)))
+            return 0.5 * math_ops.erfc((self.loc - value) / (self.scale * math.sqrt(2)))
 
     def _draw(self, shape: Any, seed: int | None) -> Any:
-        return tf.random_normal(shape, dtype=self.dtype, seed=seed) * self.scale + self.loc
+        return normal(shape, dtype=self.dtype, seed=seed) * self.scale + self.loc
 
     def _log_prob(self, x: Any) -> Any:
-        return -0.5 * tf.square((x - self.loc) / self.scale) - (
-            _LOG_ROOT_TWO_PI + tf.log(self.scale)
+        return -0.5 * math_ops.square((x - self.loc) / self.scale) - (
+            _LOG_ROOT_TWO_PI + math_ops.log(self.scale)
         )
 
     def _divergence(self, other: Normal) -> Any:
-        ratio = tf.square(self.scale / other.scale)
-        return 0.5 * (tf.square((self.loc - other.loc) / other.scale) + ratio - 1 - tf.log(ratio))
+        ratio = math_ops.square(self.scale / other.scale)
+        return 0.5 * (
+            math_ops.square((self.loc - other.loc) / other.scale) + ratio - 1 - math_ops.log(ratio)
+        )
 
     def _entropy(self) -> Any:
-        return 0.5 + _LOG_ROOT_TWO_PI + tf.log(self.scale)
+        return 0.5 + _LOG_ROOT_TWO_PI + math_ops.log(self.scale)
 
     def _mean(self) -> Any:
         return self.loc
@@ -57,7 +61,7 @@ class Normal(Distribution):
     _mode = _mean
 
     def _variance(self) -> Any:
-        return tf.square(self.scale)
+        return math_ops.square(self.scale)
 
 
 class Uniform(Distribution):
@@ -76,17 +80,17 @@ class Uniform(Distribution):
         super().__init__(self.low.dtype, validate_args, name, self._width)
 
     def _draw(self, shape: Any, seed: int | None) -> Any:
-        return self.low + self._width * tf.random_uniform(shape, dtype=self.dtype, seed=seed)
+        return self.low + self._width * uniform(shape, dtype=self.dtype, seed=seed)
 
     def _log_prob(self, x: Any) -> Any:
-        inside = tf.cast((x >= self.low) & (x < self.high), self.dtype)
-        return tf.where_v2(tf.is_nan(x), x, tf.log(inside / self._width))
+        inside = math_ops.cast((x >= self.low) & (x < self.high), self.dtype)
+        return array_ops.where_v2(math_ops.is_nan(x), x, math_ops.log(inside / self._width))
 
     def _entropy(self) -> Any:
-        return tf.log(self._width)
+        return math_ops.log(self._width)
 
     def _mean(self) -> Any:
         return (self.low + self.high) / 2
 
     def _variance(self) -> Any:
-        return tf.square(self._width) / 12
+        return math_ops.square(self._width) / 12

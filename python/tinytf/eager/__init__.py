@@ -1,5 +1,9 @@
 """Operations that run at once, without a graph."""
 
-from tinytf._native import EagerOperation, TensorHandle
+from tinytf._names import export as _export
 
-__all__ = ["EagerOperation", "TensorHandle"]
+_NAMES = """
+_core.eager_tensor: TensorHandle=EagerTensor
+_native: EagerOperation
+"""
+_export(globals(), _NAMES)

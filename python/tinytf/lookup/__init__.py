@@ -1,19 +1,10 @@
 """Tables from keys to values."""
 
-from tinytf._ops.tables import (
-    KeyValueTensorInitializer,
-    StaticHashTable,
-    StaticVocabularyTable,
-    TextFileIndex,
-    TextFileInitializer,
-)
-from tinytf.lookup import experimental
+from tinytf._names import export as _export
 
-__all__ = [
-    "KeyValueTensorInitializer",
-    "StaticHashTable",
-    "StaticVocabularyTable",
-    "TextFileIndex",
-    "TextFileInitializer",
-    "experimental",
-]
+_NAMES = """
+modules: experimental
+_state.tables: KeyValueTensorInitializer StaticHashTable StaticVocabularyTable TextFileIndex
+    TextFileInitializer
+"""
+_export(globals(), _NAMES)

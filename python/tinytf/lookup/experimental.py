@@ -1,5 +1,8 @@
 """Tables that runs can change."""
 
-from tinytf._ops.tables import MutableHashTable
+from tinytf._names import export as _export
 
-__all__ = ["MutableHashTable"]
+_NAMES = """
+_state.tables: MutableHashTable
+"""
+_export(globals(), _NAMES)

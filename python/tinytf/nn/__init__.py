@@ -1,179 +1,29 @@
 """The ops of neural networks."""
 
-from tinytf._layers.rnn import (
-    bidirectional_dynamic_rnn,
-    dynamic_rnn,
-    static_bidirectional_rnn,
-    static_rnn,
-)
-from tinytf._ops.activations import (
-    bias_add,
-    crelu,
-    elu,
-    l2_loss,
-    leaky_relu,
-    log_softmax,
-    relu,
-    relu6,
-    relu_layer,
-    selu,
-    softmax,
-    swish,
-    swish as silu,
-    xw_plus_b,
-    zero_fraction,
-)
-from tinytf._ops.convolution import (
-    atrous_conv2d,
-    atrous_conv2d_transpose,
-    conv1d,
-    conv1d_transpose,
-    conv2d,
-    conv2d_backprop_filter,
-    conv2d_backprop_input,
-    conv2d_transpose,
-    conv3d,
-    conv3d_transpose,
-    conv_transpose,
-    convolution,
-    depthwise_conv2d,
-    depthwise_conv2d_native,
-    dilation2d,
-    erosion2d,
-    separable_conv2d,
-)
-from tinytf._ops.cross_entropy import (
-    log_poisson_loss,
-    sigmoid_cross_entropy_with_logits,
-    softmax_cross_entropy_with_logits,
-    softmax_cross_entropy_with_logits_v2,
-    sparse_softmax_cross_entropy_with_logits,
-    weighted_cross_entropy_with_logits,
-)
-from tinytf._ops.elementwise import sigmoid, softplus, softsign, tanh
-from tinytf._ops.embedding import (
-    embedding_lookup,
-    embedding_lookup_sparse,
-    safe_embedding_lookup_sparse,
-)
-from tinytf._ops.joining import depth_to_space, space_to_batch, space_to_depth
-from tinytf._ops.normalization import (
-    batch_norm_with_global_normalization,
-    batch_normalization,
-    fused_batch_norm,
-    l2_normalize,
-    lrn,
-    lrn as local_response_normalization,
-    moments,
-    normalize_moments,
-    sufficient_statistics,
-    weighted_moments,
-)
-from tinytf._ops.ordering import in_top_k, top_k
-from tinytf._ops.pooling import (
-    avg_pool,
-    avg_pool as avg_pool2d,
-    avg_pool1d,
-    avg_pool3d,
-    avg_pool_v2,
-    max_pool,
-    max_pool1d,
-    max_pool2d,
-    max_pool3d,
-    max_pool_v2,
-    max_pool_with_argmax,
-    pool,
-)
-from tinytf._ops.random_ops import dropout
-from tinytf._ops.sampling import (
-    log_uniform_candidate_sampler,
-    nce_loss,
-    sampled_softmax_loss,
-    uniform_candidate_sampler,
-)
-from tinytf.nn import rnn_cell
+from tinytf._names import export as _export
 
-__all__ = [
-    "atrous_conv2d",
-    "atrous_conv2d_transpose",
-    "avg_pool",
-    "avg_pool1d",
-    "avg_pool2d",
-    "avg_pool3d",
-    "avg_pool_v2",
-    "batch_norm_with_global_normalization",
-    "batch_normalization",
-    "bias_add",
-    "bidirectional_dynamic_rnn",
-    "conv1d",
-    "conv1d_transpose",
-    "conv2d",
-    "conv2d_backprop_filter",
-    "conv2d_backprop_input",
-    "conv2d_transpose",
-    "conv3d",
-    "conv3d_transpose",
-    "conv_transpose",
-    "convolution",
-    "crelu",
-    "depth_to_space",
-    "depthwise_conv2d",
-    "depthwise_conv2d_native",
-    "dilation2d",
-    "dropout",
-    "dynamic_rnn",
-    "elu",
-    "embedding_lookup",
-    "embedding_lookup_sparse",
-    "erosion2d",
-    "fused_batch_norm",
-    "in_top_k",
-    "l2_loss",
-    "l2_normalize",
-    "leaky_relu",
-    "local_response_normalization",
-    "log_poisson_loss",
-    "log_softmax",
-    "log_uniform_candidate_sampler",
-    "lrn",
-    "max_pool",
-    "max_pool1d",
-    "max_pool2d",
-    "max_pool3d",
-    "max_pool_v2",
-    "max_pool_with_argmax",
-    "moments",
-    "nce_loss",
-    "normalize_moments",
-    "pool",
-    "relu",
-    "relu6",
-    "relu_layer",
-    "rnn_cell",
-    "safe_embedding_lookup_sparse",
-    "sampled_softmax_loss",
-    "selu",
-    "separable_conv2d",
-    "sigmoid",
-    "sigmoid_cross_entropy_with_logits",
-    "silu",
-    "softmax",
-    "softmax_cross_entropy_with_logits",
-    "softmax_cross_entropy_with_logits_v2",
-    "softplus",
-    "softsign",
-    "space_to_batch",
-    "space_to_depth",
-    "sparse_softmax_cross_entropy_with_logits",
-    "static_bidirectional_rnn",
-    "static_rnn",
-    "sufficient_statistics",
-    "swish",
-    "tanh",
-    "top_k",
-    "uniform_candidate_sampler",
-    "weighted_cross_entropy_with_logits",
-    "weighted_moments",
-    "xw_plus_b",
-    "zero_fraction",
-]
+_NAMES = """
+modules: rnn_cell
+_layers.rnn: bidirectional_dynamic_rnn dynamic_rnn static_bidirectional_rnn static_rnn
+_nn.activations: bias_add crelu elu l2_loss leaky_relu log_softmax relu relu6 relu_layer selu
+    silu=swish softmax swish xw_plus_b zero_fraction
+_nn.convolution: atrous_conv2d atrous_conv2d_transpose conv1d conv1d_transpose conv2d
+    conv2d_backprop_filter conv2d_backprop_input conv2d_transpose conv3d conv3d_transpose
+    conv_transpose convolution depthwise_conv2d depthwise_conv2d_native dilation2d erosion2d
+    separable_conv2d
+_nn.cross_entropy: log_poisson_loss sigmoid_cross_entropy_with_logits
+    softmax_cross_entropy_with_logits softmax_cross_entropy_with_logits_v2
+    sparse_softmax_cross_entropy_with_logits weighted_cross_entropy_with_logits
+_nn.embedding: embedding_lookup embedding_lookup_sparse safe_embedding_lookup_sparse
+_nn.normalization: batch_norm_with_global_normalization batch_normalization fused_batch_norm
+    l2_normalize local_response_normalization=lrn lrn moments normalize_moments
+    sufficient_statistics weighted_moments
+_nn.pooling: avg_pool avg_pool1d avg_pool2d=avg_pool avg_pool3d avg_pool_v2 max_pool max_pool1d
+    max_pool2d max_pool3d max_pool_v2 max_pool_with_argmax pool
+_nn.sampling: log_uniform_candidate_sampler nce_loss sampled_softmax_loss uniform_candidate_sampler
+_ops.elementwise: sigmoid softplus softsign tanh
+_ops.joining: depth_to_space space_to_batch space_to_depth
+_ops.ordering: in_top_k top_k
+_ops.random_ops: dropout
+"""
+_export(globals(), _NAMES)

@@ -1,25 +1,9 @@
 """Recurrent cells."""
 
-from tinytf._layers.rnn_cells import (
-    BasicLSTMCell,
-    BasicRNNCell,
-    GRUCell,
-    LSTMCell,
-    LSTMStateTuple,
-    MultiRNNCell,
-    RNNCell,
-)
-from tinytf._layers.rnn_wrappers import DeviceWrapper, DropoutWrapper, ResidualWrapper
+from tinytf._names import export as _export
 
-__all__ = [
-    "BasicLSTMCell",
-    "BasicRNNCell",
-    "DeviceWrapper",
-    "DropoutWrapper",
-    "GRUCell",
-    "LSTMCell",
-    "LSTMStateTuple",
-    "MultiRNNCell",
-    "RNNCell",
-    "ResidualWrapper",
-]
+_NAMES = """
+_layers.rnn_cells: BasicLSTMCell BasicRNNCell GRUCell LSTMCell LSTMStateTuple MultiRNNCell RNNCell
+_layers.rnn_wrappers: DeviceWrapper DropoutWrapper ResidualWrapper
+"""
+_export(globals(), _NAMES)

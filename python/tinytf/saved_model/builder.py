@@ -1,5 +1,8 @@
 """Writing a SavedModel."""
 
-from tinytf._saving.saved_model_builder import SavedModelBuilder
+from tinytf._names import export as _export
 
-__all__ = ["SavedModelBuilder"]
+_NAMES = """
+_saving.saved_model_builder: SavedModelBuilder
+"""
+_export(globals(), _NAMES)

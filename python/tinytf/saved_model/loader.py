@@ -1,5 +1,8 @@
 """Loading a SavedModel into a session."""
 
-from tinytf._saving.saved_model_loader import load, maybe_saved_model_directory
+from tinytf._names import export as _export
 
-__all__ = ["load", "maybe_saved_model_directory"]
+_NAMES = """
+_saving.saved_model_loader: load maybe_saved_model_directory
+"""
+_export(globals(), _NAMES)

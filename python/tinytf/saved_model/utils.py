@@ -1,5 +1,8 @@
 """Between tensors and `TensorInfo` messages."""
 
-from tinytf._saving.signature_defs import build_tensor_info, get_tensor_from_tensor_info
+from tinytf._names import export as _export
 
-__all__ = ["build_tensor_info", "get_tensor_from_tensor_info"]
+_NAMES = """
+_saving.signature_defs: build_tensor_info get_tensor_from_tensor_info
+"""
+_export(globals(), _NAMES)

@@ -1,5 +1,8 @@
 """A client of TensorFlow Serving. It needs grpcio, which the extra `serving` installs."""
 
-from tinytf.serving._client import Client, ModelMetadata
+from tinytf._names import export as _export
 
-__all__ = ["Client", "ModelMetadata"]
+_NAMES = """
+serving._client: Client ModelMetadata
+"""
+_export(globals(), _NAMES)

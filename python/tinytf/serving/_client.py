@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tinytf import errors
-from tinytf._framework.tensor_util import make_ndarray, make_tensor_proto
 from tinytf._models.names import DEFAULT_SIGNATURE
+from tinytf._values.tensor_util import make_ndarray, make_tensor_proto
 from tinytf.serving import _messages
 
 # gRPC's default is 4 MB. protobuf itself stops at 2 GB.

@@ -1,27 +1,10 @@
 """Summaries, and the event files that TensorBoard reads."""
 
-from typing import TYPE_CHECKING, Any
+from tinytf._names import export as _export
 
-from tinytf import protos
-from tinytf.summary._ops import histogram, image, merge, merge_all, scalar, text
-from tinytf.summary._writer import FileWriter, FileWriterCache
-
-if TYPE_CHECKING:
-    from tinytf.protos import Event as Event, Summary as Summary
-
-__all__ = [
-    "FileWriter",
-    "FileWriterCache",
-    "histogram",
-    "image",
-    "merge",
-    "merge_all",
-    "scalar",
-    "text",
-]
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("Event", "Summary"):
-        return getattr(protos, name)
-    raise AttributeError(f"module 'tinytf.summary' has no attribute {name!r}")
+_NAMES = """
+protos: Event Summary
+summary._ops: histogram image merge merge_all scalar text
+summary._writer: FileWriter FileWriterCache
+"""
+_export(globals(), _NAMES)

@@ -6,18 +6,19 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tinytf import dtypes, protos, raw_ops
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import (
+from tinytf import dtypes, protos
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import (
     add_to_collections,
     executing_eagerly,
     get_collection,
     name_scope,
 )
-from tinytf._framework.tensor import Tensor
-from tinytf._framework.tensor_util import make_tensor_proto
-from tinytf._ops.py_func import py_func
+from tinytf._core.tensor import Tensor
+from tinytf._flow.py_func import py_func
+from tinytf._values.tensor_util import make_tensor_proto
 
 Keys = Iterable[str] | None
 

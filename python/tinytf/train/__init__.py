@@ -1,174 +1,35 @@
 """Training and saving."""
 
-import typing as _typing
+from tinytf._names import export as _export
 
-from tinytf import protos as _protos
-from tinytf._left_out import missing_attribute as _missing_attribute
-from tinytf._saving.checkpoint_manager import CheckpointManager
-from tinytf._saving.checkpoint_reader import (
-    NewCheckpointReader,
-    list_variables,
-    load_checkpoint,
-    load_variable,
-)
-from tinytf._saving.checkpoint_state import (
-    checkpoint_exists,
-    generate_checkpoint_state_proto,
-    get_checkpoint_state,
-    latest_checkpoint,
-    remove_checkpoint,
-    update_checkpoint_state,
-)
-from tinytf._saving.message_files import write_graph
-from tinytf._saving.meta_graph import export_meta_graph
-from tinytf._saving.object_checkpoint import Checkpoint
-from tinytf._saving.saver import Saver, import_meta_graph
-from tinytf._saving.warm_start import init_from_checkpoint
-from tinytf.summary._writer import summary_iterator
-from tinytf.train._coordinator import Coordinator
-from tinytf.train._global_step import (
-    assert_global_step,
-    create_global_step,
-    get_global_step,
-    get_or_create_global_step,
-    global_step,
-)
-from tinytf.train._hooks import (
-    SecondOrStepTimer,
-    SessionRunArgs,
-    SessionRunContext,
-    SessionRunHook,
-    SessionRunValues,
-)
-from tinytf.train._monitored_session import (
-    MonitoredSession,
-    MonitoredTrainingSession,
-    SingularMonitoredSession,
-)
-from tinytf.train._moving_average import ExponentialMovingAverage
-from tinytf.train._optimizer import Optimizer
-from tinytf.train._optimizers import (
-    AdadeltaOptimizer,
-    AdagradOptimizer,
-    AdamOptimizer,
-    FtrlOptimizer,
-    GradientDescentOptimizer,
-    MomentumOptimizer,
-    RMSPropOptimizer,
-)
-from tinytf.train._run_hooks import (
-    FeedFnHook,
-    FinalOpsHook,
-    LoggingTensorHook,
-    NanLossDuringTrainingError,
-    NanTensorHook,
-    StopAtStepHook,
-)
-from tinytf.train._saving_hooks import (
-    CheckpointSaverHook,
-    CheckpointSaverListener,
-    StepCounterHook,
-    SummarySaverHook,
-)
-from tinytf.train._scaffold import ChiefSessionCreator, Scaffold, SessionCreator
-from tinytf.train._schedules import (
-    cosine_decay,
-    cosine_decay_restarts,
-    exponential_decay,
-    inverse_time_decay,
-    natural_exp_decay,
-    piecewise_constant,
-    piecewise_constant as piecewise_constant_decay,
-    polynomial_decay,
-)
-
-if _typing.TYPE_CHECKING:
-    from tinytf.protos import (
-        BytesList as BytesList,
-        Example as Example,
-        Feature as Feature,
-        FeatureList as FeatureList,
-        FeatureLists as FeatureLists,
-        Features as Features,
-        FloatList as FloatList,
-        Int64List as Int64List,
-        SaverDef as SaverDef,
-        SequenceExample as SequenceExample,
-    )
-
-__all__ = [
-    "AdadeltaOptimizer",
-    "AdagradOptimizer",
-    "AdamOptimizer",
-    "Checkpoint",
-    "CheckpointManager",
-    "CheckpointSaverHook",
-    "CheckpointSaverListener",
-    "ChiefSessionCreator",
-    "Coordinator",
-    "ExponentialMovingAverage",
-    "FeedFnHook",
-    "FinalOpsHook",
-    "FtrlOptimizer",
-    "GradientDescentOptimizer",
-    "LoggingTensorHook",
-    "MomentumOptimizer",
-    "MonitoredSession",
-    "MonitoredTrainingSession",
-    "NanLossDuringTrainingError",
-    "NanTensorHook",
-    "NewCheckpointReader",
-    "Optimizer",
-    "RMSPropOptimizer",
-    "Saver",
-    "Scaffold",
-    "SecondOrStepTimer",
-    "SessionCreator",
-    "SessionRunArgs",
-    "SessionRunContext",
-    "SessionRunHook",
-    "SessionRunValues",
-    "SingularMonitoredSession",
-    "StepCounterHook",
-    "StopAtStepHook",
-    "SummarySaverHook",
-    "assert_global_step",
-    "checkpoint_exists",
-    "cosine_decay",
-    "cosine_decay_restarts",
-    "create_global_step",
-    "exponential_decay",
-    "export_meta_graph",
-    "generate_checkpoint_state_proto",
-    "get_checkpoint_state",
-    "get_global_step",
-    "get_or_create_global_step",
-    "global_step",
-    "import_meta_graph",
-    "init_from_checkpoint",
-    "inverse_time_decay",
-    "latest_checkpoint",
-    "list_variables",
-    "load_checkpoint",
-    "load_variable",
-    "natural_exp_decay",
-    "piecewise_constant",
-    "piecewise_constant_decay",
-    "polynomial_decay",
-    "remove_checkpoint",
-    "summary_iterator",
-    "update_checkpoint_state",
-    "write_graph",
-]
-
-# Looked up on first use, since they import protobuf.
-_MESSAGES = (
-    *("BytesList", "Example", "Feature", "FeatureList", "FeatureLists", "Features", "FloatList"),
-    *("Int64List", "SaverDef", "SequenceExample"),
-)
-
-
-def __getattr__(name: str) -> _typing.Any:
-    if name in _MESSAGES:
-        return getattr(_protos, name)
-    raise _missing_attribute(__name__, name)
+_NAMES = """
+_saving.checkpoint_manager: CheckpointManager
+_saving.checkpoint_reader: NewCheckpointReader list_variables load_checkpoint load_variable
+_saving.checkpoint_state: checkpoint_exists generate_checkpoint_state_proto get_checkpoint_state
+    latest_checkpoint remove_checkpoint update_checkpoint_state
+_saving.message_files: write_graph
+_saving.meta_graph: export_meta_graph
+_saving.object_checkpoint: Checkpoint
+_saving.saver: Saver import_meta_graph
+_saving.warm_start: init_from_checkpoint
+protos: BytesList Example Feature FeatureList FeatureLists Features FloatList Int64List SaverDef
+    SequenceExample
+summary._writer: summary_iterator
+train._coordinator: Coordinator
+train._global_step: assert_global_step create_global_step get_global_step get_or_create_global_step
+    global_step
+train._hooks: SecondOrStepTimer SessionRunArgs SessionRunContext SessionRunHook SessionRunValues
+train._monitored_session: MonitoredSession MonitoredTrainingSession SingularMonitoredSession
+train._moving_average: ExponentialMovingAverage
+train._optimizer: Optimizer
+train._optimizers: AdadeltaOptimizer AdagradOptimizer AdamOptimizer FtrlOptimizer
+    GradientDescentOptimizer MomentumOptimizer RMSPropOptimizer
+train._run_hooks: FeedFnHook FinalOpsHook LoggingTensorHook NanLossDuringTrainingError NanTensorHook
+    StopAtStepHook
+train._saving_hooks: CheckpointSaverHook CheckpointSaverListener StepCounterHook SummarySaverHook
+train._scaffold: ChiefSessionCreator Scaffold SessionCreator
+train._schedules: cosine_decay cosine_decay_restarts exponential_decay inverse_time_decay
+    natural_exp_decay piecewise_constant piecewise_constant_decay=piecewise_constant
+    polynomial_decay
+"""
+_export(globals(), _NAMES)

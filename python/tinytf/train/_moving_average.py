@@ -5,18 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-import tinytf as tf
-from tinytf._ops.variables import Variable
+from tinytf import dtypes
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import add_to_collection, current_context, init_scope, name_scope
+from tinytf._ops import math_ops
+from tinytf._ops.control_flow import group
+from tinytf._state.initializers import Zeros
+from tinytf._state.variable_collections import (
+    global_variables,
+    moving_average_variables,
+    trainable_variables,
+)
+from tinytf._state.variable_scope import get_variable, variable_scope
+from tinytf._state.variables import Variable
 from tinytf.train._slots import create_slot, zeros_like
 
 
 def _debiased_update(average: Variable, value: Any, share: Any) -> Any:
     """Corrects for the start at zero, by a hidden biased average and a count of updates."""
-    with tf.init_scope(), tf.variable_scope(average._shared_name):
-        zeros = tf.zeros_initializer()
+    with init_scope(), variable_scope(average._shared_name):
+        zeros = Zeros()
         options: Any = {"dtype": average.dtype.base_dtype, "initializer": zeros, "trainable": False}
-        biased = tf.get_variable("biased", average.shape, **options)
-        count = tf.get_variable("local_step", [], **options)
+        biased = get_variable("biased", average.shape, **options)
+        count = get_variable("local_step", [], **options)
     total = biased.assign_sub((biased - value) * share)
     return average.assign(total / (1 - (1 - share) ** count.assign_add(1)))
 
@@ -25,8 +37,10 @@ def assign_moving_average(
     variable: Variable, value: Any, decay: Any, zero_debias: bool = True, name: str | None = None
 ) -> Any:
     """Move `variable` towards `value` by the share `1 - decay`."""
-    with tf.name_scope(name, "AssignMovingAvg") as scope:
-        share = tf.cast(tf.convert_to_tensor(1.0 - decay, name="decay"), variable.dtype.base_dtype)
+    with name_scope(name, "AssignMovingAvg") as scope:
+        share = math_ops.cast(
+            convert_to_tensor(1.0 - decay, name="decay"), variable.dtype.base_dtype
+        )
         if zero_debias:
             return _debiased_update(variable, value, share)
         return variable.assign_sub((variable - value) * share, name=scope)
@@ -57,23 +71,23 @@ class ExponentialMovingAverage:
             raise TypeError(
                 f"Only floats can be averaged, but {source.name} is {source.dtype.name}"
             )
-        with tf.init_scope():
+        with init_scope():
             if not isinstance(source, Variable):
                 return create_slot(source, lambda: zeros_like(source), self.name)
-            tf.add_to_collection(tf.GraphKeys.MOVING_AVERAGE_VARIABLES, source)
+            add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, source)
             return create_slot(source, source.initialized_value(), self.name)
 
     def apply(self, var_list: Iterable[Any] | None = None) -> Any:
         """An operation that updates the averages, by default those of the trainable variables."""
-        sources = tf.trainable_variables() if var_list is None else list(var_list)
+        sources = trainable_variables() if var_list is None else list(var_list)
         for source in sources:
             if source.ref() not in self._averages:
                 self._averages[source.ref()] = self._start_average(source)
-        with tf.name_scope(self.name) as scope:
-            decay = tf.convert_to_tensor(self._decay, name="decay")
+        with name_scope(self.name) as scope:
+            decay = convert_to_tensor(self._decay, name="decay")
             if self._num_updates is not None:
-                count = tf.cast(self._num_updates, tf.float32)
-                decay = tf.minimum(decay, (1.0 + count) / (10.0 + count))
+                count = math_ops.cast(self._num_updates, dtypes.float32)
+                decay = math_ops.minimum(decay, (1.0 + count) / (10.0 + count))
             updates = [
                 assign_moving_average(
                     self._averages[source.ref()],
@@ -83,7 +97,7 @@ class ExponentialMovingAverage:
                 )
                 for source in sources
             ]
-            return tf.group(*updates, name=scope)
+            return group(*updates, name=scope)
 
     def average(self, var: Any) -> Variable | None:
         """The shadow of a variable or tensor, or None."""
@@ -94,17 +108,17 @@ class ExponentialMovingAverage:
         average = self.average(var)
         if average is not None:
             return average._shared_name
-        return tf.get_default_graph().unique_name(f"{var.op.name}/{self.name}", mark_as_used=False)
+        return current_context().unique_name(f"{var.op.name}/{self.name}", mark_as_used=False)
 
     def variables_to_restore(
         self, moving_avg_variables: Iterable[Any] | None = None
     ) -> dict[str, Any]:
         """A `Saver`'s `var_list` that loads averages into their variables, and the rest as is."""
         if moving_avg_variables is None:
-            moving_avg_variables = tf.trainable_variables() + tf.moving_average_variables()
+            moving_avg_variables = trainable_variables() + moving_average_variables()
         names = {self.average_name(variable): variable for variable in moving_avg_variables}
         averaged = {variable.ref() for variable in names.values()}
-        for variable in tf.global_variables():
+        for variable in global_variables():
             if variable.ref() not in averaged:
                 names.setdefault(variable.op.name, variable)
         return names

@@ -6,22 +6,26 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import tinytf
-from tinytf import nest, raw_ops
-from tinytf._framework.composite import IndexedSlices
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import (
+from tinytf import nest
+from tinytf._core import raw_ops
+from tinytf._core.composite import IndexedSlices
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import (
     control_dependencies,
+    current_context,
+    executing_eagerly,
     get_collection,
     get_collection_ref,
-    get_default_graph,
     init_scope,
     name_scope,
 )
+from tinytf._gradients import symbolic
+from tinytf._gradients.tape import GradientTape
 from tinytf._interrupts import uninterrupted
+from tinytf._ops import array_ops
 from tinytf._ops.control_flow import group
-from tinytf._ops.variables import ResourceVariable, Variable
+from tinytf._state.variables import ResourceVariable, Variable
 from tinytf.train._slots import beside, create_slot, zeros_like
 
 
@@ -102,16 +106,16 @@ class Optimizer:
             raise TypeError(f"var_list must be a list, not a {type(var_list).__name__}")
         variables = None if var_list is None else nest.flatten(var_list)
         if callable(loss):
-            with tinytf.GradientTape() as tape:
+            with GradientTape() as tape:
                 tape.watch(variables or [])
                 value = loss()
             variables = list(tape.watched_variables()) if variables is None else variables
             return list(zip(tape.gradient(value, variables, grad_loss), variables, strict=True))
-        if tinytf.executing_eagerly():
+        if executing_eagerly():
             raise RuntimeError(
                 "With eager execution, `loss` must be a function that computes the loss"
             )
-        if not tinytf.is_tensor(loss):
+        if not array_ops.is_tensor(loss):
             raise TypeError(f"loss must be one tensor, or a function that gives it, not {loss!r}")
         if not loss.dtype.base_dtype.is_floating:
             raise ValueError(
@@ -121,7 +125,7 @@ class Optimizer:
             variables = get_collection(GraphKeys.TRAINABLE_VARIABLES)
         if not variables:
             raise ValueError("No variables to optimize.")
-        gradients = tinytf.gradients(
+        gradients = symbolic.gradients(
             loss,
             variables,
             grad_ys=grad_loss,
@@ -151,7 +155,7 @@ class Optimizer:
                 raise NotImplementedError(f"Only variables can be updated, not {variable!r}")
         with init_scope():
             self._create_slots([variable for _, variable in pairs])
-        whole = uninterrupted() if tinytf.executing_eagerly() else contextlib.nullcontext()
+        whole = uninterrupted() if executing_eagerly() else contextlib.nullcontext()
         with name_scope(name, self._name) as scope, whole:
             self._prepare()
             updates = [self._update(gradient, variable) for gradient, variable in pairs]
@@ -160,7 +164,7 @@ class Optimizer:
             else:
                 with control_dependencies([self._finish(updates, "update")]):
                     train_op = global_step.assign_add(1, name=scope, read_value=False)
-        if not tinytf.executing_eagerly():
+        if not executing_eagerly():
             train_op = getattr(train_op, "op", train_op)
             if train_op not in get_collection_ref(GraphKeys.TRAIN_OP):
                 get_collection_ref(GraphKeys.TRAIN_OP).append(train_op)
@@ -198,8 +202,8 @@ class Optimizer:
         """The optimizer's own variables in the default graph, by name."""
         slots = [slot for by_variable in self._slots.values() for slot in by_variable.values()]
         own = [*slots, *self._non_slot_dict.values()]
-        if not tinytf.executing_eagerly():
-            own = [variable for variable in own if variable.graph is get_default_graph()]
+        if not executing_eagerly():
+            own = [variable for variable in own if variable.graph is current_context()]
         return sorted(own, key=lambda variable: variable.name)
 
     def _create_slots(self, var_list: list[Variable]) -> None:
@@ -255,7 +259,7 @@ class Optimizer:
     def _create_non_slot_variable(
         self, initial_value: Any, name: str, colocate_with: Variable
     ) -> Variable:
-        key = name, None if tinytf.executing_eagerly() else colocate_with.graph
+        key = name, None if executing_eagerly() else colocate_with.graph
         if key not in self._non_slot_dict:
             use_resource = isinstance(colocate_with, ResourceVariable)
             with beside(colocate_with):

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from typing import Any
 
-import tinytf
-from tinytf import raw_ops
-from tinytf._framework.composite import IndexedSlices
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.scopes import control_dependencies, get_default_graph
+from tinytf._core import raw_ops
+from tinytf._core.composite import IndexedSlices
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import control_dependencies, current_context, executing_eagerly
+from tinytf._ops import array_ops, math_ops
 from tinytf._ops.control_flow import group
-from tinytf._ops.variables import ResourceVariable, Variable
+from tinytf._state.variables import ResourceVariable, Variable
 from tinytf.train._optimizer import Optimizer
 from tinytf.train._slots import zeros_like
 
@@ -57,7 +57,7 @@ class _FusedOptimizer(Optimizer):
 
     def _scalars(self, variable: Variable) -> dict[str, Any]:
         dtype = variable.dtype.base_dtype
-        return {keyword: tinytf.cast(value, dtype) for keyword, value in self._tensors.items()}
+        return {keyword: math_ops.cast(value, dtype) for keyword, value in self._tensors.items()}
 
     def _state(self, variable: Variable) -> dict[str, Any]:
         slots = {
@@ -245,7 +245,7 @@ class AdamOptimizer(_FusedOptimizer):
         self._lr, self._beta1, self._beta2, self._epsilon = hyperparameters.values()
 
     def _get_beta_accumulators(self) -> tuple[Any, Any]:
-        graph = None if tinytf.executing_eagerly() else get_default_graph()
+        graph = None if executing_eagerly() else current_context()
         return self._get_non_slot_variable("beta1_power", graph), self._get_non_slot_variable(
             "beta2_power", graph
         )
@@ -266,7 +266,7 @@ class AdamOptimizer(_FusedOptimizer):
 
     def _apply_sparse(self, grad: IndexedSlices, var: Variable) -> Any:
         # Every row's averages decay and every row moves, just as with a dense gradient.
-        rows = tinytf.shape(var)[0]
+        rows = array_ops.shape(var)[0]
         return self._apply_dense(
             raw_ops.UnsortedSegmentSum(
                 data=grad.values, segment_ids=grad.indices, num_segments=rows

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tinytf import logging
-from tinytf._framework.scopes import get_default_graph
+from tinytf._core.scopes import get_default_graph
 from tinytf.train._global_step import get_global_step
 from tinytf.train._hooks import SecondOrStepTimer, SessionRunArgs, SessionRunHook
 

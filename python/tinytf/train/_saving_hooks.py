@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tinytf import logging, nest, protos
-from tinytf._framework.graph_keys import GraphKeys
-from tinytf._framework.scopes import get_collection
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import get_collection
 from tinytf._saving.message_files import write_graph
 from tinytf.summary._writer import FileWriterCache
 from tinytf.train._hooks import SecondOrStepTimer, SessionRunArgs

@@ -5,11 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import tinytf as tf
-from tinytf._framework.graph_keys import GraphKeys
+from tinytf._client.session import Session
+from tinytf._core.graph_keys import GraphKeys
+from tinytf._core.scopes import add_to_collection, get_collection, get_default_graph
+from tinytf._ops.control_flow import group
 from tinytf._paths import is_within
 from tinytf._saving.checkpoint_state import get_checkpoint_state
 from tinytf._saving.saver import Saver
+from tinytf._state.variable_collections import (
+    global_variables,
+    global_variables_initializer,
+    local_variables_initializer,
+    report_uninitialized_variables,
+    tables_initializer,
+)
+from tinytf.summary._ops import merge_all
 
 
 class Scaffold:
@@ -43,40 +53,40 @@ class Scaffold:
     @staticmethod
     def get_or_default(arg_name: str, collection_key: str, default_constructor: Any) -> Any:
         """The only item of a collection, which is made if there is none."""
-        items = tf.get_collection(collection_key)
+        items = get_collection(collection_key)
         if len(items) > 1:
             raise RuntimeError(
                 f"The collection {collection_key!r} has {len(items)} items: "
                 f"choose one with Scaffold({arg_name}=)"
             )
         if not items and (item := default_constructor()) is not None:
-            tf.add_to_collection(collection_key, item)
+            add_to_collection(collection_key, item)
             return item
         return items[0] if items else None
 
     @staticmethod
     def default_local_init_op() -> Any:
         """An operation that initializes the local variables and the tables."""
-        return tf.group(tf.local_variables_initializer(), tf.tables_initializer())
+        return group(local_variables_initializer(), tables_initializer())
 
     def finalize(self) -> Scaffold:
         """Make what was not given, and then make the default graph read-only."""
         defaults = {
-            "init_op": (GraphKeys.INIT_OP, tf.global_variables_initializer),
-            "ready_op": (GraphKeys.READY_OP, tf.report_uninitialized_variables),
+            "init_op": (GraphKeys.INIT_OP, global_variables_initializer),
+            "ready_op": (GraphKeys.READY_OP, report_uninitialized_variables),
             "ready_for_local_init_op": (
                 GraphKeys.READY_FOR_LOCAL_INIT_OP,
-                lambda: tf.report_uninitialized_variables(tf.global_variables()),
+                lambda: report_uninitialized_variables(global_variables()),
             ),
             "local_init_op": (GraphKeys.LOCAL_INIT_OP, self.default_local_init_op),
-            "summary_op": (GraphKeys.SUMMARY_OP, tf.summary.merge_all),
+            "summary_op": (GraphKeys.SUMMARY_OP, merge_all),
             "saver": (GraphKeys.SAVERS, lambda: Saver(sharded=True, allow_empty=True)),
         }
         for name, (key, make) in defaults.items():
             if getattr(self, name) is None:
                 setattr(self, name, self.get_or_default(name, key, make))
         self.saver.build()
-        tf.get_default_graph().finalize()
+        get_default_graph().finalize()
         return self
 
 
@@ -113,7 +123,7 @@ class ChiefSessionCreator(SessionCreator):
 
     def create_session(self) -> Any:
         scaffold = self._scaffold.finalize()
-        session = tf.Session(self._master, config=self._config)
+        session = Session(self._master, config=self._config)
         state = get_checkpoint_state(self._folder) if self._folder else None
         if self._prefix:
             scaffold.saver.restore(session, self._prefix)

@@ -9,11 +9,14 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import tinytf as tf
+from tinytf import dtypes
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import executing_eagerly, name_scope
+from tinytf._ops import array_ops, math_ops
 
 
 def _in_mode(compute: Callable[[], Any]) -> Any:
-    return compute if tf.executing_eagerly() else compute()
+    return compute if executing_eagerly() else compute()
 
 
 def _schedule(
@@ -24,19 +27,19 @@ def _schedule(
         raise ValueError(f"{name} needs a global_step")
 
     def compute() -> Any:
-        with tf.name_scope(name) as scope:
-            rate = tf.convert_to_tensor(learning_rate, name="learning_rate")
+        with name_scope(name) as scope:
+            rate = convert_to_tensor(learning_rate, name="learning_rate")
             values = [
-                tf.cast(tf.convert_to_tensor(value, dtype_hint=rate.dtype), rate.dtype)
+                math_ops.cast(convert_to_tensor(value, dtype_hint=rate.dtype), rate.dtype)
                 for value in (global_step, *parameters)
             ]
-            return tf.identity(formula(rate, *values), name=scope)
+            return array_ops.identity(formula(rate, *values), name=scope)
 
     return _in_mode(compute)
 
 
 def _periods(step: Any, steps: Any, staircase: bool) -> Any:
-    return tf.floor(step / steps) if staircase else step / steps
+    return math_ops.floor(step / steps) if staircase else step / steps
 
 
 def exponential_decay(
@@ -68,7 +71,7 @@ def natural_exp_decay(
     """Multiplies by `exp(-decay_rate)` every `decay_steps`."""
 
     def formula(rate: Any, step: Any, steps: Any, decay: Any) -> Any:
-        return rate * tf.exp(-decay * _periods(step, steps, staircase))
+        return rate * math_ops.exp(-decay * _periods(step, steps, staircase))
 
     return _schedule(
         name or "NaturalExpDecay", learning_rate, global_step, formula, decay_steps, decay_rate
@@ -106,15 +109,15 @@ def polynomial_decay(
 
     def formula(rate: Any, step: Any, steps: Any, end: Any, exponent: Any) -> Any:
         if cycle:
-            steps = steps * tf.maximum(tf.ceil(step / steps), 1)
-        return (rate - end) * (1 - tf.minimum(step, steps) / steps) ** exponent + end
+            steps = steps * math_ops.maximum(math_ops.ceil(step / steps), 1)
+        return (rate - end) * (1 - math_ops.minimum(step, steps) / steps) ** exponent + end
 
     parameters = decay_steps, end_learning_rate, power
     return _schedule(name or "PolynomialDecay", learning_rate, global_step, formula, *parameters)
 
 
 def _cosine(progress: Any, floor: Any, height: Any = 1.0) -> Any:
-    return (1 - floor) * 0.5 * height * (1 + tf.cos(math.pi * progress)) + floor
+    return (1 - floor) * 0.5 * height * (1 + math_ops.cos(math.pi * progress)) + floor
 
 
 def cosine_decay(
@@ -127,7 +130,7 @@ def cosine_decay(
     """Follows half a cosine wave down to the share `alpha`, over `decay_steps`."""
 
     def formula(rate: Any, step: Any, steps: Any, floor: Any) -> Any:
-        return rate * _cosine(tf.minimum(step, steps) / steps, floor)
+        return rate * _cosine(math_ops.minimum(step, steps) / steps, floor)
 
     return _schedule(name or "CosineDecay", learning_rate, global_step, formula, decay_steps, alpha)
 
@@ -144,10 +147,10 @@ def cosine_decay_restarts(
     """Repeats `cosine_decay`, each time `t_mul` times as long and `m_mul` times as high."""
 
     def formula(rate: Any, step: Any, steps: Any, longer: Any, higher: Any, floor: Any) -> Any:
-        elapsed, is_even = step / steps, tf.equal(longer, 1)
-        growing = tf.floor(tf.log(1 - elapsed * (1 - longer)) / tf.log(longer))
-        restarts = tf.where(is_even, tf.floor(elapsed), growing)
-        start = tf.where(is_even, restarts, (1 - longer**restarts) / (1 - longer))
+        elapsed, is_even = step / steps, math_ops.equal(longer, 1)
+        growing = math_ops.floor(math_ops.log(1 - elapsed * (1 - longer)) / math_ops.log(longer))
+        restarts = array_ops.where(is_even, math_ops.floor(elapsed), growing)
+        start = array_ops.where(is_even, restarts, (1 - longer**restarts) / (1 - longer))
         return rate * _cosine((elapsed - start) / longer**restarts, floor, higher**restarts)
 
     parameters = first_decay_steps, t_mul, m_mul, alpha
@@ -164,12 +167,12 @@ def piecewise_constant(
         )
 
     def compute() -> Any:
-        with tf.name_scope(name or "PiecewiseConstant") as scope:
-            step = tf.convert_to_tensor(x)
-            limits = tf.cast(
-                tf.convert_to_tensor(list(boundaries), dtype_hint=step.dtype), step.dtype.base_dtype
+        with name_scope(name or "PiecewiseConstant") as scope:
+            step = convert_to_tensor(x)
+            limits = math_ops.cast(
+                convert_to_tensor(list(boundaries), dtype_hint=step.dtype), step.dtype.base_dtype
             )
-            passed = tf.reduce_sum(tf.cast(step > limits, tf.int32))
-            return tf.gather(tf.convert_to_tensor(list(values)), passed, name=scope)
+            passed = math_ops.reduce_sum(math_ops.cast(step > limits, dtypes.int32))
+            return array_ops.gather(convert_to_tensor(list(values)), passed, name=scope)
 
     return _in_mode(compute)

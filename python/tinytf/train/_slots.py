@@ -5,17 +5,18 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-import tinytf
-from tinytf._framework.scopes import name_scope
-from tinytf._ops.variables import ResourceVariable, Variable
+from tinytf._core.scopes import name_scope
+from tinytf._ops import array_ops
+from tinytf._state.variable_scope import get_variable_scope
+from tinytf._state.variables import ResourceVariable, Variable
 
 
 def zeros_like(primary: Any) -> Any:
     """Zeros of the shape that a variable or tensor starts with."""
     dtype = primary.dtype.base_dtype
     if primary.shape.is_fully_defined():
-        return tinytf.zeros(primary.shape, dtype)
-    return tinytf.zeros_like(
+        return array_ops.zeros(primary.shape, dtype)
+    return array_ops.zeros_like(
         primary.initialized_value() if isinstance(primary, Variable) else primary
     )
 
@@ -29,7 +30,7 @@ def create_slot(primary: Any, initial_value: Any, name: str) -> Variable:
     """An untrainable variable called `primary/name`, under the current variable scope."""
     is_variable = isinstance(primary, Variable)
     parts = (
-        tinytf.get_variable_scope().name,
+        get_variable_scope().name,
         primary._shared_name if is_variable else primary.op.name,
         name,
     )

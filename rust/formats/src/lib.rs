@@ -1,5 +1,7 @@
 //! What is stored in files: the protobuf schema, tensor protos, checkpoints and records.
 
+#![forbid(unsafe_code)]
+
 pub mod checkpoint;
 pub mod checksum;
 pub mod csv;

@@ -70,6 +70,8 @@ pub struct Graph {
     /// Where each node's outputs start in `consumers`.
     first_outputs: Vec<usize>,
     pub library: Library,
+    /// Whether a function of one of its datasets can write a variable.
+    pub has_writing_datasets: bool,
 }
 
 impl Graph {

@@ -1,5 +1,7 @@
 //! The append-only graph, its functions, and import and export. Op types are the caller's concern.
 
+#![forbid(unsafe_code)]
+
 mod attr;
 mod attrs;
 mod export;

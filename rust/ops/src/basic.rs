@@ -1,4 +1,4 @@
-//! Sources, identities, assertions and calls into Python.
+//! Sources, identities and assertions.
 
 use std::io::Write;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -42,19 +42,6 @@ pub(crate) const OPS: &[Op] = &[
          first_n: int = -1; summarize: int = 3",
         shapes::unchanged,
         print,
-    )
-    .stateful(),
-    Op::new(
-        "PyFunc(input: Tin) -> output: Tout; token: string; Tin: list(type); Tout: list(type)",
-        shapes::unknown,
-        call_host,
-    )
-    .stateful(),
-    Op::new(
-        "PyFuncStateless(input: Tin) -> output: Tout; token: string; Tin: list(type);
-         Tout: list(type)",
-        shapes::unknown,
-        call_host,
     )
     .stateful(),
 ];
@@ -151,19 +138,5 @@ fn print(setup: &Setup) -> KernelResult {
             let _ = writeln!(std::io::stderr(), "{message}{data}");
         }
         Ok(call.take(0))
-    })
-}
-
-fn call_host(setup: &Setup) -> KernelResult {
-    let host = setup.environment.host.clone().ok_or_else(|| {
-        status!(PermissionDenied, "this model calls Python, which needs allow=['python']")
-    })?;
-    let (token, dtypes) = (setup.attrs.text("token")?.to_owned(), setup.attrs.dtypes("Tout")?);
-    kernel(move |call| {
-        let results = host.call(&token, call.inputs, &dtypes)?;
-        let returned: Vec<_> = results.iter().map(|result| result.dtype().name()).collect();
-        let declared: Vec<_> = dtypes.iter().map(|dtype| dtype.name()).collect();
-        ensure!(returned == declared, "the function returned {returned:?}, not {declared:?}");
-        Ok(results)
     })
 }

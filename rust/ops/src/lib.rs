@@ -1,10 +1,13 @@
 //! The op table. An op is declared once, in its family's `OPS`: signature, shape function, kernel
 //! builder and effect. Everything else follows from that row.
 
+#![forbid(unsafe_code)]
+
 mod table;
 
 mod basic;
 mod control_flow;
+mod host;
 pub mod variables;
 
 pub mod array;
@@ -20,19 +23,21 @@ pub mod training;
 
 pub use table::*;
 
-/// Every family's rows, in groups.
-const FAMILIES: &[&[&[Op]]] = &[
-    &[basic::OPS, control_flow::OPS, variables::OPS],
-    math::FAMILIES,
-    array::FAMILIES,
-    containers::FAMILIES,
-    sparse::FAMILIES,
-    random::FAMILIES,
-    dense::FAMILIES,
-    text::FAMILIES,
-    media::FAMILIES,
-    io::FAMILIES,
-    training::FAMILIES,
+/// Every family's title, and its rows in groups.
+const FAMILIES: &[(&str, &[&[Op]])] = &[
+    ("Sources, identities and calls into Python", &[basic::OPS, host::OPS]),
+    ("Control flow and functions", &[control_flow::OPS]),
+    ("Variables", &[variables::OPS]),
+    ("Math and activations", math::FAMILIES),
+    ("Arrays", array::FAMILIES),
+    ("Tensor lists, arrays and stacks", containers::FAMILIES),
+    ("Sparse and ragged tensors", sparse::FAMILIES),
+    ("Random numbers", random::FAMILIES),
+    ("Products, convolutions and pooling", dense::FAMILIES),
+    ("Strings, parsing and tables", text::FAMILIES),
+    ("Images, sound and quantization", media::FAMILIES),
+    ("Files and checkpoints", io::FAMILIES),
+    ("Training and summaries", training::FAMILIES),
 ];
 
 /// What nearly every family's module needs.
@@ -40,5 +45,7 @@ pub mod prelude {
     pub use tinytf_graph::{Attrs, Fact};
     pub use tinytf_tensor::*;
 
-    pub use crate::table::{Call, Effect, Infer, Kernel, KernelResult, Op, Setup, kernel, shapes};
+    pub use crate::table::{
+        Call, Effect, Fused, Infer, Kernel, KernelResult, Op, Setup, Shared, kernel, shapes,
+    };
 }

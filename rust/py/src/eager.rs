@@ -1,23 +1,25 @@
-//! `TensorHandle` and `EagerOperation`.
+//! Eager operations, and functions that were traced with eager execution on.
 
 use std::sync::{Arc, OnceLock};
 
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use tinytf_compute::Pool;
+use pyo3::types::{PyDict, PyList};
 use tinytf_runtime::eager::{self, EagerContext};
+use tinytf_runtime::{Function, Request, Settings};
 use tinytf_tensor::Tensor;
 
 use crate::attrs::{attr_from, attrs_from};
+use crate::devices;
 use crate::errors::OrRaise;
+use crate::function::{Keys, PyFunction};
+use crate::graph::{Endpoint, PyGraph, edge, edges};
+use crate::host::PythonHost;
 use crate::interpreter::detached;
-use crate::session::PythonHost;
 use crate::value::Value;
-use crate::{arrays, devices};
 
 /// Python's half of eager execution.
-const SUPPORT: &str = "tinytf.eager._support";
+const SUPPORT: &str = "tinytf._core.eager_support";
 
 fn context(py: Python<'_>) -> PyResult<&'static EagerContext> {
     static CONTEXT: OnceLock<EagerContext> = OnceLock::new();
@@ -32,64 +34,16 @@ fn execute(
     py: Python<'_>,
     operation: eager::EagerOperation,
     threads: usize,
-) -> PyResult<Vec<Tensor>> {
+) -> PyResult<Vec<Value>> {
     let context = context(py)?;
-    detached(py, || operation.execute(context, Pool::new(threads))).or_raise()
+    let results = detached(py, || operation.execute(context, threads)).or_raise()?;
+    Ok(results.into_iter().map(Value).collect())
 }
 
-/// A counted handle to a tensor, made from anything that `tf.constant` takes.
-#[pyclass(module = "tinytf.eager")]
-pub struct TensorHandle(Option<Tensor>);
-
-impl TensorHandle {
-    fn tensor(&self) -> PyResult<&Tensor> {
-        self.0.as_ref().ok_or_else(|| {
-            PyValueError::new_err(
-                "This TensorHandle was consumed by an operation: use add_input to share it",
-            )
-        })
-    }
-}
-
-#[pymethods]
-impl TensorHandle {
-    #[new]
-    #[pyo3(signature = (value, dtype = None))]
-    fn new(value: &Bound<'_, PyAny>, dtype: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
-        let packed = value.py().import(SUPPORT)?.call_method1("pack", (value, dtype))?;
-        Ok(Self(Some(packed.cast::<Value>()?.get().0.clone())))
-    }
-
-    /// A copy of the value.
-    fn numpy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        arrays::to_result(py, self.tensor()?.clone())
-    }
-
-    /// The `DType`.
-    #[getter]
-    fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        py.import("tinytf.dtypes")?.call_method1("as_dtype", (self.tensor()?.dtype().name(),))
-    }
-
-    /// The `TensorShape`.
-    #[getter]
-    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        py.import("tinytf.tensor_shape")?
-            .call_method1("TensorShape", (self.tensor()?.shape().to_vec(),))
-    }
-
-    /// The full name of the device that holds the value.
-    #[getter]
-    fn device(&self, py: Python<'_>) -> PyResult<String> {
-        self.tensor()?;
-        Ok(context(py)?.devices.devices()[0].name.to_string())
-    }
-
-    fn __repr__(&self) -> String {
-        self.0.as_ref().map_or("<TensorHandle, consumed>".to_owned(), |tensor| {
-            format!("<TensorHandle {tensor:?}>")
-        })
-    }
+/// The tensor of a handle, which no longer has it if it is `consumed`.
+fn tensor_of(handle: &Bound<'_, PyAny>, consumed: bool) -> PyResult<Tensor> {
+    let value = handle.py().import(SUPPORT)?.call_method1("value_of", (handle, consumed))?;
+    Ok(value.cast::<Value>()?.get().0.clone())
 }
 
 /// One op, with its device, inputs and attributes.
@@ -113,7 +67,7 @@ impl EagerOperation {
     #[getter]
     fn device<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let describe = |device| {
-            py.import(SUPPORT)?.call_method1("_DeviceAttributes", devices::attributes(device))
+            py.import(SUPPORT)?.call_method1("DeviceAttributes", devices::attributes(device))
         };
         self.0.device.as_ref().map(describe).transpose()
     }
@@ -130,16 +84,13 @@ impl EagerOperation {
     }
 
     /// Add an input that stays usable.
-    fn add_input(&mut self, handle: &TensorHandle) -> PyResult<()> {
-        self.0.inputs.push(handle.tensor()?.clone());
-        Ok(())
+    fn add_input(&mut self, handle: &Bound<'_, PyAny>) -> PyResult<()> {
+        tensor_of(handle, false).map(|tensor| self.0.inputs.push(tensor))
     }
 
     /// Add an input whose buffer may be reused. The handle cannot be used again.
-    fn consume_input(&mut self, handle: &mut TensorHandle) -> PyResult<()> {
-        handle.tensor()?;
-        self.0.inputs.extend(handle.0.take());
-        Ok(())
+    fn consume_input(&mut self, handle: &Bound<'_, PyAny>) -> PyResult<()> {
+        tensor_of(handle, true).map(|tensor| self.0.inputs.push(tensor))
     }
 
     /// Set an attribute, as `raw_ops` takes it.
@@ -161,11 +112,11 @@ impl EagerOperation {
     }
 
     /// Run the op and return its outputs. The inputs are used up; the rest stays for another run.
-    fn execute(&mut self, py: Python<'_>) -> PyResult<Vec<TensorHandle>> {
-        let inputs = std::mem::take(&mut self.0.inputs);
-        let threads = py.import(SUPPORT)?.call_method0("threads")?.extract()?;
+    fn execute<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let (inputs, support) = (std::mem::take(&mut self.0.inputs), py.import(SUPPORT)?);
+        let threads = support.call_method0("threads")?.extract()?;
         let results = execute(py, eager::EagerOperation { inputs, ..self.0.clone() }, threads)?;
-        Ok(results.into_iter().map(|tensor| TensorHandle(Some(tensor))).collect())
+        support.call_method1("handles", (results,))
     }
 
     /// The op's name, device, inputs and attributes, one to a line.
@@ -174,32 +125,62 @@ impl EagerOperation {
     }
 }
 
-/// One operation in one call, for the ordinary API.
+/// One operation in one call, for the ordinary API. Each input has its `Value` in `_value`.
 #[pyfunction]
 fn execute_op(
     op: &str,
     device: &str,
-    inputs: Vec<Bound<'_, Value>>,
+    inputs: &Bound<'_, PyList>,
     attrs: &Bound<'_, PyDict>,
-    threads: usize,
+    threads: i64,
 ) -> PyResult<Vec<Value>> {
     let py = attrs.py();
     let mut operation = eager::EagerOperation::new(op).or_raise()?;
     operation.set_device(&context(py)?.devices, device).or_raise()?;
     operation.attrs = attrs_from(Some(operation.op.signature()), attrs)?;
-    operation.inputs = inputs.iter().map(|input| input.get().0.clone()).collect();
-    Ok(execute(py, operation, threads)?.into_iter().map(Value).collect())
+    for input in inputs {
+        operation
+            .inputs
+            .push(input.getattr(pyo3::intern!(py, "_value"))?.cast::<Value>()?.get().0.clone());
+    }
+    execute(py, operation, threads.max(0) as usize)
+}
+
+/// A function of a graph that belongs to no session. Its state is that which it captures.
+#[pyfunction]
+fn traced_function(
+    graph: &PyGraph,
+    parameters: Vec<Endpoint>,
+    converters: Vec<Py<PyAny>>,
+    results: Vec<Endpoint>,
+    effects: Vec<usize>,
+    captures: Vec<(Endpoint, Bound<'_, Value>)>,
+    host: Bound<'_, PyAny>,
+) -> PyResult<PyFunction> {
+    let py = host.py();
+    let request = Request { feeds: edges(parameters), fetches: edges(results), targets: effects };
+    let captures =
+        captures.into_iter().map(|(tensor, value)| (edge(tensor), value.get().0.clone()));
+    let (passes, captures) = (Settings::from_environment().or_value_error()?, captures.collect());
+    let workspace = context(py)?.workspace(Some(Arc::new(PythonHost(host.unbind()))), passes);
+    let function = detached(py, || Function::new(&workspace, graph.0.clone(), request, captures));
+    Ok(PyFunction {
+        function: function.or_raise()?,
+        converters,
+        timeout: None,
+        keys: Keys::default(),
+    })
 }
 
 /// Restarts the sequences of seeded random ops.
 #[pyfunction]
-fn forget_eager_kernels(py: Python<'_>) -> PyResult<()> {
-    context(py).map(EagerContext::forget_kernels)
+fn forget_eager_functions(py: Python<'_>) -> PyResult<()> {
+    context(py).map(EagerContext::forget_functions)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(execute_op, module)?)?;
-    module.add_function(wrap_pyfunction!(forget_eager_kernels, module)?)?;
-    module.add_class::<TensorHandle>()?;
+    module.add_function(wrap_pyfunction!(traced_function, module)?)?;
+    module.add_function(wrap_pyfunction!(forget_eager_functions, module)?)?;
     module.add_class::<EagerOperation>()
 }

@@ -8,9 +8,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use tinytf_formats::proto::GraphDef;
 use tinytf_graph::{Edge, Fact, ImportOptions, Node, NodeId};
-use tinytf_ops::Schema;
+use tinytf_ops::{Effect, Schema};
 use tinytf_runtime::SharedGraph;
-use tinytf_tensor::{Bytes, DType};
+use tinytf_tensor::{Bytes, DType, invalid};
 
 use crate::attrs::{Dims, attr_from_message, attr_to, attrs_from, dims_of, shape_from};
 use crate::errors::OrRaise;
@@ -21,6 +21,10 @@ pub type Endpoint = (NodeId, usize);
 
 pub fn edge((node, port): Endpoint) -> Edge {
     Edge::new(node, port)
+}
+
+pub fn edges(endpoints: Vec<Endpoint>) -> Vec<Edge> {
+    endpoints.into_iter().map(edge).collect()
 }
 
 /// The dtypes' numbers, those of references included.
@@ -99,6 +103,37 @@ impl PyGraph {
     fn node_def<'py>(&self, py: Python<'py>, id: NodeId) -> PyResult<Bound<'py, PyBytes>> {
         let def = self.0.read().export_node(id, false);
         Ok(PyBytes::new(py, &def.or_raise()?.encode_to_vec()))
+    }
+
+    /// The body of a function that a node calls, as a `GraphDef`, and the names of its arguments
+    /// and results in that.
+    fn function_body<'py>(
+        &self,
+        py: Python<'py>,
+        id: NodeId,
+        attr: &str,
+        index: usize,
+    ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>, Vec<String>)> {
+        let export = || {
+            let graph = self.0.read();
+            let attrs = &graph.node(id)?.attrs;
+            let called =
+                attrs.function(attr).map(|one| vec![one]).or_else(|_| attrs.functions(attr))?;
+            let called =
+                called.get(index).ok_or_else(|| invalid!("'{attr}' has no function {index}"))?;
+            graph.library.instantiate(called, &Schema)?.export()
+        };
+        let (def, arguments, results) = export().or_value_error()?;
+        Ok((PyBytes::new(py, &def.encode_to_vec()), arguments, results))
+    }
+
+    /// Records that the nodes from `first` on are a dataset's function, which runs unseen by plans.
+    fn note_dataset_function(&self, first: NodeId) {
+        let mut graph = self.0.write();
+        let effects =
+            graph.nodes().iter().skip(first).filter_map(|node| tinytf_ops::lookup(&node.op));
+        let writes = effects.map(|op| op.effect()).any(|effect| effect == Effect::Mutates);
+        graph.has_writing_datasets |= writes;
     }
 
     fn find(&self, name: &str) -> Option<NodeId> {

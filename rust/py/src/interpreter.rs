@@ -102,12 +102,16 @@ pub fn call<'py>(function: &Object<'py>, arguments: &Bound<'py, PyTuple>) -> PyR
 /// [`call`] with one argument, which needs no tuple.
 #[inline]
 pub fn call_one<'py>(function: &Object<'py>, argument: &Object<'py>) -> PyResult<Object<'py>> {
-    type Entry = unsafe extern "C-unwind" fn(*mut PyObject, ...) -> *mut PyObject;
-    // SAFETY: as in `call`, and a null ends the arguments.
+    type Pointer = *mut PyObject;
+    type Entry = unsafe extern "C-unwind" fn(Pointer, *const Pointer, usize, Pointer) -> Pointer;
+    // SAFETY: as in `call`, and the entry is the function's own.
     unsafe {
-        let entry: Entry = transmute(black_box(ffi::PyObject_CallFunctionObjArgs as *const ()));
-        let end = std::ptr::null_mut::<PyObject>();
-        let result = or_hang(|| entry(function.as_ptr(), argument.as_ptr(), end));
+        let Some(entry) = ffi::PyVectorcall_Function(function.as_ptr()) else {
+            return call_with(function, (argument,));
+        };
+        let entry: Entry = transmute(entry as *const ());
+        let no_keywords = std::ptr::null_mut();
+        let result = or_hang(|| entry(function.as_ptr(), &argument.as_ptr(), 1, no_keywords));
         Bound::from_owned_ptr_or_err(function.py(), result)
     }
 }

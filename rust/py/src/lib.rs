@@ -7,7 +7,9 @@ mod devices;
 mod eager;
 mod errors;
 mod fetch_cache;
+mod function;
 mod graph;
+mod host;
 mod input;
 mod interpreter;
 mod model;
@@ -47,6 +49,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     checkpoint::register(module)?;
     eager::register(module)?;
     input::register(module)?;
+    function::register(module)?;
+    host::register(module)?;
     graph::register(module)?;
     nest::register(module)?;
     model::register(module)?;

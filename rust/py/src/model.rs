@@ -6,23 +6,21 @@ use std::sync::Arc;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyBytes, PyDict, PyString};
-use smallvec::SmallVec;
+use pyo3::types::{PyBytes, PyString};
 use tinytf_formats::model_file::Content;
 use tinytf_formats::saved_model::Startup;
 use tinytf_formats::tensor_proto;
 use tinytf_graph::Graph;
 use tinytf_ops::Host;
 use tinytf_runtime::model::{Model, ModelOptions, OutlineNode, Port, Selection, Signature};
-use tinytf_runtime::{Profile, RunControl};
-use tinytf_tensor::{Bytes, DType, PartialShape, Tensor};
+use tinytf_tensor::{Bytes, DType, PartialShape};
 
-use crate::arrays::to_array;
 use crate::attrs::{Dims, dims_of};
 use crate::errors::OrRaise;
+use crate::function::{Keys, PyFunction};
+use crate::host::{PythonHost, check_signals};
 use crate::interpreter::detached;
 use crate::model_file::PyModelFile;
-use crate::session::{Plan, ProfileRow, PythonHost, check_signals, profile_rows};
 use crate::value::Value;
 
 /// The threads, the memory limit, whether to read anywhere, whether to write, and the host.
@@ -53,7 +51,7 @@ fn port_row(graph: &Graph, port: &Port) -> PyResult<PortRow> {
 }
 
 #[pyclass(frozen, name = "Model", module = "tinytf._native")]
-pub struct PyModel(Arc<Model>);
+pub struct PyModel(Model);
 
 impl PyModel {
     fn signature(&self, name: &str) -> PyResult<&Signature> {
@@ -90,13 +88,13 @@ impl PyModel {
         if start {
             detached(py, || model.start(&startup, &check_signals)).or_raise()?;
         }
-        Ok(Self(Arc::new(model)))
+        Ok(Self(model))
     }
 
     #[staticmethod]
     fn from_snapshot(py: Python<'_>, wire: PyBackedBytes, settings: OptionsRow) -> PyResult<Self> {
         let (wire, options) = (Bytes::from_owner(wire), options(settings));
-        Ok(Self(Arc::new(detached(py, || Model::from_snapshot(wire, options)).or_raise()?)))
+        Ok(Self(detached(py, || Model::from_snapshot(wire, options)).or_raise()?))
     }
 
     fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
@@ -122,14 +120,14 @@ impl PyModel {
         Ok(self.0.unfed(&request.or_value_error()?))
     }
 
-    /// Plans the calls that give the inputs at these positions.
-    fn bind(
+    /// The function that takes the inputs at these positions.
+    fn function(
         &self,
         py: Python<'_>,
         name: &str,
         given: Vec<usize>,
         converters: Vec<Py<PyAny>>,
-    ) -> PyResult<Binding> {
+    ) -> PyResult<PyFunction> {
         let (signature, graph) = (self.signature(name)?, self.0.graph().read());
         let request = signature.request(&graph, &given).or_value_error()?;
         let key = |port: &Port| PyString::intern(py, &port.key).unbind();
@@ -138,8 +136,8 @@ impl PyModel {
         let outputs =
             outputs.map(|port| (key(port), port.op_without_outputs(&graph).is_none())).collect();
         drop(graph);
-        let prepared = detached(py, || self.0.prepare(&request)).or_raise()?;
-        Ok(Binding { model: self.0.clone(), plan: Plan { prepared, converters }, inputs, outputs })
+        let function = detached(py, || self.0.function(&request)).or_raise()?;
+        Ok(PyFunction { function, converters, timeout: None, keys: Keys { inputs, outputs } })
     }
 
     fn changes_state(&self) -> bool {
@@ -157,66 +155,6 @@ impl PyModel {
     }
 }
 
-/// A signature, planned for one set of input keys.
-#[pyclass(frozen, module = "tinytf._native")]
-pub struct Binding {
-    model: Arc<Model>,
-    plan: Plan,
-    inputs: Vec<Py<PyString>>,
-    /// Each key, and whether it has a value.
-    outputs: Vec<(Py<PyString>, bool)>,
-}
-
-impl Binding {
-    /// `None` unless `inputs` is a dict of exactly the planned keys.
-    #[inline]
-    fn execute(
-        &self,
-        inputs: &Bound<'_, PyAny>,
-        profile: Option<&mut Profile>,
-    ) -> PyResult<Option<Vec<Tensor>>> {
-        let dict = inputs.cast_exact::<PyDict>().ok();
-        let Some(dict) = dict.filter(|dict| dict.len() == self.inputs.len()) else {
-            return Ok(None);
-        };
-        let mut values = SmallVec::<[_; 4]>::new();
-        for key in &self.inputs {
-            let Some(value) = dict.get_item(key)? else { return Ok(None) };
-            values.push(value);
-        }
-        let feeds = self.plan.feeds(values.into_iter())?;
-        let results = detached(inputs.py(), || {
-            let control =
-                RunControl { poll: Some(&check_signals), profile, ..RunControl::default() };
-            self.model.run(&self.plan.prepared, &feeds, control)
-        });
-        results.map(Some).or_raise()
-    }
-}
-
-#[pymethods]
-impl Binding {
-    /// The outputs by key, or `None` if `inputs` has other keys than were planned.
-    fn run<'py>(&self, inputs: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        let Some(results) = self.execute(inputs, None)? else { return Ok(None) };
-        let (py, mut results) = (inputs.py(), results.into_iter());
-        let outputs = PyDict::new(py);
-        for (key, has_value) in &self.outputs {
-            let result = has_value.then(|| results.next()).flatten();
-            outputs.set_item(key, result.map(|tensor| to_array(py, tensor)).transpose()?)?;
-        }
-        Ok(Some(outputs))
-    }
-
-    /// The timings of the kernels of one run.
-    fn profile(&self, inputs: &Bound<'_, PyAny>) -> PyResult<Vec<ProfileRow>> {
-        let mut timings = Profile::default();
-        self.execute(inputs, Some(&mut timings))?;
-        Ok(profile_rows(timings))
-    }
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PyModel>()?;
-    module.add_class::<Binding>()
+    module.add_class::<PyModel>()
 }

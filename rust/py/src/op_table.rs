@@ -1,5 +1,7 @@
 //! The op table, as Python's `raw_ops` needs it.
 
+use std::collections::BTreeMap;
+
 use pyo3::prelude::*;
 use tinytf_ops::{Argument, Effect, Typing};
 
@@ -23,9 +25,10 @@ fn argument_row(argument: &Argument) -> ArgumentRow {
     (argument.name, argument.keyword, fixed, attr, argument.count_attr, list, argument.is_ref)
 }
 
+/// The family of each op.
 #[pyfunction]
-fn op_names() -> Vec<Text> {
-    tinytf_ops::entries().iter().map(|entry| entry.name).collect()
+fn op_names() -> BTreeMap<Text, Text> {
+    tinytf_ops::entries().iter().map(|entry| (entry.name, entry.family)).collect()
 }
 
 #[pyfunction]

@@ -1,9 +1,11 @@
 //! The devices of a session or of eager execution, and the placing of nodes on them.
 
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use tinytf_graph::{Edge, Graph, Node, NodeId};
+use tinytf_planner::DeviceId;
 use tinytf_tensor::{DeviceName, Result, ensure, invalid, status};
 
 /// What TensorFlow reports for a CPU. Neither it nor tinytf enforces it.
@@ -41,12 +43,12 @@ impl Device {
 /// Only devices that really run ops. All CPU devices share the host's memory and threads.
 #[derive(Clone, Debug)]
 pub struct DeviceRegistry {
-    devices: Vec<Device>,
+    devices: Arc<[Device]>,
 }
 
 impl Default for DeviceRegistry {
     fn default() -> Self {
-        Self { devices: vec![Device::cpu(0)] }
+        Self { devices: Arc::new([Device::cpu(0)]) }
     }
 }
 
@@ -104,6 +106,14 @@ impl DeviceRegistry {
              GraphDef's nodes take `node.device = \"\"`",
             self.listing()
         ))
+    }
+
+    /// The position of the device that [`Self::place`] gives, or of the first if that refuses.
+    pub fn position(&self, name: &str) -> DeviceId {
+        if self.devices.len() == 1 || name.is_empty() {
+            return 0;
+        }
+        self.place(name, true).map_or(0, |device| device.name.index.unwrap_or(0) as DeviceId)
     }
 
     /// Places one of a graph's own nodes. Those in function bodies run wherever their call does.

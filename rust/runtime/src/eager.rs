@@ -1,83 +1,95 @@
-//! Running one op at once, on the kernels that plans use.
+//! Running one op at once, as a function of that one node.
 
 use std::fmt::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
-use tinytf_compute::{FlushDenormals, Pool};
-use tinytf_graph::{Attr, Attrs, Fact};
-use tinytf_ops::{Call, Entry, Environment, Host, Kernel, Permissions, Setup, lookup};
-use tinytf_tensor::{DType, Result, Tensor, status};
+use tinytf_graph::{Attr, Attrs, Edge, Graph, Node};
+use tinytf_ops::{Entry, Environment, Host, Permissions, Schema, lookup};
+use tinytf_tensor::{DType, PartialShape, Result, Tensor, status};
 
 use crate::device::{Device, DeviceRegistry};
+use crate::{Function, Request, RunControl, Settings, SharedGraph, Workspace, WorkspaceOptions};
 
-/// How many kernels are kept for each op, newest first.
-const KERNELS_PER_OP: usize = 32;
+/// How many functions are kept for each op, most recently used first.
+const FUNCTIONS_PER_OP: usize = 32;
 
-struct CachedKernel {
-    attrs: Attrs,
-    input_count: usize,
-    kernel: Arc<dyn Kernel>,
-}
+type Cache = FxHashMap<&'static str, Vec<(Attrs, Arc<Function>)>>;
 
-/// The devices and kernels that eager operations share.
+/// The devices and functions that eager operations share.
 pub struct EagerContext {
     pub devices: DeviceRegistry,
     host: Option<Arc<dyn Host>>,
-    kernels: Mutex<FxHashMap<&'static str, Vec<CachedKernel>>>,
+    functions: Mutex<Cache>,
 }
 
 impl EagerContext {
     pub fn new(host: Option<Arc<dyn Host>>) -> Self {
-        Self { devices: DeviceRegistry::default(), host, kernels: Mutex::default() }
+        Self { devices: DeviceRegistry::default(), host, functions: Mutex::default() }
     }
 
-    fn kernels(&self) -> MutexGuard<'_, FxHashMap<&'static str, Vec<CachedKernel>>> {
-        self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
+    fn functions(&self) -> MutexGuard<'_, Cache> {
+        self.functions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Restarts the sequences of seeded random ops, which live in their kernels.
-    pub fn forget_kernels(&self) {
-        self.kernels().clear();
+    /// Restarts the sequences of seeded random ops, which live in their functions' workspaces.
+    pub fn forget_functions(&self) {
+        self.functions().clear();
     }
 
-    fn kernel(
-        &self,
-        op: &'static Entry,
-        attrs: Attrs,
-        inputs: &[&Fact],
-        outputs: &[Fact],
-    ) -> Result<Arc<dyn Kernel>> {
-        let fits =
-            |cached: &&CachedKernel| cached.attrs == attrs && cached.input_count == inputs.len();
-        if let Some(cached) = self.kernels().get(op.name).and_then(|all| all.iter().find(fits)) {
-            return Ok(cached.kernel.clone());
+    /// With resources of its own, a variable or table lives just as long as its handle.
+    pub fn workspace(&self, host: Option<Arc<dyn Host>>, passes: Settings) -> Arc<Workspace> {
+        let environment =
+            Environment { permissions: Permissions::all(), host, ..Environment::default() };
+        let (devices, (threads, allowance)) = (self.devices.clone(), Default::default());
+        Workspace::new(WorkspaceOptions { environment, devices, threads, passes, allowance })
+    }
+
+    fn cached(&self, op: &Entry, attrs: &Attrs, inputs: &[Tensor]) -> Option<Arc<Function>> {
+        let mut functions = self.functions();
+        let all = functions.get_mut(op.name)?;
+        let position = all.iter().position(|(known, function)| {
+            let dtypes = function.parameters().map(|parameter| parameter.dtype);
+            dtypes.eq(inputs.iter().map(Tensor::dtype)) && known == attrs
+        })?;
+        all[..=position].rotate_right(1);
+        Some(all[0].1.clone())
+    }
+
+    #[cold]
+    fn make(&self, op: &'static Entry, attrs: Attrs, inputs: &[Tensor]) -> Result<Arc<Function>> {
+        if !op.has_kernel() {
+            return Err(status!(Unimplemented, "{} runs only in a graph", op.name));
         }
-        // With resources of its own, a variable or table lives just as long as its handle.
-        let environment = &Environment {
-            permissions: Permissions::all(),
-            host: self.host.clone(),
-            ..Environment::default()
+        let mut body = Graph::default();
+        let mut add = |name: &str, op: &str, inputs, attrs| {
+            let (name, op, attrs) = (name.into(), op.into(), Arc::new(attrs));
+            body.add(Node { name, op, inputs, attrs, ..Node::default() }, &Schema)
         };
-        let name = attrs.text("shared_name").unwrap_or(op.name);
-        let kernel = Arc::from(op.build(&Setup {
-            name,
-            attrs: &attrs,
-            inputs,
-            outputs,
-            environment,
-            pool: Pool::INLINE,
-        })?);
-        if !inputs.is_empty() && outputs.iter().all(|output| output.dtype != DType::Resource) {
-            let mut kernels = self.kernels();
-            let all = kernels.entry(op.name).or_default();
-            all.truncate(KERNELS_PER_OP - 1);
-            all.insert(
-                0,
-                CachedKernel { attrs, input_count: inputs.len(), kernel: Arc::clone(&kernel) },
-            );
+        let parameter = |(index, input): (usize, &Tensor)| {
+            let attrs = Attrs::default()
+                .with("dtype", input.dtype())
+                .with("shape", PartialShape::unknown());
+            Ok(Edge::new(add(&format!("[{index}]"), "Placeholder", Vec::new(), attrs)?, 0))
+        };
+        let feeds: Vec<_> = inputs.iter().enumerate().map(parameter).collect::<Result<_>>()?;
+        let name =
+            attrs.text("shared_name").ok().filter(|name| !name.is_empty()).unwrap_or(op.name);
+        let id = add(name, op.name, feeds.clone(), attrs.clone())?;
+        let outputs = &body.nodes()[id].outputs;
+        let is_reusable =
+            !inputs.is_empty() && outputs.iter().all(|it| it.dtype != DType::Resource);
+        let fetches = (0..outputs.len()).map(|port| Edge::new(id, port)).collect();
+        let request = Request { feeds, fetches, targets: vec![id] };
+        let workspace = self.workspace(self.host.clone(), Settings::off());
+        let function = Function::new(&workspace, SharedGraph::new(body), request, Vec::new())?;
+        if is_reusable {
+            let mut functions = self.functions();
+            let all = functions.entry(op.name).or_default();
+            all.truncate(FUNCTIONS_PER_OP - 1);
+            all.insert(0, (attrs, function.clone()));
         }
-        Ok(kernel)
+        Ok(function)
     }
 }
 
@@ -107,20 +119,14 @@ impl EagerOperation {
     }
 
     /// Infers the type attributes from the inputs, and runs the op.
-    pub fn execute(self, context: &EagerContext, pool: Pool) -> Result<Vec<Tensor>> {
-        let Self { op, mut inputs, mut attrs, .. } = self;
-        let run = || {
-            let facts: Vec<_> = inputs.iter().map(|input| Fact::of_dtype(input.dtype())).collect();
-            let facts: Vec<_> = facts.iter().collect();
-            let outputs = op.signature().check(&mut attrs, &facts)?;
-            // The shape function is also what checks some attributes.
-            let outputs = op.infer_shapes(&attrs, &facts, outputs)?;
-            let kernel = context.kernel(op, attrs, &facts, &outputs)?;
-            let (_flushing, mut results) = (FlushDenormals::begin(), Vec::new());
-            kernel.run(&mut Call { inputs: &mut inputs, pool }, &mut results)?;
-            Ok(results)
-        };
-        run().map_err(|error: tinytf_tensor::Status| error.context(op.name))
+    pub fn execute(self, context: &EagerContext, threads: usize) -> Result<Vec<Tensor>> {
+        let Self { op, mut inputs, attrs, .. } = self;
+        let cached = context.cached(op, &attrs, &inputs);
+        let function = cached.map_or_else(|| context.make(op, attrs, &inputs), Ok);
+        let control = RunControl { threads: Some(threads), ..RunControl::default() };
+        function
+            .and_then(|it| it.call(&mut inputs, control))
+            .map_err(|error| error.without_node().context(op.name))
     }
 
     pub fn debug_string(&self) -> String {

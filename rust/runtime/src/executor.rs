@@ -8,7 +8,8 @@ use tinytf_ops::{Call, Kernel};
 use tinytf_tensor::{Code, DType, Result, Status, Tensor, budget, invalid, status};
 
 use crate::Profile;
-use crate::plan::{Action, Interruption, Plan, Source, Step, UndoLog, selected_port};
+use crate::undo::UndoLog;
+use tinytf_planner::plan::{Action, Interruption, Plan, Source, Step, selected_port};
 
 /// The clock is read after about this many elements have passed through kernels.
 const WORK_BETWEEN_CHECKS: usize = 1 << 20;
@@ -20,6 +21,10 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 #[derive(Default)]
 pub struct RunControl<'a> {
     pub timeout: Option<Duration>,
+    /// In place of the workspace's.
+    pub threads: Option<usize>,
+    /// Whether it restores a model, and so may take the memory that its weights are allowed.
+    pub is_setup: bool,
     /// Called a few times a second in a long run. An error stops the run, and a `Cancelled`
     /// one leaves no step half applied.
     pub poll: Option<&'a dyn Fn() -> Result<()>>,
@@ -40,7 +45,7 @@ struct Run<'a> {
 
 pub fn execute(
     plan: &Plan,
-    feeds: &[Tensor],
+    feeds: &mut [Tensor],
     pool: Pool,
     control: RunControl,
 ) -> Result<Vec<Tensor>> {
@@ -57,7 +62,7 @@ pub fn execute(
     };
     for (slot, feed) in plan.feeds.iter().zip(feeds) {
         if let Some(slot) = slot {
-            run.slots[*slot] = Some(feed.clone());
+            run.slots[*slot] = Some(std::mem::take(feed));
         }
     }
     if let Err(error) = run.run_steps(&plan.steps) {

@@ -1,17 +1,22 @@
-//! From a graph and a request to results: lowering, passes, plans, the executor and sessions.
+//! Functions, the executor that runs their plans, and their clients: sessions, models and eager ops.
 
+#![forbid(unsafe_code)]
+
+mod body;
 pub mod device;
 pub mod eager;
 mod executor;
-mod ir;
-mod lower;
+mod function;
 pub mod model;
-mod passes;
-mod plan;
 mod profile;
 mod session;
-mod uses;
+mod undo;
+mod workspace;
 
+pub use body::SharedGraph;
 pub use executor::RunControl;
+pub use function::Function;
 pub use profile::{Profile, StepRecord};
-pub use session::{Prepared, Request, Session, SessionOptions, SharedGraph};
+pub use session::{MAX_FUNCTIONS, Session};
+pub use tinytf_planner::{Request, Settings};
+pub use workspace::{Workspace, WorkspaceOptions};

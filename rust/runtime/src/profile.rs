@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tinytf_ops::{Call, Kernel};
+use tinytf_planner::{DeviceId, plan::Step};
 use tinytf_tensor::{Result, Shape, Tensor};
-
-use crate::plan::Step;
 
 /// Recording stops here, so that a long loop cannot exhaust memory.
 const MAX_RECORDS: usize = 1 << 20;
@@ -16,6 +15,7 @@ const MAX_RECORDS: usize = 1 << 20;
 pub struct StepRecord {
     pub name: Arc<str>,
     pub op: &'static str,
+    pub device: DeviceId,
     /// Since the first kernel began.
     pub start: Duration,
     pub duration: Duration,
@@ -48,6 +48,7 @@ impl Profile {
             self.records.push(StepRecord {
                 name: step.name.clone(),
                 op: step.op,
+                device: step.device,
                 start: began - *self.origin.get_or_insert(began),
                 duration,
                 flops: kernel

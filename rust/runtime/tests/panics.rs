@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tinytf_graph::{Attr, Attrs, Edge, Graph, Node};
 use tinytf_ops::variables::Variable;
 use tinytf_ops::{Environment, Host, Schema};
-use tinytf_runtime::{Request, RunControl, Session, SessionOptions, SharedGraph};
+use tinytf_runtime::{Request, RunControl, Session, SharedGraph, WorkspaceOptions};
 use tinytf_tensor::{Code, DType, Result, Status, Tensor};
 
 struct DividesTwelve;
@@ -28,11 +28,11 @@ fn a_panic_is_an_internal_error_and_the_session_goes_on() {
     let types = Attr::List(vec![DType::I32.into()]);
     let y = add("y", "PyFunc", &[x], Attrs::default().with("token", "f").with("Tout", types));
     let environment = Environment { host: Some(Arc::new(DividesTwelve)), ..Environment::default() };
-    let options = SessionOptions { environment, ..SessionOptions::default() };
+    let options = WorkspaceOptions { environment, ..WorkspaceOptions::default() };
     let session = Session::new(SharedGraph::new(graph), options);
     let request = Request { feeds: vec![x], fetches: vec![y], targets: Vec::new() };
-    let prepared = session.prepare(&request).unwrap();
-    let run = |x: i32| session.run(&prepared, &[Tensor::scalar(x)], RunControl::default());
+    let function = session.function(&request).unwrap();
+    let run = |x: i32| function.call(&mut [Tensor::scalar(x)], RunControl::default());
 
     let error = run(0).unwrap_err();
     assert_eq!((error.code(), error.node_name()), (Code::Internal, Some("y")));

@@ -1,6 +1,8 @@
-//! A cap on the memory of the tensors that one thread makes during a run.
+//! A cap on the memory that one thread takes during a run, and on what a model keeps between runs.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
 
@@ -14,6 +16,8 @@ struct Budget {
 
 thread_local! {
     static BUDGET: Cell<Option<Budget>> = const { Cell::new(None) };
+    /// The total that [`Kept`] adds to.
+    static KEPT: RefCell<Option<Arc<AtomicUsize>>> = const { RefCell::new(None) };
 }
 
 /// Puts the enclosing budget back, even on a panic.
@@ -30,6 +34,83 @@ impl Drop for Enclosing {
 pub fn with_limit<R>(limit: Option<usize>, work: impl FnOnce() -> R) -> R {
     let _enclosing = limit.map(|limit| Enclosing(BUDGET.replace(Some(Budget { limit, used: 0 }))));
     work()
+}
+
+struct EnclosingTotal(Option<Arc<AtomicUsize>>);
+
+impl Drop for EnclosingTotal {
+    fn drop(&mut self) {
+        KEPT.set(self.0.take());
+    }
+}
+
+/// A model's memory. What it keeps beyond `free` bytes is taken from the `limit` of each call.
+#[derive(Clone, Debug, Default)]
+pub struct Allowance {
+    limit: Option<usize>,
+    free: usize,
+    kept: Arc<AtomicUsize>,
+}
+
+impl Allowance {
+    pub fn new(limit: Option<usize>, free: usize) -> Self {
+        Self { limit, free, kept: Arc::default() }
+    }
+
+    /// Runs `work`, which may also use the free bytes that nothing has kept.
+    pub fn for_setup<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.enter(usize::MAX, work)
+    }
+
+    #[inline]
+    pub fn for_call<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.enter(self.limit.unwrap_or_default(), work)
+    }
+
+    #[inline]
+    fn enter<R>(&self, most: usize, work: impl FnOnce() -> R) -> R {
+        let left = self.limit.map(|limit| {
+            let kept = self.kept.load(Ordering::Relaxed);
+            limit.saturating_add(self.free).saturating_sub(kept).min(most)
+        });
+        let _enclosing = left.map(|_| EnclosingTotal(KEPT.replace(Some(self.kept.clone()))));
+        with_limit(left, work)
+    }
+}
+
+/// Bytes that outlive their run, and count against its [`Allowance`] while this lives.
+#[derive(Debug, Default)]
+pub struct Kept {
+    bytes: usize,
+    total: Option<Arc<AtomicUsize>>,
+}
+
+impl Kept {
+    pub fn grow(&mut self, bytes: usize) -> Result<()> {
+        if self.total.is_none() {
+            self.total = KEPT.with_borrow(Clone::clone);
+        }
+        if let Some(total) = &self.total {
+            charge(bytes)?;
+            total.fetch_add(bytes, Ordering::Relaxed);
+            self.bytes += bytes;
+        }
+        Ok(())
+    }
+
+    pub fn shrink(&mut self, bytes: usize) {
+        let Some(total) = &self.total else { return };
+        let bytes = bytes.min(self.bytes);
+        total.fetch_sub(bytes, Ordering::Relaxed);
+        self.bytes -= bytes;
+        refund(bytes);
+    }
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        self.shrink(self.bytes);
+    }
 }
 
 #[inline]
@@ -118,5 +199,18 @@ mod tests {
             assert_eq!(error.code(), Code::ResourceExhausted);
         });
         assert!(Tensor::zeros(DType::U8, &[6000]).is_ok());
+    }
+
+    #[test]
+    fn what_is_kept_beyond_the_free_bytes_is_taken_from_later_calls() {
+        let (allowance, mut kept) =
+            (super::Allowance::new(Some(1000), 5000), super::Kept::default());
+        let fits = |bytes| allowance.for_call(|| super::check(bytes).is_ok());
+        allowance.for_setup(|| kept.grow(5000)).unwrap();
+        assert!(fits(1000) && !fits(1001));
+        allowance.for_call(|| kept.grow(600)).unwrap();
+        assert!(fits(400) && !fits(401));
+        drop(kept);
+        assert!(fits(1000));
     }
 }

@@ -4,6 +4,7 @@ use std::alloc::{self, Layout};
 use std::any::Any;
 use std::cell::RefCell;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::budget::Charge;
 use crate::{Result, status};
@@ -20,6 +21,8 @@ pub struct Buffer {
     start: NonNull<u8>,
     len: usize,
     lender: Option<Box<dyn Any + Send + Sync>>,
+    /// The hash of the bytes, unless its first half is 0.
+    fingerprint: [AtomicU64; 2],
     _charge: Option<Charge>,
 }
 
@@ -114,7 +117,13 @@ impl Buffer {
             }
             _ => allocate_block(capacity).ok_or_else(exhausted)?,
         };
-        Ok(Self { start, len, lender: None, _charge: Some(charge) })
+        Ok(Self {
+            start,
+            len,
+            lender: None,
+            fingerprint: Default::default(),
+            _charge: Some(charge),
+        })
     }
 
     /// Borrows foreign memory, which is never written.
@@ -122,7 +131,8 @@ impl Buffer {
     /// # Safety
     /// `start` points to `len` initialised bytes that stay valid while `lender` lives.
     pub unsafe fn borrow(start: NonNull<u8>, len: usize, lender: impl Any + Send + Sync) -> Self {
-        Self { start, len, lender: Some(Box::new(lender)), _charge: None }
+        let (lender, fingerprint) = (Box::new(lender), Default::default());
+        Self { start, len, lender: Some(lender), fingerprint, _charge: None }
     }
 
     /// Gives this thread's recycled blocks back to the system.
@@ -136,6 +146,25 @@ impl Buffer {
 
     pub(crate) fn len(&self) -> usize {
         self.len
+    }
+
+    /// What `hash` gave for these bytes, which is asked again only after they were written.
+    pub(crate) fn fingerprint(&self, hash: impl FnOnce() -> u128) -> u128 {
+        let [high, low] = &self.fingerprint;
+        match high.load(Ordering::Acquire) {
+            0 => {
+                let fresh = hash();
+                low.store(fresh as u64, Ordering::Relaxed);
+                high.store((fresh >> 64) as u64, Ordering::Release);
+                fresh
+            }
+            known => u128::from(known) << 64 | u128::from(low.load(Ordering::Relaxed)),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn forget_fingerprint(&self) {
+        self.fingerprint[0].store(0, Ordering::Relaxed);
     }
 
     pub(crate) fn is_borrowed(&self) -> bool {

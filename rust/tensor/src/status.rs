@@ -86,6 +86,13 @@ impl Status {
         self
     }
 
+    /// For a node that the user never made.
+    #[cold]
+    pub fn without_node(mut self) -> Self {
+        self.0.node = None;
+        self
+    }
+
     /// Puts `context` in front of the message.
     #[cold]
     pub fn context(mut self, context: impl fmt::Display) -> Self {

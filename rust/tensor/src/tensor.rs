@@ -245,7 +245,11 @@ impl Tensor {
             Storage::Strings(strings) => {
                 Arc::get_mut(strings).expect("it is unique").items.as_mut_ptr().cast()
             }
-            _ => self.start().cast_mut(),
+            Storage::Shared(buffer, _) => {
+                buffer.forget_fingerprint();
+                self.start().cast_mut()
+            }
+            Storage::Object(_) => self.start().cast_mut(),
         }
     }
 
@@ -276,6 +280,17 @@ impl Tensor {
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: as in `bytes`, and `start_mut` checks that no other tensor sees them.
         unsafe { std::slice::from_raw_parts_mut(self.start_mut(), self.len * self.dtype.width()) }
+    }
+
+    /// A hash of [`Self::bytes`], wide enough to stand for them. Asking again is free.
+    pub fn fingerprint(&self) -> u128 {
+        let hash = || twox_hash::XxHash3_128::oneshot(self.bytes());
+        match &self.storage {
+            Storage::Shared(buffer, _) if buffer.len() == self.bytes().len() => {
+                buffer.fingerprint(hash)
+            }
+            _ => hash(),
+        }
     }
 
     /// The only element.
@@ -442,6 +457,16 @@ mod tests {
         let mut copy = original.clone().into_unique().unwrap();
         copy.values_mut::<f32>()[0] = 2.0;
         assert_eq!(original.values::<f32>(), [1.0; 32]);
+    }
+
+    #[test]
+    fn a_fingerprint_follows_the_values() {
+        let (mut tensor, twin) = (Tensor::vector(&[1i32; 32]), Tensor::vector(&[1i32; 32]));
+        let (tensor, twin) = (tensor.as_mut().unwrap(), twin.unwrap());
+        assert_eq!(tensor.fingerprint(), twin.fingerprint());
+        assert_ne!(twin.view(0, &[16]).unwrap().fingerprint(), twin.fingerprint());
+        tensor.values_mut::<i32>()[31] = 2;
+        assert_ne!(tensor.fingerprint(), twin.fingerprint());
     }
 
     #[test]

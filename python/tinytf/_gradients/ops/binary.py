@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import raw_ops
-from tinytf._framework.tensor import Tensor
+from tinytf._core import raw_ops
+from tinytf._core.tensor import Tensor
 from tinytf._gradients.ops.common import Op, conj, unbroadcast, where
 from tinytf._gradients.registry import gradient, no_gradient
 from tinytf._ops import array_ops, math_ops

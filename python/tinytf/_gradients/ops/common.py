@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.conversion import convert_to_tensor
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
 
 # An operation, or a record of one that has run.

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import raw_ops
-from tinytf._framework.scopes import control_dependencies
-from tinytf._framework.tensor import Tensor
+from tinytf._core import raw_ops
+from tinytf._core.scopes import control_dependencies
+from tinytf._core.tensor import Tensor
+from tinytf._flow.loops import while_loop
+from tinytf._flow.tensor_array import TensorArray
 from tinytf._gradients.backprop import current_source
 from tinytf._gradients.ops.common import Op
 from tinytf._gradients.registry import gradient, no_gradient
 from tinytf._gradients.values import or_zeros
 from tinytf._ops import array_ops
-from tinytf._ops.loops import while_loop
-from tinytf._ops.tensor_array import TensorArray
 
 no_gradient("TensorArrayGradV3")
 

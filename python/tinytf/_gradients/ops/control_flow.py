@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.composite import IndexedSlices
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.composite import IndexedSlices
+from tinytf._core.tensor import Tensor
 from tinytf._gradients import frames
 from tinytf._gradients.ops.common import Op
 from tinytf._gradients.registry import gradient, no_gradient

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.tensor import Tensor
 from tinytf._gradients.ops.common import Op, attrs, reshape_like, where
 from tinytf._gradients.registry import gradient
 from tinytf._ops import array_ops, math_ops

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import raw_ops
-from tinytf._framework.composite import IndexedSlices
-from tinytf._framework.tensor import Tensor
+from tinytf._core import raw_ops
+from tinytf._core.composite import IndexedSlices
+from tinytf._core.tensor import Tensor
 from tinytf._gradients.ops.common import Op, int32, known_ints, reshape_like, trailing_ones, where
 from tinytf._gradients.registry import gradient, no_gradient
 from tinytf._gradients.values import or_zeros, value_shape

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import dtypes, raw_ops
-from tinytf._framework.tensor import Tensor
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.tensor import Tensor
 from tinytf._gradients.ops.common import Op, attrs, conj, int32, known_ints, reshape_like, sum_to
 from tinytf._gradients.registry import gradient, no_gradient
 from tinytf._gradients.values import or_zeros

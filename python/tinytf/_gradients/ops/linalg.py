@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from tinytf import raw_ops
-from tinytf._framework.tensor import Tensor
+from tinytf._core import raw_ops
+from tinytf._core.tensor import Tensor
 from tinytf._gradients.ops.common import Op, attrs, conj
 from tinytf._gradients.ops.products import sum_batches_to
 from tinytf._gradients.registry import gradient

@@ -5,8 +5,8 @@ from __future__ import annotations
 import string
 from typing import Any
 
-from tinytf import raw_ops
-from tinytf._framework.tensor import Tensor
+from tinytf._core import raw_ops
+from tinytf._core.tensor import Tensor
 from tinytf._gradients.ops.common import Op, conj, sum_to
 from tinytf._gradients.registry import gradient
 from tinytf._ops import array_ops

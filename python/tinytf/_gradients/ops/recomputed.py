@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tinytf import raw_ops
-from tinytf._framework.tensor import Tensor
+from tinytf._core import raw_ops
+from tinytf._core.tensor import Tensor
 from tinytf._gradients.ops.common import Op
 from tinytf._gradients.tape import GradientTape
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from tinytf import raw_ops
-from tinytf._framework.tensor import Tensor
+from tinytf._core import raw_ops
+from tinytf._core.tensor import Tensor
+from tinytf._flow.functional import scan
 from tinytf._gradients.ops.common import Op, int32
 from tinytf._gradients.ops.recomputed import by_recomputing
 from tinytf._gradients.registry import gradient
 from tinytf._ops import array_ops, math_ops
-from tinytf._ops.functional import scan
 
 
 def _gates(x: Tensor, h: Tensor, weights: Tensor, bias: Tensor) -> Tensor:

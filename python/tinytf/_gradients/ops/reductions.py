@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from tinytf._framework.tensor import Tensor
+from tinytf._core.tensor import Tensor
 from tinytf._gradients.ops.common import Op, conj, int32, known_ints, where
 from tinytf._gradients.registry import gradient
 from tinytf._ops import array_ops, math_ops

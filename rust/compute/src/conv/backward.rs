@@ -72,6 +72,12 @@ fn combinations<T>([outer, middle, inner]: &[Vec<T>; 3]) -> impl Iterator<Item =
 }
 
 impl TransposedFilter {
+    /// About how many bytes [`Self::new`] takes.
+    pub fn bytes_for(conv: &Convolution) -> usize {
+        let swapped = Convolution { inputs: conv.outputs, outputs: conv.inputs, ..*conv };
+        Filter::bytes_for(&mirrored(conv).unwrap_or(swapped))
+    }
+
     /// Prepares for convolutions that differ from `conv` at most in the sizes of their images.
     pub fn new(
         isa: Isa,

@@ -66,6 +66,22 @@ enum Method {
 }
 
 impl Filter {
+    /// All that a prepared filter takes from `typical`, besides the filter's shape.
+    pub fn layout(typical: &Convolution) -> impl std::fmt::Debug + use<> {
+        let is_flat = typical.window.slides[0] == Slide::UNIT;
+        (typical.inputs, typical.outputs, typical.groups, is_flat, winograd::best_side(typical))
+    }
+
+    /// About how many bytes [`Self::new`] takes.
+    pub fn bytes_for(typical: &Convolution) -> usize {
+        let ([inputs, outputs], taps) = (typical.group_channels(), typical.window.taps());
+        if typical.is_depthwise() && typical.window.slides[0] == Slide::UNIT {
+            return Packed::bytes_for([taps, typical.outputs]);
+        }
+        let transformed = winograd::best_side(typical).map_or(0, |side| side * side);
+        Packed::bytes_for([(taps + transformed) * inputs * typical.groups, outputs])
+    }
+
     /// Prepares for convolutions like `typical`. The sizes of its images only guide the choice of
     /// method.
     pub fn new(

@@ -79,6 +79,11 @@ impl Packed {
         Ok(Self { values, depth, columns, block_depth })
     }
 
+    /// The bytes that a matrix of this shape takes when packed.
+    pub fn bytes_for([depth, columns]: [usize; 2]) -> usize {
+        depth.saturating_mul(columns.next_multiple_of(GROUP) * size_of::<f32>())
+    }
+
     /// The rows and columns of the matrix.
     pub fn shape(&self) -> [usize; 2] {
         [self.depth, self.columns]

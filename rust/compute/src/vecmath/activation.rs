@@ -26,25 +26,6 @@ pub enum Activation {
 }
 
 impl Activation {
-    /// Only `leaky_relu` reads `alpha`.
-    pub fn from_name(name: &str, alpha: f32) -> Option<Self> {
-        Some(match name {
-            "none" => Self::None,
-            "relu" => Self::Relu,
-            "relu6" => Self::Relu6,
-            "leaky_relu" => Self::LeakyRelu(alpha),
-            "elu" => Self::Elu,
-            "sigmoid" => Self::Sigmoid,
-            "tanh" => Self::Tanh,
-            "swish" => Self::Swish,
-            "hard_swish" => Self::HardSwish,
-            "hard_sigmoid" => Self::HardSigmoid,
-            "gelu" => Self::Gelu,
-            "gelu_tanh" => Self::GeluTanh,
-            _ => return None,
-        })
-    }
-
     /// Each call inlines every function, so call it in a loop rather than on unrolled registers.
     #[inline(always)]
     pub fn apply<S: Simd>(self, s: S, x: S::Vector) -> S::Vector {

@@ -6,7 +6,7 @@ use super::{Binary, Operand, Unary};
 use crate::Isa;
 use crate::simd::{Simd, SimdJob};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Function {
     Unary(Unary),
     Binary(Binary),

@@ -24,7 +24,7 @@ fn usual_int(name: &str, position: usize, theme: &Theme) -> i64 {
     match name {
         "num" | "num_split" => theme.sizes.first().map_or(1, |&size| size as i64),
         "block_size" | "window_size" | "num_partitions" | "num_buckets" => 2,
-        "concat_dim" | "operands" => 0,
+        "concat_dim" => 0,
         "states" => -(position as i64),
         "results" => 2,
         "ksize" | "ksizes" if position == 1 => 2,
@@ -38,8 +38,6 @@ fn usual_text(name: &str, theme: &Theme) -> Attr {
         ("equation", _) => "ij,jk->ik".into(),
         ("input_encoding", _) => "utf-8".into(),
         ("row_partition_types", _) => "ROW_SPLITS".into(),
-        ("activation", _) => "relu".into(),
-        ("ops", _) => "Add".into(),
         ("fused_ops", _) => "BiasAdd".into(),
         _ => Attr::String(theme.word(0)),
     }
@@ -87,7 +85,6 @@ fn usual_list(spec: &AttrSpec, theme: &Theme) -> Result<Vec<Attr>> {
         }
         ("strides" | "ksize" | "ksizes" | "rates", _) => theme.sizes.len(),
         ("key", _) => 2,
-        ("operands", _) => 2 * theme.count,
         ("states" | "sequences", _) => 2 * theme.count + 1,
         _ => theme.count,
     };

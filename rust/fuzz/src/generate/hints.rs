@@ -62,7 +62,6 @@ pub const HINTS: &[(&str, &str, Form)] = &[
     ("DepthwiseConv2dNativeBackpropFilter", "out_backprop", ("nnnQ", Noise)),
     ("", "filter", ("22cc", Noise)),
     ("BatchToSpace", "input", ("Qnnc", Noise)),
-    ("_GatedScan", "residual", ("nnc", Noise)),
     ("BlockLSTM", "cs_prev h_prev", ("nc", Noise)),
     ("LSTM", "w", ("DQ", Noise)),
     ("LSTM", "b", ("Q", Noise)),

@@ -63,8 +63,7 @@ impl<'a> Builder<'a> {
     /// Starts a graph whose shapes suit `op`.
     pub fn new(op: &str, text: &[u8], mut choices: Choices<'a>) -> Self {
         let theme = Theme::new(hints::rank(op), text, &mut choices);
-        // The passes' own ops take constant weights.
-        let source = choices.byte() + usize::from(op.starts_with('_'));
+        let source = choices.byte();
         let (nodes, functions, scope) = Default::default();
         Self { choices, theme, nodes, functions, is_in_function: false, scope, source }
     }

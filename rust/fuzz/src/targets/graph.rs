@@ -57,7 +57,7 @@ fn load(content: &[u8]) -> Result<()> {
         let feeds = request.feeds.iter().map(|&edge| session::feed(&graph, edge));
         let feeds = feeds.collect::<Result<Vec<_>>>()?;
         drop(graph);
-        model.run(&*model.prepare(&request)?, &feeds, session::briefly())?;
+        model.function(&request)?.call(&mut { feeds }, session::briefly())?;
     }
     Model::from_snapshot(model.snapshot()?.into(), options).map(drop)
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use tinytf_formats::proto::GraphDef;
 use tinytf_graph::{Edge, Graph, ImportOptions};
 use tinytf_ops::Schema;
-use tinytf_runtime::{Request, RunControl, Session, SessionOptions, SharedGraph};
-use tinytf_tensor::{Result, Shape, Tensor, invalid};
+use tinytf_runtime::{Request, RunControl, Session, Settings, SharedGraph, WorkspaceOptions};
+use tinytf_tensor::{Code, Result, Shape, Tensor, invalid};
 
 use crate::generate::FEED;
 
@@ -40,12 +40,14 @@ pub fn run_last(def: GraphDef, optimize: bool, is_honest: bool) -> Result<()> {
         fetches: (0..ports).map(|port| Edge::new(last, port)).collect(),
         targets: vec![last],
     };
-    let feeds = request.feeds.iter().map(|&edge| feed(&graph, edge)).collect::<Result<Vec<_>>>()?;
-    let options = SessionOptions { threads: 1, optimize, ..SessionOptions::default() };
+    let mut feeds =
+        request.feeds.iter().map(|&edge| feed(&graph, edge)).collect::<Result<Vec<_>>>()?;
+    let passes = Settings::parse(if optimize { "verify" } else { "off" })?;
+    let options = WorkspaceOptions { threads: 1, passes, ..WorkspaceOptions::default() };
     let session = Session::new(SharedGraph::new(graph), options);
-    let results = session.run(&*session.prepare(&request)?, &feeds, briefly());
+    let results = session.function(&request).and_then(|it| it.call(&mut feeds, briefly()));
     let results = results.inspect_err(|error| {
-        assert!(!error.message().starts_with("the kernel gave"), "{error}");
+        assert!(error.code() != Code::Internal, "{error}");
     })?;
     for (result, fact) in results.iter().zip(&node.outputs).filter(|_| is_honest) {
         let agrees = result.dtype() == fact.dtype && fact.shape.admits(result.shape());

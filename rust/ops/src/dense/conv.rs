@@ -3,10 +3,10 @@
 use tinytf_compute::conv::{Convolution, Filter, Link, Unknown, convolve_plain};
 use tinytf_compute::{Epilogue, Isa, Pool};
 
-use super::exhausted;
-use super::fusion::{Fusion, fused_shape};
+use super::fusion::Fusion;
 use super::sliding::{Image, Sliding};
 use super::widen::{Wide, constant_weights, widened};
+use super::{exhausted, scaled};
 use crate::prelude::*;
 
 pub(crate) const OPS: &[Op] = &[
@@ -16,33 +16,25 @@ pub(crate) const OPS: &[Op] = &[
          explicit_paddings: list(int) = []; data_format: {'NHWC', 'NCHW'} = 'NHWC';
          dilations: list(int) = [1, 1, 1, 1]",
         |infer| shape(infer, Kind::Planar),
-        |setup| build(setup, Kind::Planar, Fusion::default()),
+        |setup| build(setup, Kind::Planar),
     ),
     Op::new(
         "DepthwiseConv2dNative(input: T, filter: T) -> output: T; T: floating; strides: list(int);
          padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = [];
          data_format: {'NHWC', 'NCHW'} = 'NHWC'; dilations: list(int) = [1, 1, 1, 1]",
         |infer| shape(infer, Kind::Depthwise),
-        |setup| build(setup, Kind::Depthwise, Fusion::default()),
+        |setup| build(setup, Kind::Depthwise),
     ),
     Op::new(
         "Conv3D(input: T, filter: T) -> output: T; T: floating; strides: list(int);
          padding: {'SAME', 'VALID'}; data_format: {'NDHWC', 'NCDHW'} = 'NDHWC';
          dilations: list(int) = [1, 1, 1, 1, 1]",
         |infer| shape(infer, Kind::Volumetric),
-        |setup| build(setup, Kind::Volumetric, Fusion::default()),
-    ),
-    Op::new(
-        "_FusedConv(input: float32, filter: float32, bias: float32, residual: R * float32)
-         -> output: float32; depthwise: bool = false; strides: list(int);
-         padding: {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = [];
-         dilations: list(int) = [1, 1, 1, 1]; activation: string = 'none'; alpha: float = 0.0",
-        |infer| shape(infer, Kind::of_fused(infer.attrs)?),
-        |setup| build(setup, Kind::of_fused(setup.attrs)?, Fusion::internal(setup)?),
+        |setup| build(setup, Kind::Volumetric),
     ),
 ];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
     Planar,
     /// The filter is `[height, width, channels, multiplier]`.
@@ -51,38 +43,14 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    pub fn of_fused(attrs: &Attrs) -> Result<Self> {
-        Ok(if attrs.bool("depthwise")? { Self::Depthwise } else { Self::Planar })
-    }
-
     pub fn axes(self) -> usize {
         if self == Self::Volumetric { 3 } else { 2 }
     }
 }
 
 fn shape(infer: &mut Infer, kind: Kind) -> Result<()> {
-    let sums = output_shape(infer.attrs, kind, infer.shape(0), infer.shape(1))?;
-    fused_shape(infer, sums)
-}
-
-pub(super) fn output_shape(
-    attrs: &Attrs,
-    kind: Kind,
-    input: &PartialShape,
-    filter: &PartialShape,
-) -> Result<PartialShape> {
-    let sliding = Sliding::new(attrs, kind.axes())?;
-    let format = sliding.format;
-    let (input, filter) = (format.dims(input)?, format.all_dims(filter)?);
-    let (inputs, mut channels) = (filter[format.axes], filter[format.axes + 1]);
-    if kind == Kind::Depthwise {
-        let inputs = merge_dims(input.channels, inputs)?;
-        channels = inputs.zip(channels).and_then(|(inputs, each)| inputs.checked_mul(each));
-    } else if let (Some(total), Some(inputs)) = (input.channels, inputs) {
-        count_groups(total, inputs, channels.unwrap_or(0))?;
-    }
-    let spatial = sliding.output_dims(input.spatial, format.spatial(&filter, Some(1)))?;
-    Ok(PartialShape::new(format.join(Image { batch: input.batch, spatial, channels })))
+    let geometry = Geometry { kind, sliding: Sliding::new(infer.attrs, kind.axes())? };
+    infer.output(geometry.output_shape(infer.shape(0), infer.shape(1))?)
 }
 
 fn count_groups(channels: usize, inputs: usize, outputs: usize) -> Result<usize> {
@@ -99,7 +67,7 @@ fn count_groups(channels: usize, inputs: usize, outputs: usize) -> Result<usize>
 }
 
 /// What a convolution and its gradients read from their attributes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Geometry {
     pub kind: Kind,
     pub sliding: Sliding,
@@ -111,6 +79,24 @@ impl Geometry {
         let sliding = Sliding::new(attrs, kind.axes())?;
         sliding.require_spatial(refusal)?;
         Ok(Self { kind, sliding })
+    }
+
+    pub fn output_shape(
+        &self,
+        input: &PartialShape,
+        filter: &PartialShape,
+    ) -> Result<PartialShape> {
+        let format = self.sliding.format;
+        let (input, filter) = (format.dims(input)?, format.all_dims(filter)?);
+        let (inputs, mut channels) = (filter[format.axes], filter[format.axes + 1]);
+        if self.kind == Kind::Depthwise {
+            let inputs = merge_dims(input.channels, inputs)?;
+            channels = inputs.zip(channels).and_then(|(inputs, each)| inputs.checked_mul(each));
+        } else if let (Some(total), Some(inputs)) = (input.channels, inputs) {
+            count_groups(total, inputs, channels.unwrap_or(0))?;
+        }
+        let spatial = self.sliding.output_dims(input.spatial, format.spatial(&filter, Some(1)))?;
+        Ok(PartialShape::new(format.join(Image { batch: input.batch, spatial, channels })))
     }
 
     #[inline]
@@ -155,9 +141,16 @@ pub(super) fn flops(filter: &[usize], output_len: usize, kind: Kind) -> u64 {
 
 /// A constant filter, prepared for some number of groups.
 pub(super) struct Prepared<F> {
-    pub filter: F,
+    pub filter: Shared<F>,
     pub groups: usize,
     pub shape: Shape,
+}
+
+impl Fusion {
+    fn prepare(&self, pool: Pool, conv: &Convolution, filter: &Tensor) -> Result<Filter> {
+        let filter = scaled(filter, self.scale.as_ref())?;
+        Filter::new(Isa::current(), pool, conv, filter.values()).map_err(exhausted)
+    }
 }
 
 pub(super) struct Conv {
@@ -168,29 +161,27 @@ pub(super) struct Conv {
     is_settled: bool,
 }
 
-fn build(setup: &Setup, kind: Kind, fusion: Fusion) -> KernelResult {
-    widened(setup, 0..2, Conv::new(setup, kind, fusion)?)
+fn build(setup: &Setup, kind: Kind) -> KernelResult {
+    let refusal = if kind == Kind::Planar { Code::Unimplemented } else { Code::InvalidArgument };
+    let geometry = Geometry::new(setup.attrs, kind, refusal)?;
+    widened(setup, 0..2, Conv::new(setup, geometry, Fusion::default())?)
 }
 
 impl Conv {
-    pub fn new(setup: &Setup, kind: Kind, fusion: Fusion) -> Result<Self> {
-        let refusal =
-            if kind == Kind::Planar { Code::Unimplemented } else { Code::InvalidArgument };
-        let geometry = Geometry::new(setup.attrs, kind, refusal)?;
+    pub fn new(setup: &Setup, geometry: Geometry, fusion: Fusion) -> Result<Self> {
         let (input, mut prepared) = (&setup.inputs[0].shape, None);
         if let Some(weights) = constant_weights(setup, 1)
             && let Some(typical) = geometry.typical(input, weights.shape())
         {
-            let filter = Filter::new(Isa::current(), setup.pool, &typical, weights.values());
+            let pack = || fusion.prepare(setup.pool, &typical, weights);
+            let sources = [weights].into_iter().chain(&fusion.scale);
+            let (layout, bytes) = (Filter::layout(&typical), Filter::bytes_for(&typical));
+            let filter = setup.environment.weights.share(sources, layout, bytes, pack)?;
             let shape = Shape::from_slice(weights.shape());
-            prepared = Some(Prepared {
-                filter: filter.map_err(exhausted)?,
-                groups: typical.groups,
-                shape,
-            });
+            prepared = Some(Prepared { filter, groups: typical.groups, shape });
         }
-        let is_settled =
-            kind == Kind::Depthwise || geometry.sliding.format.dims(input)?.channels.is_some();
+        let is_settled = geometry.kind == Kind::Depthwise
+            || geometry.sliding.format.dims(input)?.channels.is_some();
         Ok(Self { geometry, fusion, prepared, is_settled })
     }
 
@@ -246,14 +237,14 @@ impl Kernel for Conv {
         let output = self.finish(call, &conv, |inputs, epilogue, output| {
             let fresh;
             let filter = match &self.prepared {
-                Some(prepared) if prepared.groups == conv.groups => &prepared.filter,
+                Some(prepared) if prepared.groups == conv.groups => &**prepared.filter,
                 _ => {
                     ensure!(
                         !self.has_absorbed(1),
                         "the input's depth is not the one it was declared with"
                     );
-                    fresh = Filter::new(Isa::current(), pool, &conv, inputs[1].values());
-                    fresh.as_ref().map_err(|&error| exhausted(error))?
+                    fresh = self.fusion.prepare(pool, &conv, &inputs[1])?;
+                    &fresh
                 }
             };
             filter.convolve(pool, &conv, inputs[0].values(), epilogue, output).map_err(exhausted)

@@ -3,54 +3,55 @@
 use smallvec::SmallVec;
 use tinytf_compute::conv::{Link, convolve_in_bands, suits_bands};
 
-use super::conv::{Conv, Kind, output_shape};
-use super::exhausted;
-use super::fusion::Fusion;
+use super::conv::Conv;
 use super::sliding::Image;
+use super::{Linear, exhausted};
 use crate::prelude::*;
 
-/// Each of `links` has the attributes of a `_FusedConv`, and a filter and a bias in `weights`.
-pub(super) const OPS: &[Op] = &[Op::new(
-    "_ConvChain(input: float32, weights: N * float32, residual: R * float32) -> output: float32;
-     links: list(func)",
-    shape,
-    build,
-)];
+/// Its inputs are an image, each link's filter and bias, and perhaps the last link's residual.
+#[derive(Debug)]
+pub struct ConvChain(pub Vec<Linear>);
 
-/// The links' attributes, once they are seen to fit the inputs.
-fn links_of(attrs: &Attrs) -> Result<Vec<&Attrs>> {
-    let links = attrs.functions("links")?;
-    let fits = !links.is_empty() && attrs.size("N")? == 2 * links.len() && attrs.size("R")? <= 1;
-    ensure!(fits, "each link takes a filter and a bias, and the last at most one residual");
-    Ok(links.into_iter().map(|link| &link.attrs).collect())
-}
-
-fn shape(infer: &mut Infer) -> Result<()> {
-    let (links, mut shape) = (links_of(infer.attrs)?, infer.shape(0).clone());
-    for (index, attrs) in links.iter().enumerate() {
-        shape = output_shape(attrs, Kind::of_fused(attrs)?, &shape, infer.shape(1 + 2 * index))?;
-    }
-    match infer.inputs.get(1 + 2 * links.len()) {
-        Some(residual) => infer.output(shape.broadcast(&residual.shape)?),
-        None => infer.output(shape),
+impl ConvChain {
+    /// Shows `visit` each link with its inputs, and returns the shape of the last one's output.
+    fn walk(
+        &self,
+        inputs: &[&Fact],
+        mut visit: impl FnMut(&Linear, &[&Fact]) -> Result<()>,
+    ) -> Result<PartialShape> {
+        let mut image = inputs[0].without_value();
+        for (index, link) in self.0.iter().enumerate() {
+            let own = [&[&image], &inputs[own_inputs(index, self.0.len(), inputs.len())]].concat();
+            visit(link, &own)?;
+            image.shape = link.shape(&own)?;
+        }
+        Ok(image.shape)
     }
 }
 
-struct ConvChain {
+impl Fused for ConvChain {
+    fn name(&self) -> &'static str {
+        "_ConvChain"
+    }
+
+    fn shapes(&self, inputs: &[&Fact]) -> Result<Vec<PartialShape>> {
+        Ok(vec![self.walk(inputs, |_, _| Ok(()))?])
+    }
+
+    fn build(&self, setup: &Setup) -> KernelResult {
+        let mut links = Vec::new();
+        self.walk(setup.inputs, |link, inputs| {
+            let own = Setup { inputs, ..*setup };
+            let geometry = link.geometry.ok_or_else(|| invalid!("a link is no convolution"))?;
+            links.push(Conv::new(&own, geometry, link.fusion(&own))?);
+            Ok(())
+        })?;
+        Ok(Box::new(Chain { links }))
+    }
+}
+
+struct Chain {
     links: Vec<Conv>,
-}
-
-fn build(setup: &Setup) -> KernelResult {
-    let all = links_of(setup.attrs)?;
-    let (mut input, mut links) = (setup.inputs[0].without_value(), Vec::new());
-    for (index, &attrs) in all.iter().enumerate() {
-        let kind = Kind::of_fused(attrs)?;
-        let inputs = [&[&input], &setup.inputs[own_inputs(index, all.len(), setup.inputs.len())]];
-        let own = Setup { attrs, inputs: &inputs.concat(), ..*setup };
-        links.push(Conv::new(&own, kind, Fusion::internal(&own)?)?);
-        input.shape = output_shape(attrs, kind, &input.shape, &own.inputs[1].shape)?;
-    }
-    Ok(Box::new(ConvChain { links }))
 }
 
 /// Where a link's filter, bias and any residual are among all the inputs.
@@ -58,7 +59,7 @@ fn own_inputs(link: usize, links: usize, inputs: usize) -> std::ops::Range<usize
     1 + 2 * link..if link + 1 == links { inputs } else { 3 + 2 * link }
 }
 
-impl ConvChain {
+impl Chain {
     /// The inputs of a link as a node of its own.
     fn take_inputs(&self, call: &mut Call, link: usize, input: Tensor) -> SmallVec<[Tensor; 4]> {
         let own = own_inputs(link, self.links.len(), call.inputs.len());
@@ -77,7 +78,7 @@ impl ConvChain {
     }
 }
 
-impl Kernel for ConvChain {
+impl Kernel for Chain {
     fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
         let (mut value, pool, last) = (call.take(0), call.pool, self.links.len() - 1);
         let weights: SmallVec<[_; 6]> = call.inputs[1..3 + 2 * last].iter().cloned().collect();

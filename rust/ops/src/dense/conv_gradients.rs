@@ -103,10 +103,13 @@ fn input_gradient(setup: &Setup, kind: Kind) -> KernelResult {
     if let Some(weights) = constant_weights(setup, 1)
         && let Some(typical) = geometry.typical(&setup.outputs[0].shape, weights.shape())
     {
-        let filter = TransposedFilter::new(Isa::current(), setup.pool, &typical, weights.values());
-        let shape = Shape::from_slice(weights.shape());
-        prepared =
-            Some(Prepared { filter: filter.map_err(exhausted)?, groups: typical.groups, shape });
+        let pack = || {
+            TransposedFilter::new(Isa::current(), setup.pool, &typical, weights.values())
+                .map_err(exhausted)
+        };
+        let bytes = TransposedFilter::bytes_for(&typical);
+        let filter = setup.environment.weights.share([weights], typical, bytes, pack)?;
+        prepared = Some(Prepared { filter, groups: typical.groups, shape: weights.shape().into() });
     }
     widened(setup, 1..3, InputGradient { geometry, prepared })
 }
@@ -135,7 +138,7 @@ impl InputGradient {
         }
         let (mut result, fresh);
         let transposed = match &self.prepared {
-            Some(prepared) if prepared.groups == conv.groups => &prepared.filter,
+            Some(prepared) if prepared.groups == conv.groups => &**prepared.filter,
             _ => {
                 fresh = TransposedFilter::new(Isa::current(), pool, &conv, filter.values())
                     .map_err(exhausted)?;

@@ -115,7 +115,7 @@ fn shape(infer: &mut Infer) -> Result<()> {
 struct Einsum {
     equation: Equation,
     /// A constant second operand that is one matrix, and its shape in the order of its term.
-    weights: Option<(Packed, Shape)>,
+    weights: Option<(Shared<Packed>, Shape)>,
 }
 
 fn build(setup: &Setup) -> KernelResult {
@@ -138,11 +138,15 @@ fn build(setup: &Setup) -> KernelResult {
         let operand = Operand::new(constant, right);
         let width: usize = columns.iter().map(|&label| operand.size(label)).product();
         if order.len() == right.len() && columns.iter().all(is_column) && width > 1 {
-            let arranged = operand.arranged(&order, setup.pool)?;
-            let matrix = Strided::row_major(arranged.values(), width);
-            let packed =
-                Packed::new(Isa::current(), setup.pool, matrix, [arranged.len() / width, width]);
-            weights = Some((packed.map_err(exhausted)?, Shape::from_slice(arranged.shape())));
+            let sizes = [constant.len() / width, width];
+            let pack = || {
+                let arranged = operand.arranged(&order, setup.pool)?;
+                let matrix = Strided::row_major(arranged.values(), width);
+                Packed::new(Isa::current(), setup.pool, matrix, sizes).map_err(exhausted)
+            };
+            let (layout, bytes) = ((right, &order, width), Packed::bytes_for(sizes));
+            let packed = setup.environment.weights.share([constant], layout, bytes, pack)?;
+            weights = Some((packed, order.iter().map(|&label| operand.size(label)).collect()));
             equation.inputs[1] = order;
         }
     }

@@ -1,31 +1,24 @@
-//! The bias, residual and activation that fused ops apply to a product or convolution.
+//! The scale, bias, residual and activation that fused ops apply to a product or convolution.
 
 use tinytf_compute::{Activation, Addend, Epilogue, Isa, Pool};
 
+use super::Linear;
 use crate::array::window::Window;
 use crate::prelude::*;
 
-const BIAS: usize = 2;
-const RESIDUAL: usize = 3;
+const BIAS: usize = Linear::BIAS;
+const RESIDUAL: usize = Linear::RESIDUAL;
 
-/// What follows the sums. The default is nothing.
+/// What joins the sums. The default is nothing.
 #[derive(Default)]
 pub(super) struct Fusion {
-    has_bias: bool,
-    has_residual: bool,
-    activation: Activation,
+    pub scale: Option<Tensor>,
+    pub has_bias: bool,
+    pub has_residual: bool,
+    pub activation: Activation,
 }
 
 impl Fusion {
-    /// Of an op that a pass made.
-    pub fn internal(setup: &Setup) -> Result<Self> {
-        let name = setup.attrs.text("activation")?;
-        let activation = Activation::from_name(name, setup.attrs.float("alpha")?)
-            .ok_or_else(|| invalid!("'{name}' is not an activation"))?;
-        ensure!(setup.inputs.len() <= RESIDUAL + 1, "there may be only one residual");
-        Ok(Self { has_bias: true, has_residual: setup.inputs.len() > RESIDUAL, activation })
-    }
-
     /// Of an op that TensorFlow's optimizer made.
     pub fn from_fused_ops(setup: &Setup) -> Result<Self> {
         let ops = setup.attrs.texts("fused_ops")?;
@@ -49,7 +42,7 @@ impl Fusion {
         };
         let (wanted, given) = (1 + usize::from(has_residual), setup.inputs.len() - BIAS);
         ensure!(given == wanted, "the fusion {ops:?} takes {wanted} extra inputs, not {given}");
-        Ok(Self { has_bias: true, has_residual, activation })
+        Ok(Self { scale: None, has_bias: true, has_residual, activation })
     }
 
     /// The epilogue without any residual.
@@ -94,14 +87,6 @@ impl Fusion {
             self.activation.apply_slice(Isa::current(), output.values_mut());
         }
         Ok(output)
-    }
-}
-
-/// Gives the output the shape of the sums, broadcast with the residual if there is one.
-pub(super) fn fused_shape(infer: &mut Infer, sums: PartialShape) -> Result<()> {
-    match infer.inputs.get(RESIDUAL) {
-        Some(residual) => infer.output(sums.broadcast(&residual.shape)?),
-        None => infer.output(sums),
     }
 }
 

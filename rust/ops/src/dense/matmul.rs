@@ -5,9 +5,9 @@ use tinytf_compute::Isa;
 use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply};
 
 use super::contraction::multiply_wide;
-use super::exhausted;
-use super::fusion::{Fusion, fused_shape};
+use super::fusion::Fusion;
 use super::widen::{constant_weights, widened};
+use super::{exhausted, scaled};
 use crate::prelude::*;
 
 pub(crate) const OPS: &[Op] = &[
@@ -47,12 +47,6 @@ pub(crate) const OPS: &[Op] = &[
         |infer| shape(infer, Batching::None),
         |setup| build(setup, Batching::None, Fusion::from_fused_ops(setup)?),
     ),
-    Op::new(
-        "_FusedDense(a: float32, b: float32, bias: float32, residual: R * float32)
-         -> output: float32; activation: string = 'none'; alpha: float = 0.0",
-        |infer| shape(infer, Batching::Rows),
-        |setup| build(setup, Batching::Rows, Fusion::internal(setup)?),
-    ),
 ];
 
 /// What an op makes of the axes before the last two.
@@ -87,7 +81,7 @@ fn shape(infer: &mut Infer, batching: Batching) -> Result<()> {
     let transposes = batching.transposes(infer.attrs)?;
     let operand = |input: usize| {
         let shape = infer.shape(input);
-        if batching == Batching::None || (batching, input) == (Batching::Rows, 1) {
+        if batching == Batching::None {
             shape.with_rank::<2>()?;
         } else if shape.rank().is_none() {
             return Ok((PartialShape::unknown(), [None; 2]));
@@ -97,12 +91,6 @@ fn shape(infer: &mut Infer, batching: Batching) -> Result<()> {
             .ok_or_else(|| invalid!("Shape must be at least rank 2 but is {shape}"))
     };
     let (right_batch, [depth, columns]) = operand(1)?;
-    if batching == Batching::Rows {
-        let Some(dims) = infer.shape(0).dims() else { return Ok(()) };
-        let (&last, rows) = dims.split_last().ok_or_else(|| invalid!("a scalar has no rows"))?;
-        merge_dims(last, depth)?;
-        return fused_shape(infer, PartialShape::new(rows.iter().copied().chain([columns])));
-    }
     let (left_batch, [rows, left_depth]) = operand(0)?;
     merge_dims(left_depth, depth)?;
     let batch = match batching {
@@ -117,7 +105,11 @@ struct MatMul {
     transposes: [bool; 2],
     fusion: Fusion,
     /// A constant right operand that is one matrix, and its shape.
-    weights: Option<(Packed, Shape)>,
+    weights: Option<(Shared<Packed>, Shape)>,
+}
+
+pub(super) fn build_for_rows(setup: &Setup, fusion: Fusion) -> KernelResult {
+    build(setup, Batching::Rows, fusion)
 }
 
 fn build(setup: &Setup, batching: Batching, fusion: Fusion) -> KernelResult {
@@ -127,10 +119,17 @@ fn build(setup: &Setup, batching: Batching, fusion: Fusion) -> KernelResult {
         && let Some((_, [depth, columns])) = split_matrix(right.shape(), transposes[1])
         && depth * columns == right.len()
     {
-        let [row_step, column_step] = steps([depth, columns], transposes[1]);
-        let matrix = Strided { values: right.values(), row_step, column_step };
-        let packed = Packed::new(Isa::current(), setup.pool, matrix, [depth, columns]);
-        weights = Some((packed.map_err(exhausted)?, Shape::from_slice(right.shape())));
+        let ([row_step, column_step], scale) =
+            (steps([depth, columns], transposes[1]), &fusion.scale);
+        let pack = || {
+            let values = scaled(right, scale.as_ref())?;
+            let matrix = Strided { values: values.values(), row_step, column_step };
+            Packed::new(Isa::current(), setup.pool, matrix, [depth, columns]).map_err(exhausted)
+        };
+        let (sources, bytes) =
+            ([right].into_iter().chain(scale), Packed::bytes_for([depth, columns]));
+        let packed = setup.environment.weights.share(sources, transposes[1], bytes, pack)?;
+        weights = Some((packed, Shape::from_slice(right.shape())));
     }
     widened(setup, 0..setup.inputs.len(), MatMul { batching, transposes, fusion, weights })
 }

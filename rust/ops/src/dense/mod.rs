@@ -7,6 +7,7 @@ mod conv_gradients;
 mod dilation;
 mod einsum;
 mod fusion;
+mod linear;
 mod matmul;
 mod pool_gradients;
 mod pooling;
@@ -14,6 +15,9 @@ mod recurrent;
 mod sliding;
 mod widen;
 
+pub use conv_chain::ConvChain;
+pub use linear::Linear;
+pub(crate) use linear::scaled;
 use tinytf_compute::OutOfMemory;
 use tinytf_tensor::{Status, status};
 
@@ -23,7 +27,6 @@ pub(crate) const FAMILIES: &[&[Op]] = &[
     matmul::OPS,
     einsum::OPS,
     conv::OPS,
-    conv_chain::OPS,
     conv_gradients::OPS,
     pooling::OPS,
     pool_gradients::OPS,
@@ -31,6 +34,6 @@ pub(crate) const FAMILIES: &[&[Op]] = &[
     recurrent::OPS,
 ];
 
-fn exhausted(OutOfMemory(len): OutOfMemory) -> Status {
+pub(crate) fn exhausted(OutOfMemory(len): OutOfMemory) -> Status {
     status!(ResourceExhausted, "out of memory for {len} floats of working space")
 }

@@ -58,7 +58,7 @@ fn expect<'a>(tensor: &'a Tensor, shape: &[usize], role: &str) -> Result<&'a [f3
 }
 
 /// The rows of a weight matrix for the features and those for the state, if packed beforehand.
-struct Weights(Option<[Packed; 2]>);
+struct Weights(Option<Shared<[Packed; 2]>>);
 
 impl Weights {
     /// The matrix has `gates` columns for each row of the state.
@@ -70,7 +70,9 @@ impl Weights {
             let matrix = Strided::row_major(&weights.values()[first * columns..], columns);
             Packed::new(Isa::current(), setup.pool, matrix, [depth, columns]).map_err(exhausted)
         };
-        Ok(Self(Some([pack(0, features)?, pack(features, rows - features)?])))
+        let both = || Ok([pack(0, features)?, pack(features, rows - features)?]);
+        let bytes = Packed::bytes_for([rows, columns]);
+        Ok(Self(Some(setup.environment.weights.share([weights], features, bytes, both)?)))
     }
 
     /// The two parts of `weights`, whose shape is checked, as operands.

@@ -18,7 +18,7 @@ pub(super) struct Image<T> {
 }
 
 /// The order of an image's axes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Format {
     /// The number of spatial axes, 2 or 3.
     pub axes: usize,
@@ -129,7 +129,7 @@ impl Image<usize> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Padding {
     Same,
     /// Before and after each axis.
@@ -179,7 +179,7 @@ fn margin_bytes(input: &Image<usize>, slides: &[Slide; 3]) -> usize {
 }
 
 /// How a window moves over an image.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Sliding {
     pub format: Format,
     pub strides: Image<usize>,

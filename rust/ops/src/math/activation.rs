@@ -70,11 +70,6 @@ pub(super) const OPS: &[Op] = &[
     activation!("Softsign", "T: floating", |setup| {
         floating(setup, Some(Unary::Softsign), |x| x / (1.0 + x.abs()))
     }),
-    Op::new(
-        "_Activation(x: float32) -> y: float32; activation: string; alpha: float = 0.0",
-        shapes::unchanged,
-        named,
-    ),
     backprop!("ReluGrad", "features", "real", real, T, |dy, x| dy * T::from(x > T::zero())),
     backprop!("Relu6Grad", "features", "real", real, T, |dy, x| {
         dy * T::from((x > T::zero()) & (x < T::of(6.0)))
@@ -137,9 +132,21 @@ fn leaky_relu(setup: &Setup) -> KernelResult {
     floating(setup, Some(simd), move |x| if x > 0.0 { x } else { x * f64::from(slope) })
 }
 
-fn named(setup: &Setup) -> KernelResult {
-    let name = setup.attrs.text("activation")?;
-    let activation = Activation::from_name(name, setup.attrs.float("alpha")?)
-        .ok_or_else(|| invalid!("there is no activation '{name}'"))?;
-    kernel(move |call| map_f32(call.take(0), Unary::Activation(activation), call.pool))
+/// An activation that was spelt out in arithmetic.
+#[derive(Debug)]
+pub struct Activate(pub Activation);
+
+impl Fused for Activate {
+    fn name(&self) -> &'static str {
+        "_Activation"
+    }
+
+    fn shapes(&self, inputs: &[&Fact]) -> Result<Vec<PartialShape>> {
+        Ok(vec![inputs[0].shape.clone()])
+    }
+
+    fn build(&self, _: &Setup) -> KernelResult {
+        let function = Unary::Activation(self.0);
+        kernel(move |call| map_f32(call.take(0), function, call.pool))
+    }
 }

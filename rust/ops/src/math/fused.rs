@@ -1,8 +1,4 @@
 //! A straight-line program of element-wise f32 ops, run in one pass over cache-sized blocks.
-//!
-//! Values `0..N` are the inputs, and value `N + i` is the result of instruction `i`. `operands`
-//! has two value numbers for each instruction, the second -1 if it takes one, and `results` names
-//! the outputs.
 
 use smallvec::SmallVec;
 use tinytf_compute::vecmath::{Binary, Function, Instruction, Operand, Unary, run_program};
@@ -14,17 +10,37 @@ use super::unary::map_f32;
 use super::{COSTLY_TASK, TASK};
 use crate::prelude::*;
 
-pub(super) const OPS: &[Op] = &[Op::new(
-    "_FusedElementwise(inputs: N * float32) -> outputs: M * float32; ops: list(string);
-     operands: list(int); results: list(int)",
-    fused_shape,
-    |setup| Ok(Box::new(Program::new(setup.attrs, setup.inputs.len(), setup.outputs.len())?)),
-)];
-
 type Few<T> = SmallVec<[T; 8]>;
 
-fn function(op: &str) -> Option<Function> {
-    let activation = |name| Activation::from_name(name, 0.0).map(Unary::Activation);
+/// The first values are the inputs, and each instruction adds one.
+#[derive(Clone, Debug)]
+pub struct Elementwise {
+    /// Each function with its operands, which are earlier values. A unary one has its own twice.
+    pub instructions: Vec<(Function, [usize; 2])>,
+    /// The values that are the outputs.
+    pub results: Vec<usize>,
+}
+
+impl Fused for Elementwise {
+    fn name(&self) -> &'static str {
+        "_FusedElementwise"
+    }
+
+    fn shapes(&self, inputs: &[&Fact]) -> Result<Vec<PartialShape>> {
+        let mut shapes: Vec<_> = inputs.iter().map(|fact| fact.shape.clone()).collect();
+        for &(_, [left, right]) in &self.instructions {
+            shapes.push(shapes[left].broadcast(&shapes[right])?);
+        }
+        Ok(self.results.iter().map(|&value| shapes[value].clone()).collect())
+    }
+
+    fn build(&self, setup: &Setup) -> KernelResult {
+        Ok(Box::new(Program::new(self, setup.inputs.len())))
+    }
+}
+
+/// What an op of the table computes, if that can be an instruction.
+pub fn function_of(op: &str) -> Option<Function> {
     let binary = |function| Some(Function::Binary(function));
     Some(Function::Unary(match op {
         "Add" | "AddV2" => return binary(Binary::Add),
@@ -57,15 +73,8 @@ fn function(op: &str) -> Option<Function> {
         "Elu" => Unary::Activation(Activation::Elu),
         "Sigmoid" => Unary::Activation(Activation::Sigmoid),
         "Tanh" => Unary::Activation(Activation::Tanh),
-        // Its slope has no place in a program.
-        "leaky_relu" => return None,
-        _ => activation(op)?,
+        _ => return None,
     }))
-}
-
-/// Whether `_FusedElementwise` takes this op or activation as an instruction.
-pub fn is_fusable(op: &str) -> bool {
-    function(op).is_some()
 }
 
 /// A result that an instruction computes.
@@ -88,41 +97,11 @@ pub(super) struct Program {
     task: usize,
 }
 
-/// The instructions, without their places, and the results.
-fn parse(attrs: &Attrs, inputs: usize, outputs: usize) -> Result<(Vec<Instruction>, Vec<usize>)> {
-    let (ops, operands) = (attrs.texts("ops")?, attrs.ints("operands")?);
-    let results = attrs.sizes("results")?;
-    ensure!(operands.len() == 2 * ops.len(), "each of the ops needs two operands");
-    ensure!(
-        results.len() == outputs && results.iter().all(|&value| value < inputs + ops.len()),
-        "results {results:?} do not name {outputs} values"
-    );
-    let mut instructions = Vec::new();
-    for ((op, pair), value) in ops.iter().zip(operands.chunks(2)).zip(inputs..) {
-        let function = function(op).ok_or_else(|| invalid!("'{op}' cannot be fused"))?;
-        let is_unary = matches!(function, Function::Unary(_));
-        let operands = [pair[0], pair[usize::from(!is_unary)]].map(|number| number as usize);
-        ensure!(
-            operands.iter().all(|&operand| operand < value) && is_unary == (pair[1] == -1),
-            "{op} cannot take the operands {pair:?} as value {value}"
-        );
-        instructions.push(Instruction { function, operands, place: 0 });
-    }
-    Ok((instructions, results))
-}
-
-fn fused_shape(infer: &mut Infer) -> Result<()> {
-    let (instructions, results) = parse(infer.attrs, infer.inputs.len(), infer.outputs.len())?;
-    let mut shapes: Vec<_> = infer.inputs.iter().map(|fact| fact.shape.clone()).collect();
-    for Instruction { operands: [left, right], .. } in instructions {
-        shapes.push(shapes[left].broadcast(&shapes[right])?);
-    }
-    infer.outputs(results.iter().map(|&value| shapes[value].clone()))
-}
-
 impl Program {
-    pub(super) fn new(attrs: &Attrs, input_count: usize, output_count: usize) -> Result<Self> {
-        let (mut instructions, results) = parse(attrs, input_count, output_count)?;
+    pub(super) fn new(source: &Elementwise, input_count: usize) -> Self {
+        let unplaced = |&(function, operands)| Instruction { function, operands, place: 0 };
+        let mut instructions: Vec<_> = source.instructions.iter().map(unplaced).collect();
+        let results = source.results.clone();
         let value_count = input_count + instructions.len();
         let mut last_use = vec![0; value_count];
         for (instruction, value) in instructions.iter().zip(input_count..) {
@@ -167,7 +146,7 @@ impl Program {
             Function::Unary(function) if function.is_costly() => TASK / COSTLY_TASK,
             _ => 1,
         };
-        Ok(Self {
+        Self {
             input_count,
             temporaries: place_count - outputs.len(),
             is_all_used: !outputs.is_empty() && is_used.iter().all(|&used| used),
@@ -175,7 +154,7 @@ impl Program {
             instructions,
             results,
             outputs,
-        })
+        }
     }
 
     /// Whether the results are just the computed outputs, as [`Self::run_flat`] gives them.

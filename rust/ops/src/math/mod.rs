@@ -21,8 +21,11 @@ mod select;
 mod special;
 mod unary;
 
+pub use activation::Activate;
 pub use cast::cast;
-pub use fused::is_fusable;
+pub use fused::{Elementwise, function_of};
+pub use gated::{GatedDense, GatedScan, Role};
+pub use rows::LayerNorm;
 
 use crate::Op;
 
@@ -31,8 +34,6 @@ pub(crate) const FAMILIES: &[&[Op]] = &[
     arithmetic::OPS,
     batch_norm::OPS,
     cast::OPS,
-    fused::OPS,
-    gated::OPS,
     histogram::OPS,
     linalg::OPS,
     local_response::OPS,

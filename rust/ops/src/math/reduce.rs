@@ -10,12 +10,14 @@ use tinytf_compute::{Isa, Pool};
 
 use super::arithmetic::{apply, channels_first};
 use super::broadcast::Walk;
-use super::number::{Number, by_type, larger, limit, smaller, wide};
+use super::number::{Number, by_type, larger, limit, smaller, wide, widen};
 use super::{TASK, cast, unary};
 use crate::prelude::*;
 
 /// The length of a piece whose values are not adjacent.
 const COLUMN_PIECE: usize = 128;
+/// About how many values of a narrow dtype are widened at once.
+const SLAB: usize = 1 << 18;
 
 macro_rules! reduction {
     ($name:literal, $dtype:literal, $attrs:literal, $shape:expr, $build:expr) => {
@@ -95,7 +97,7 @@ fn integer_shape(infer: &mut Infer, exact: fn(i64, i64) -> Option<i64>) -> Resul
     Ok(())
 }
 
-/// A kernel from a function that keeps each reduced axis, with size 1.
+/// A kernel from a function that keeps each reduced axis, with size 1, and may widen the dtype.
 fn over_axes(
     setup: &Setup,
     reduce: impl Fn(Tensor, &[bool], Pool) -> Result<Tensor> + Send + Sync + 'static,
@@ -110,18 +112,22 @@ fn over_axes(
         }))?;
         Ok(mask)
     }
-    let keep = setup.attrs.bool("keep_dims")?;
-    wide(setup, move |call| {
+    let (keep, dtype) = (setup.attrs.bool("keep_dims")?, setup.output_dtype(0));
+    kernel(move |call| {
         let mask = mask(&call.inputs[1], call.inputs[0].rank())?;
         let result = reduce(call.take(0), &mask, call.pool)?;
         let sizes = result.shape().iter().zip(&mask).filter(|&(_, &reduced)| keep || !reduced);
         let shape: Shape = sizes.map(|(&size, _)| size).collect();
-        result.reshape(&shape)
+        cast(result, dtype)?.reshape(&shape)
     })
 }
 
 /// Reduces a matrix, given its values and the distance between its rows.
 type Reducer<'a, T> = &'a (dyn Fn(&[T], usize, &mut [T]) + Sync);
+
+fn piece_len(count: usize, inner: usize) -> usize {
+    count.min(if inner == 1 { TASK } else { COLUMN_PIECE })
+}
 
 /// Turns `[outer, count, inner]` values into one result for each piece of the middle axis.
 fn reduce_pieces<T: Scalar>(
@@ -130,7 +136,7 @@ fn reduce_pieces<T: Scalar>(
     [of_rows, of_columns]: [Reducer<T>; 2],
     pool: Pool,
 ) -> Result<Tensor> {
-    let piece = count.min(if inner == 1 { TASK } else { COLUMN_PIECE });
+    let piece = piece_len(count, inner);
     let pieces = count.div_ceil(piece);
     let mut result = Tensor::scratch(T::DTYPE, &[values.len() / count * pieces])?;
     let chunk = (TASK / piece).next_multiple_of(if inner <= 256 { inner } else { 256 });
@@ -156,6 +162,33 @@ fn reduce_pieces<T: Scalar>(
     Ok(result)
 }
 
+/// [`reduce_pieces`] of a narrower dtype than `T`, which is never widened as a whole.
+fn reduce_narrow_pieces<T: Scalar>(
+    x: &Tensor,
+    [count, inner]: [usize; 2],
+    reducers: [Reducer<T>; 2],
+    pool: Pool,
+) -> Result<Tensor> {
+    let (matrix, piece) = (count * inner, piece_len(count, inner));
+    let mut result = Tensor::scratch(T::DTYPE, &[x.len() / count * count.div_ceil(piece)])?;
+    // A slab is some whole matrices, or else some pieces of one.
+    let (group, slab) = match matrix <= SLAB {
+        true => (x.len(), SLAB.next_multiple_of(matrix)),
+        false => (matrix, SLAB.next_multiple_of(piece * inner)),
+    };
+    let mut done = 0;
+    for first in (0..x.len()).step_by(group) {
+        for start in (0..group).step_by(slab) {
+            let part = cast(x.view(first + start, &[slab.min(group - start)])?, T::DTYPE)?;
+            let rows = count.min(part.len() / inner);
+            let fewer = reduce_pieces(part.values(), [rows, inner], reducers, pool)?;
+            result.values_mut::<T>()[done..][..fewer.len()].clone_from_slice(fewer.values());
+            done += fewer.len();
+        }
+    }
+    Ok(result)
+}
+
 fn reduce<T: Scalar>(
     mut x: Tensor,
     mask: &[bool],
@@ -178,12 +211,15 @@ fn reduce<T: Scalar>(
             continue;
         }
         while count > 1 {
-            let fewer = reduce_pieces(x.values(), [count, inner], reducers, pool)?;
+            let fewer = match x.dtype() == T::DTYPE {
+                true => reduce_pieces(x.values(), [count, inner], reducers, pool)?,
+                false => reduce_narrow_pieces(&x, [count, inner], reducers, pool)?,
+            };
             (count, x) = (fewer.len() / (x.len() / count), fewer);
         }
         inner *= size;
     }
-    x.reshape(&shape)
+    cast(x, T::DTYPE)?.reshape(&shape)
 }
 
 fn fold<T: Scalar + Copy>(
@@ -217,7 +253,11 @@ fn fold_f32(x: Tensor, mask: &[bool], pool: Pool, empty: f32, kind: Statistic) -
 
 /// The sum over the axes that `mask` marks, which keep size 1.
 pub fn sum(x: Tensor, mask: &[bool], pool: Pool) -> Result<Tensor> {
-    match x.dtype() {
+    sum_as(widen(x.dtype()), x, mask, pool)
+}
+
+fn sum_as(dtype: DType, x: Tensor, mask: &[bool], pool: Pool) -> Result<Tensor> {
+    match dtype {
         DType::F32 => fold_f32(x, mask, pool, 0.0, Statistic::Sum),
         dtype => dispatch!(dtype, [i32, i64, u64, f64, c128], T => {
             fold(x, mask, pool, T::default(), T::plus)
@@ -226,22 +266,22 @@ pub fn sum(x: Tensor, mask: &[bool], pool: Pool) -> Result<Tensor> {
 }
 
 fn product(x: Tensor, mask: &[bool], pool: Pool) -> Result<Tensor> {
-    by_type!(x.dtype(), number, T => fold(x, mask, pool, T::of(1.0), T::times))
+    by_type!(widen(x.dtype()), number, T => fold(x, mask, pool, T::of(1.0), T::times))
 }
 
 /// Like [`sum`]. Integers are added in 64 bits, and their mean of nothing is 0.
 pub fn mean(x: Tensor, mask: &[bool], pool: Pool) -> Result<Tensor> {
-    let dtype = x.dtype();
+    let dtype = widen(x.dtype());
     let sizes = x.shape().iter().zip(mask).filter(|&(_, &reduced)| reduced);
     let count = sizes.map(|(size, _)| size).product::<usize>().max(dtype.is_integer().into());
-    let total = sum(if dtype == DType::I32 { cast(x, DType::I64)? } else { x }, mask, pool)?;
+    let total = sum_as(if dtype == DType::I32 { DType::I64 } else { dtype }, x, mask, pool)?;
     let count = cast(Tensor::scalar(count as i64), total.dtype())?;
     cast(apply(Binary::Div, total, count, pool)?, dtype)
 }
 
 fn norm(x: Tensor, mask: &[bool], pool: Pool) -> Result<Tensor> {
-    let dtype = x.dtype();
-    let zero = Tensor::zeros(dtype, &[])?;
+    let dtype = widen(x.dtype());
+    let (x, zero) = (cast(x, dtype)?, Tensor::zeros(dtype, &[])?);
     let squares = match dtype {
         DType::C128 => apply(Binary::SquaredDifference, x, zero, pool)?,
         _ => unary::square(&mut Call { inputs: &mut [x], pool })?,
@@ -261,7 +301,7 @@ fn extreme(setup: &Setup, kind: Statistic) -> KernelResult {
     } else {
         limit(dtype, is_min)?
     };
-    over_axes(setup, move |x, mask, pool| match x.dtype() {
+    over_axes(setup, move |x, mask, pool| match widen(x.dtype()) {
         DType::F32 => fold_f32(x, mask, pool, infinity, kind),
         dtype => dispatch!(dtype, [i32, i64, u64, f64], T => match is_min {
             true => fold(x, mask, pool, empty.item()?, smaller::<T>),

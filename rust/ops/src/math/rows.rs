@@ -20,11 +20,6 @@ pub(super) const OPS: &[Op] = &[
         wide(setup, |call| softmax(call.take(0), true, call.pool))
     }),
     Op::new(
-        "_LayerNorm(x: float32, scale: float32, offset: float32) -> y: float32; epsilon: float",
-        rows_shape,
-        layer_norm,
-    ),
-    Op::new(
         "SoftmaxCrossEntropyWithLogits(features: T, labels: T) -> loss: T, backprop: T; T: floating",
         cross_entropy_shape,
         |setup| wide(setup, cross_entropy),
@@ -73,16 +68,32 @@ fn softmax(x: Tensor, as_logarithm: bool, pool: Pool) -> Result<Tensor> {
     Ok(x)
 }
 
-fn layer_norm(setup: &Setup) -> KernelResult {
-    let epsilon = setup.attrs.float("epsilon")?;
-    kernel(move |call| {
-        let x = call.take(0);
-        let (width, scale, offset) =
-            (row_width(&x)?, call.inputs[1].values(), call.inputs[2].values());
-        let counts = [scale.len(), offset.len()];
-        ensure!(counts == [width; 2], "rows of {width} do not match {counts:?} scales and offsets");
-        transform_rows(x, width, Transform::LayerNorm { scale, offset, epsilon }, call.pool)
-    })
+/// Normalises its input's last axis, which is as long as the scale and the offset.
+#[derive(Clone, Debug)]
+pub struct LayerNorm {
+    pub scale: Tensor,
+    pub offset: Tensor,
+    pub epsilon: f32,
+}
+
+impl Fused for LayerNorm {
+    fn name(&self) -> &'static str {
+        "_LayerNorm"
+    }
+
+    fn shapes(&self, inputs: &[&Fact]) -> Result<Vec<PartialShape>> {
+        Ok(vec![inputs[0].shape.clone()])
+    }
+
+    fn build(&self, _: &Setup) -> KernelResult {
+        let Self { scale, offset, epsilon } = self.clone();
+        kernel(move |call| {
+            let (x, scale, offset) = (call.take(0), scale.values(), offset.values());
+            let width = row_width(&x)?;
+            ensure!(width == scale.len(), "rows of {width} do not match {} scales", scale.len());
+            transform_rows(x, width, Transform::LayerNorm { scale, offset, epsilon }, call.pool)
+        })
+    }
 }
 
 fn exp(x: Tensor, pool: Pool) -> Result<Tensor> {

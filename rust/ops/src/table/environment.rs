@@ -7,17 +7,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 use tinytf_tensor::{Bytes, DType, Object, Result, Status, Tensor, status};
 
-use super::Setup;
+use super::{Setup, Weights};
 
 #[derive(Default)]
 pub struct Environment {
     pub resources: Resources,
+    pub weights: Weights,
     pub permissions: Permissions,
     /// Absent where graphs may not call Python.
     pub host: Option<Arc<dyn Host>>,
 }
 
-/// Runs the functions that a graph's `PyFunc` nodes name.
+/// Runs the functions that a graph's `PyFunc` nodes name, and its datasets.
 pub trait Host: Send + Sync {
     fn call(&self, token: &str, inputs: &[Tensor], dtypes: &[DType]) -> Result<Vec<Tensor>>;
 }

@@ -1,21 +1,25 @@
 //! The table's row type and what a row's functions are given.
 
 mod environment;
+mod fused;
 mod infer;
 mod kernel;
 mod parse;
 pub mod shapes;
 mod signature;
+mod weights;
 
 use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 pub use environment::{Environment, Host, Permissions, Resources};
+pub use fused::Fused;
 pub use infer::{Infer, Schema};
 pub use kernel::{Call, IntoOutputs, Kernel, KernelResult, Setup, kernel};
 pub use signature::{Argument, AttrKind, AttrSpec, Signature, Typing};
 use tinytf_tensor::Result;
+pub use weights::{Shared, Stored, Weights};
 
 pub type ShapeFunction = fn(&mut Infer) -> Result<()>;
 pub type KernelBuilder = fn(&Setup) -> KernelResult;
@@ -29,6 +33,8 @@ pub enum Effect {
     /// Changes a variable or table. It runs as late as its consumers allow, so that reads that
     /// are not ordered after it see the old value.
     Mutates,
+    /// Calls Python, which may take any time.
+    CallsHost,
 }
 
 /// One row of the table.
@@ -62,20 +68,28 @@ impl Op {
     pub const fn mutates(self) -> Self {
         Self { effect: Effect::Mutates, ..self }
     }
+
+    pub const fn calls_host(self) -> Self {
+        Self { effect: Effect::CallsHost, ..self }
+    }
 }
 
 /// A row, with its declaration parsed on first use.
 pub struct Entry {
     pub name: &'static str,
+    pub family: &'static str,
     row: &'static Op,
     signature: OnceLock<Signature>,
 }
 
 static TABLE: LazyLock<FxHashMap<&str, Entry>> = LazyLock::new(|| {
     let mut table = FxHashMap::default();
-    for row in crate::FAMILIES.iter().copied().flatten().copied().flatten() {
+    let rows = |&(family, groups): &(_, &'static [&'static [Op]])| {
+        groups.iter().copied().flatten().map(move |row| (family, row))
+    };
+    for (family, row) in crate::FAMILIES.iter().flat_map(rows) {
         let name = row.declaration.split('(').next().unwrap_or_default();
-        let known = table.insert(name, Entry { name, row, signature: OnceLock::new() });
+        let known = table.insert(name, Entry { name, family, row, signature: OnceLock::new() });
         assert!(known.is_none(), "{name} is declared twice");
     }
     table

@@ -24,7 +24,7 @@ type Objects<'py> = SmallVec<[Object<'py>; 32]>;
 /// The Python half: error messages, keys of odd types, and rebuilding users' classes.
 fn support(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    let import = || py.import("tinytf._framework.nest_support").map(Bound::unbind);
+    let import = || py.import("tinytf._values.nest_support").map(Bound::unbind);
     Ok(MODULE.get_or_try_init(py, import)?.bind(py))
 }
 

@@ -22,7 +22,7 @@ use request::{Packed, Purpose, Request, to_error};
 /// The Python half: numpy's and users' classes, and error messages.
 fn support(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    let import = || py.import("tinytf._framework.packing_support").map(Bound::unbind);
+    let import = || py.import("tinytf._values.packing_support").map(Bound::unbind);
     Ok(MODULE.get_or_try_init(py, import)?.bind(py))
 }
 

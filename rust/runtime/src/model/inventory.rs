@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use tinytf_graph::{Attr, Attrs, Edge, Graph, NodeId, split_tensor_name};
 use tinytf_ops::{Effect, lookup};
+use tinytf_planner::lower;
 use tinytf_tensor::{DType, Result};
 
 use super::{Model, Signature};
 use crate::Request;
-use crate::lower::lower;
 
 /// The nodes that `request` runs, in the graph's order.
 pub(super) fn needed_nodes(graph: &Graph, request: &Request) -> Vec<NodeId> {
@@ -137,13 +137,9 @@ impl Model {
     pub fn outline(&self, signature: &Signature) -> Result<Vec<OutlineNode>> {
         let graph = self.graph().read();
         let request = signature.full_request(&graph)?;
-        if let Ok(ir) =
-            tinytf_tensor::budget::with_limit(self.setup_limit, || lower(&graph, &request))
-        {
-            let describe = |id: NodeId| &ir.nodes[id];
-            let describe =
-                |id| (&*describe(id).name, describe(id).op.name, &describe(id).inputs[..]);
-            return Ok(outline(ir.order(), describe));
+        let allowance = &self.workspace().options.allowance;
+        if let Ok(ir) = allowance.for_setup(|| lower(&graph, &request, &[], &|_| 0)) {
+            return Ok(outline(ir.order(), |id| ir.outline(id)));
         }
         let mut order = needed_nodes(&graph, &request);
         order.extend(request.feeds.iter().map(|edge| edge.node));

@@ -15,12 +15,15 @@ use tinytf_formats::proto::{GraphDef, MetaGraphDef};
 use tinytf_formats::saved_model::Startup;
 use tinytf_graph::{Graph, ImportOptions, split_tensor_name};
 use tinytf_ops::{Environment, Host, Permissions, Schema};
-use tinytf_tensor::{Buffer, Code, Result, Status, Tensor, budget, status};
+use tinytf_tensor::budget::Allowance;
+use tinytf_tensor::{Buffer, Code, Result, Status, Tensor, status};
 
-use crate::{Prepared, Request, RunControl, Session, SessionOptions, SharedGraph};
+use crate::{
+    Function, Request, RunControl, Session, Settings, SharedGraph, Workspace, WorkspaceOptions,
+};
 
-/// Restoring and planning may take this many times the size of the model's files beyond the
-/// memory limit, for the weights and their folded and packed copies.
+/// A model may keep this many times the size of its files beyond the memory limit, for
+/// the weights and their folded and packed copies.
 const WEIGHT_COPIES: usize = 8;
 
 #[derive(Clone, Default)]
@@ -48,9 +51,6 @@ pub struct Model {
     assets: Option<PathBuf>,
     /// The restore op and the init op.
     startup_ops: Vec<String>,
-    memory_limit: Option<usize>,
-    /// The limit while restoring and planning.
-    setup_limit: Option<usize>,
 }
 
 fn file_size(path: &Path) -> usize {
@@ -65,26 +65,19 @@ impl Model {
         options: ModelOptions,
     ) -> Result<Self> {
         let ModelOptions { threads, memory_limit, read_anywhere, write, host } = options;
-        let weights = stored_size.saturating_mul(WEIGHT_COPIES);
-        let setup_limit = memory_limit.map(|limit| limit.saturating_add(weights));
+        let allowance = Allowance::new(memory_limit, stored_size.saturating_mul(WEIGHT_COPIES));
         let mut graph = Graph::default();
-        budget::with_limit(setup_limit, || graph.import(def, &ImportOptions::default(), &Schema))?;
+        allowance.for_setup(|| graph.import(def, &ImportOptions::default(), &Schema))?;
         let permissions = Permissions { read_anywhere, write, ..permissions };
         let environment = Environment { permissions, host, ..Environment::default() };
-        let options = SessionOptions { threads, environment, ..SessionOptions::default() };
+        let (passes, devices) = (Settings::from_environment()?, Default::default());
+        let options = WorkspaceOptions { environment, devices, threads, passes, allowance };
         let session = Session::new(SharedGraph::new(graph), options);
-        Ok(Self {
-            session,
-            signatures: BTreeMap::new(),
-            assets: None,
-            startup_ops: Vec::new(),
-            memory_limit,
-            setup_limit,
-        })
+        Ok(Self { session, signatures: BTreeMap::new(), assets: None, startup_ops: Vec::new() })
     }
 
     fn select(&mut self, selection: &Selection) -> Result<()> {
-        let signature = Signature::infer(&self.session.graph().read(), selection)?;
+        let signature = Signature::infer(&self.graph().read(), selection)?;
         self.signatures.insert(signature::DEFAULT_NAME.to_owned(), signature);
         Ok(())
     }
@@ -114,7 +107,9 @@ impl Model {
         let folder = folder_of(path);
         let checkpoint = startup.restore.as_ref().map(|restore| restore.prefix.clone());
         let shards = checkpoint.iter().flat_map(|prefix| folder_of(prefix).read_dir()).flatten();
-        let sizes = shards.flatten().map(|shard| file_size(&shard.path()));
+        let assets = startup.assets.iter().map(|(_, path)| path.clone());
+        let sizes =
+            shards.flatten().map(|shard| shard.path()).chain(assets).map(|path| file_size(&path));
         let stored_size = sizes.fold(file_size(path), usize::saturating_add);
         // A file under another name may lie among strangers, in a folder of downloads.
         let has_own_folder = path.file_stem().is_some_and(|stem| stem == "saved_model");
@@ -142,7 +137,6 @@ impl Model {
         if let Some(op) = &startup.init_op {
             self.run_once(op, assets().collect(), poll)?;
         }
-        self.session.forget_plans();
         Buffer::release_recycled();
         Ok(())
     }
@@ -153,44 +147,36 @@ impl Model {
         paths: BTreeMap<&String, &PathBuf>,
         poll: &dyn Fn() -> Result<()>,
     ) -> Result<()> {
-        let graph = self.session.graph().read();
+        let graph = self.graph().read();
         let target = graph.find(split_tensor_name(op).0);
         let target = target.ok_or_else(|| status!(DataLoss, "the graph has no op '{op}'"))?;
         let feeds = paths.keys().map(|name| graph.find_tensor(name)).collect::<Result<_>>()?;
         drop(graph);
-        let values: Vec<_> =
+        let mut values: Vec<_> =
             paths.values().map(|path| Tensor::scalar(path_to_bytes(path))).collect();
-        let prepared =
-            self.prepare(&Request { feeds, fetches: Vec::new(), targets: vec![target] })?;
-        let control = RunControl { poll: Some(poll), ..RunControl::default() };
-        budget::with_limit(self.setup_limit, || {
-            self.session.run(&prepared, &values, control).map(drop)
-        })
+        let request = Request { feeds, fetches: Vec::new(), targets: vec![target] };
+        let function =
+            Function::new(&self.session.workspace, self.graph().clone(), request, Vec::new())?;
+        let control = RunControl { poll: Some(poll), is_setup: true, ..RunControl::default() };
+        function.call(&mut values, control).map(drop)
     }
 
     pub fn graph(&self) -> &SharedGraph {
-        self.session.graph()
+        &self.session.graph
     }
 
-    pub fn prepare(&self, request: &Request) -> Result<Arc<Prepared>> {
-        budget::with_limit(self.setup_limit, || self.session.prepare(request))
+    pub fn workspace(&self) -> &Workspace {
+        &self.session.workspace
     }
 
-    #[inline]
-    pub fn run(
-        &self,
-        prepared: &Prepared,
-        feeds: &[Tensor],
-        control: RunControl,
-    ) -> Result<Vec<Tensor>> {
-        budget::with_limit(self.memory_limit, || self.session.run(prepared, feeds, control))
-            .map_err(explain_missing_state)
+    pub fn function(&self, request: &Request) -> Result<Arc<Function>> {
+        self.session.function(request)
     }
 }
 
 /// A model's caller has no session in which to run an initializer.
 #[cold]
-fn explain_missing_state(error: Status) -> Status {
+pub fn explain_missing_state(error: Status) -> Status {
     match error.code() == Code::FailedPrecondition && error.message().contains("initialized") {
         true => error.note(
             "the model's files do not hold it: a GraphDef must be frozen, with \

@@ -87,7 +87,8 @@ fn readable_files(folder: &Path, permissions: &Permissions) -> Result<FxHashMap<
 impl Model {
     fn saved_variables(&self) -> Result<Vec<SavedVariable>> {
         let mut saved = Vec::new();
-        for (resource, variable) in self.session.environment().resources.all::<Variable>() {
+        for (resource, variable) in self.workspace().options.environment.resources.all::<Variable>()
+        {
             if let Ok(value) = variable.read() {
                 let value = tensor_proto::encode(&value).map_err(|e| e.context(&variable.name))?;
                 saved.push(SavedVariable { resource, name: variable.name.clone(), value });
@@ -98,7 +99,7 @@ impl Model {
     }
 
     fn saved_assets(&self) -> Result<Vec<SavedFile>> {
-        let permissions = &self.session.environment().permissions;
+        let permissions = &self.workspace().options.environment.permissions;
         let files = match &self.assets {
             Some(folder) => readable_files(folder, permissions)?,
             None => permissions.embedded.clone(),
@@ -116,7 +117,7 @@ impl Model {
             signatures: self.signatures.clone(),
             variables: self.saved_variables()?,
             assets: self.saved_assets()?,
-            tables: StoredTable::all_in(&self.session.environment().resources)?,
+            tables: StoredTable::all_in(&self.workspace().options.environment.resources)?,
         };
         Ok(snapshot.encode_to_vec())
     }
@@ -139,14 +140,15 @@ impl Model {
         let permissions = Permissions { embedded, ..Permissions::default() };
         let mut model = Self::new(snapshot.graph.unwrap_or_default(), size, permissions, options)?;
         model.signatures = snapshot.signatures;
-        let resources = &model.session.environment().resources;
+        let resources = &model.workspace().options.environment.resources;
         for SavedVariable { resource, name, value } in &snapshot.variables {
             let value = tensor_proto::decode(value)?;
             resources
                 .get_or_create(resource, || Variable::new(name, value.dtype()))
                 .assign(value)?;
         }
-        snapshot.tables.iter().try_for_each(|table| table.restore_to(resources))?;
+        let restore = || snapshot.tables.iter().try_for_each(|table| table.restore_to(resources));
+        model.workspace().options.allowance.for_setup(restore)?;
         Ok(model)
     }
 }

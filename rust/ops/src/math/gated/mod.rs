@@ -14,48 +14,49 @@ use tinytf_compute::gemm::{
 };
 use tinytf_compute::{Addend, Epilogue, Isa, Pool};
 
-use super::fused::Program;
+pub use self::scan::{GatedScan, Role};
+use super::fused::{Elementwise, Program};
+use crate::dense::{Linear, exhausted, scaled};
 use crate::prelude::*;
 
-macro_rules! gated {
-    ($name:literal, $attrs:literal) => {
-        concat!(
-            $name,
-            "(a: float32, b: float32, bias: float32, residual: R * float32, inputs: N * float32)
-             -> outputs: M * float32;
-             gates: int; ops: list(string); operands: list(int); results: list(int);",
-            $attrs
-        )
-    };
+/// Its inputs are those of a [`Linear`], and then the program's besides the gates.
+#[derive(Clone, Debug)]
+pub struct GatedDense {
+    pub scale: Option<Tensor>,
+    pub has_residual: bool,
+    pub gates: usize,
+    /// Its first inputs are the gates. Its results are computed values, in order.
+    pub program: Elementwise,
+    /// The shape of every output.
+    pub shape: PartialShape,
 }
 
-pub(super) const OPS: &[Op] = &[
-    Op::new(gated!("_GatedDense", ""), shapes::unknown, |setup| {
-        Ok(Box::new(GatedDense::new(setup, BLOCK_WEIGHTS)?))
-    }),
-    Op::new(
-        gated!("_GatedScan", "states: list(int); sequences: list(bool)"),
-        shapes::unknown,
-        scan::build,
-    ),
-];
+impl Fused for GatedDense {
+    fn name(&self) -> &'static str {
+        "_GatedDense"
+    }
+
+    fn shapes(&self, _: &[&Fact]) -> Result<Vec<PartialShape>> {
+        Ok(vec![self.shape.clone(); self.program.results.len()])
+    }
+
+    fn build(&self, setup: &Setup) -> KernelResult {
+        Ok(Box::new(Cell::new(self, setup, BLOCK_WEIGHTS)?))
+    }
+}
 
 /// A block of units is a whole number of cache lines.
 const LINE: usize = 16;
 /// The fewest weights that are worth a thread.
 const BLOCK_WEIGHTS: usize = 1 << 14;
 /// The position of the residual, or else of the program's first input besides the gates.
-const EXTRAS: usize = 3;
+const EXTRAS: usize = Linear::RESIDUAL;
 
-/// Some units' weights and biases, gate after gate.
-struct Block {
-    weights: Packed,
-    bias: Vec<f32>,
-}
-
-struct GatedDense {
+struct Cell {
     program: Program,
-    blocks: Vec<Block>,
+    /// For each block, its units' weights and biases, gate after gate.
+    blocks: Shared<Vec<Packed>>,
+    biases: Vec<Vec<f32>>,
     gates: usize,
     depth: usize,
     units: usize,
@@ -71,46 +72,50 @@ fn row_of(values: &[f32], row: usize, width: usize) -> &[f32] {
     if values.len() > width { &values[row * width..][..width] } else { values }
 }
 
-impl GatedDense {
-    fn new(setup: &Setup, block_weights: usize) -> Result<Self> {
+impl Cell {
+    fn new(source: &GatedDense, setup: &Setup, block_weights: usize) -> Result<Self> {
         let constant =
             |input| setup.constant(input).ok_or_else(|| invalid!("the weights must be constant"));
-        let (weights, bias, gates) = (constant(1)?, constant(2)?, setup.attrs.size("gates")?);
-        let [depth, columns] = weights.dims("b")?;
-        let fits =
-            !weights.is_empty() && columns.is_multiple_of(gates) && bias.shape() == [columns];
-        ensure!(fits && setup.attrs.size("R")? <= 1, "the weights do not make {gates} gates");
-        let (units, output_count) = (columns / gates, setup.outputs.len());
+        let (weights, bias) = (constant(Linear::WEIGHTS)?, constant(Linear::BIAS)?);
+        let ([depth, columns], &GatedDense { gates, has_residual, .. }) =
+            (weights.dims("b")?, source);
+        let units = columns / gates;
         let threads = setup.pool.threads().min(weights.len().div_ceil(block_weights));
         let mut block_units = units.div_ceil(threads).next_multiple_of(LINE);
         // A narrow last block would be summed in another order than with one thread.
         while block_units < units && (1..=NARROW_COLUMNS).contains(&(units % block_units * gates)) {
             block_units += LINE;
         }
-        let block = |first: usize| {
+        let gather = |all: &Tensor, first: usize| -> Vec<f32> {
             let own = first..units.min(first + block_units);
-            let gather = |all: &Tensor| -> Vec<f32> {
-                all.values().chunks(units).flat_map(|gate| &gate[own.clone()]).copied().collect()
-            };
-            let (values, width) = (gather(weights), gates * own.len());
-            let matrix = Strided::row_major(&values, width);
-            let packed = Packed::new(Isa::current(), setup.pool, matrix, [depth, width]);
-            let weights =
-                packed.map_err(|_| status!(ResourceExhausted, "out of memory for the weights"))?;
-            Ok(Block { weights, bias: gather(bias) })
+            all.values().chunks(units).flat_map(|gate| &gate[own.clone()]).copied().collect()
         };
-        let program = Program::new(setup.attrs, gates + setup.attrs.size("N")?, output_count)?;
+        let firsts = || (0..units).step_by(block_units);
+        let pack = || {
+            let weights = scaled(weights, source.scale.as_ref())?;
+            let block = |first| {
+                let values = gather(&weights, first);
+                let matrix = Strided::row_major(&values, values.len() / depth);
+                Packed::new(Isa::current(), setup.pool, matrix, [depth, values.len() / depth])
+            };
+            firsts().map(block).collect::<Result<_, _>>().map_err(exhausted)
+        };
+        let (sources, bytes) =
+            ([weights].into_iter().chain(&source.scale), Packed::bytes_for([depth, columns]));
+        let other_count = setup.inputs.len() - EXTRAS - usize::from(has_residual);
+        let program = Program::new(&source.program, gates + other_count);
         ensure!(program.gives_results_in_order(), "the results must be computed ones, in order");
         Ok(Self {
             program,
-            blocks: (0..units).step_by(block_units).map(block).collect::<Result<_>>()?,
+            blocks: setup.environment.weights.share(sources, (gates, block_units), bytes, pack)?,
+            biases: firsts().map(|first| gather(bias, first)).collect(),
             gates,
             depth,
             units,
             block_units,
-            has_residual: setup.attrs.size("R")? == 1,
-            output_count,
-            other_count: setup.attrs.size("N")?,
+            has_residual,
+            output_count: setup.outputs.len(),
+            other_count,
         })
     }
 
@@ -153,7 +158,7 @@ impl GatedDense {
 
     /// Starts a block's gates for each row, in its room, with the bias and the residual.
     fn start_block(&self, block: usize, rows: usize, residual: Option<&[f32]>, room: &mut [f32]) {
-        let (bias, own) = (&self.blocks[block].bias, self.own_units(block));
+        let (bias, own) = (&self.biases[block], self.own_units(block));
         for (row, sums) in room.chunks_mut(bias.len()).take(rows).enumerate() {
             sums.copy_from_slice(bias);
             let Some(residual) = residual else { continue };
@@ -165,8 +170,7 @@ impl GatedDense {
     }
 
     fn add_product(&self, block: usize, (left, turn): (&[f32], usize), sums: &mut [f32]) {
-        let Block { weights, bias } = &self.blocks[block];
-        let (isa, width) = (Isa::current(), bias.len());
+        let (isa, weights, width) = (Isa::current(), &self.blocks[block], self.biases[block].len());
         if sums.len() == width {
             return multiply_row(isa, left, weights, sums, turn);
         }
@@ -204,7 +208,7 @@ impl GatedDense {
     }
 }
 
-impl Kernel for GatedDense {
+impl Kernel for Cell {
     fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
         let (inputs, first) = (&*call.inputs, outputs.len());
         let rows = self.rows(&inputs[0], inputs[EXTRAS..].iter().map(Tensor::shape))?;

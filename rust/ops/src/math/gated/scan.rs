@@ -5,15 +5,16 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use tinytf_compute::Previous;
 
-use super::{EXTRAS, GatedDense, row_of};
+use super::{Cell, EXTRAS, GatedDense, row_of};
+use crate::dense::Linear;
 use crate::prelude::*;
 
 /// The fewest weights that are worth a thread, which in a scan costs less than a pool job.
 const BLOCK_WEIGHTS: usize = 1 << 13;
 
 /// Where the cell gets an input at each step.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
     Constant,
     /// From a tensor with one more axis in front.
     Sequence,
@@ -21,42 +22,47 @@ enum Role {
     State(usize),
 }
 
-/// The inputs are those of `_GatedDense`. For `a`, and each input after the bias, `states` tells
-/// which output replaces it after a step, or -1, and `sequences` whether it has a value for each
-/// step. Inputs that one output replaces must start equal. The outputs are sequences.
-struct GatedScan {
-    cell: GatedDense,
-    /// The output that replaces `a`.
-    recurrent: usize,
-    /// For the inputs after the bias.
-    roles: Vec<Role>,
+/// Its inputs are the cell's, and its outputs are sequences of the cell's. Inputs that one output
+/// replaces must start equal.
+#[derive(Debug)]
+pub struct GatedScan {
+    pub cell: GatedDense,
+    /// The output that replaces the first input.
+    pub recurrent: usize,
+    /// For the inputs after the bias. At least one is a sequence, and so is any residual.
+    pub roles: Vec<Role>,
 }
 
-pub(super) fn build(setup: &Setup) -> KernelResult {
-    let cell = GatedDense::new(setup, BLOCK_WEIGHTS)?;
-    let role = |(state, is_sequence): (i64, bool)| match usize::try_from(state) {
-        _ if is_sequence => Role::Sequence,
-        Ok(output) => Role::State(output),
-        Err(_) => Role::Constant,
-    };
-    let roles = setup.attrs.ints("states")?.into_iter().zip(setup.attrs.bools("sequences")?);
-    let roles: Vec<_> = roles.map(role).collect();
-    let is_sound =
-        |role: &Role| !matches!(*role, Role::State(output) if output >= cell.output_count);
-    let fits = cell.depth == cell.units
-        && roles.len() + EXTRAS == setup.inputs.len() + 1
-        && roles.contains(&Role::Sequence)
-        && (!cell.has_residual || roles[1] == Role::Sequence)
-        && roles.iter().all(is_sound);
-    match roles.split_first() {
-        Some((&Role::State(recurrent), roles)) if fits => {
-            Ok(Box::new(GatedScan { cell, recurrent, roles: roles.to_vec() }))
-        }
-        _ => Err(invalid!("the states do not fit the cell")),
+impl Fused for GatedScan {
+    fn name(&self) -> &'static str {
+        "_GatedScan"
+    }
+
+    fn shapes(&self, inputs: &[&Fact]) -> Result<Vec<PartialShape>> {
+        let [depth, columns] = inputs[Linear::WEIGHTS].shape.with_rank()?;
+        let units = columns.map(|columns| columns / self.cell.gates);
+        ensure!(depth == units, "the state is not as wide as a gate");
+        let extras = inputs[EXTRAS..].iter().zip(&self.roles);
+        let sequences = extras.filter(|(_, role)| **role == Role::Sequence);
+        // The scan is as long as the shortest sequence, and `None` is less than any length.
+        let steps =
+            PartialShape::new([sequences.map(|(fact, _)| fact.shape.dim(0)).min().flatten()]);
+        Ok(self.cell.shapes(inputs)?.iter().map(|shape| steps.concat(shape)).collect())
+    }
+
+    fn build(&self, setup: &Setup) -> KernelResult {
+        let cell = Cell::new(&self.cell, setup, BLOCK_WEIGHTS)?;
+        Ok(Box::new(Scan { cell, recurrent: self.recurrent, roles: self.roles.clone() }))
     }
 }
 
-impl GatedScan {
+struct Scan {
+    cell: Cell,
+    recurrent: usize,
+    roles: Vec<Role>,
+}
+
+impl Scan {
     /// Where an output's row is in a block's part of a state, which is `[row][output][unit]`.
     fn place(&self, block: usize, row: usize, output: usize) -> Range<usize> {
         let start = (row * self.cell.output_count + output) * self.cell.block_units;
@@ -122,10 +128,10 @@ impl GatedScan {
     }
 }
 
-impl Kernel for GatedScan {
+impl Kernel for Scan {
     fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
         let (cell, first, extras) = (&self.cell, &call.inputs[0], &call.inputs[EXTRAS..]);
-        let GatedDense { units, block_units, output_count, .. } = *cell;
+        let Cell { units, block_units, output_count, .. } = *cell;
         let ([steps, rows], blocks) = (self.sizes(first, extras)?, cell.blocks.len());
         if rows == 0 {
             outputs.resize(

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::prelude::*;
+use crate::prelude::{budget::Kept, *};
 use crate::text::elements::quoted;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -88,6 +88,11 @@ pub(super) struct Entries {
     keys: Vec<Key>,
     bytes: Rows<u8>,
     strings: Rows<Bytes>,
+    kept: Kept,
+}
+
+fn text_len(strings: &[Bytes]) -> usize {
+    strings.iter().map(Bytes::len).sum()
 }
 
 impl Entries {
@@ -98,6 +103,7 @@ impl Entries {
             keys: Vec::new(),
             bytes: Rows { items: Vec::new(), width: value_len.saturating_mul(dtype.width()) },
             strings: Rows { items: Vec::new(), width: strings },
+            kept: Kept::default(),
         }
     }
 
@@ -122,18 +128,36 @@ impl Entries {
         }
     }
 
-    pub fn insert(&mut self, key: Key, values: &Tensor, index: usize) {
-        let row = *self.rows.entry(key).or_insert_with_key(|key| {
-            self.keys.push(key.clone());
-            self.keys.len() - 1
-        });
+    /// The bytes of an entry, less the text of its value.
+    fn entry_size(&self, key: &Key) -> usize {
+        let text = if let Key::Text(text) = key { text.len() } else { 0 };
+        let value = self.bytes.width + self.strings.width * size_of::<Bytes>();
+        size_of::<(Key, usize, Key)>() + text + value
+    }
+
+    fn text_size(&self, row: usize) -> usize {
+        text_len(self.strings.of(&self.strings.items, row))
+    }
+
+    pub fn insert(&mut self, key: Key, values: &Tensor, index: usize) -> Result<()> {
         let (bytes, strings) = parts(values);
+        let (known, text) = (self.row(&key), text_len(self.strings.of(strings, index)));
+        self.kept.grow(text + if known.is_some() { 0 } else { self.entry_size(&key) })?;
+        let row = known.unwrap_or(self.keys.len());
+        if known.is_some() {
+            self.kept.shrink(self.text_size(row));
+        } else {
+            self.keys.push(key.clone());
+            self.rows.insert(key, row);
+        }
         self.bytes.set(row, bytes, index);
         self.strings.set(row, strings, index);
+        Ok(())
     }
 
     pub fn remove(&mut self, key: &Key) {
         let Some(row) = self.rows.remove(key) else { return };
+        self.kept.shrink(self.entry_size(key) + self.text_size(row));
         self.keys.swap_remove(row);
         self.bytes.swap_remove(row);
         self.strings.swap_remove(row);

@@ -172,7 +172,7 @@ impl Table {
         Ok(values)
     }
 
-    fn change(&self, change: impl FnOnce(&mut Entries)) -> Result<()> {
+    fn change<R>(&self, change: impl FnOnce(&mut Entries) -> R) -> Result<R> {
         let refusal = || status!(Unimplemented, "table {} is static: use a mutable one", self.name);
         self.write().as_mut().filter(|_| self.kind != Kind::Static).map(change).ok_or_else(refusal)
     }
@@ -180,8 +180,8 @@ impl Table {
     pub fn insert(&self, keys: &Tensor, values: &Tensor) -> Result<()> {
         self.check_entries(keys, values)?;
         self.change(|entries| {
-            Key::all(keys).enumerate().for_each(|(i, key)| entries.insert(key, values, i))
-        })
+            Key::all(keys).enumerate().try_for_each(|(i, key)| entries.insert(key, values, i))
+        })?
     }
 
     pub fn remove(&self, keys: &Tensor) -> Result<()> {
@@ -212,7 +212,7 @@ impl Table {
                 return Err(status!(FailedPrecondition, "the key {key} has two different values"));
             }
             if !buckets.is_some_and(|buckets| buckets.is_reserved(&key)) {
-                new.insert(key, values, index);
+                new.insert(key, values, index)?;
             }
         }
         let mut entries = self.write();

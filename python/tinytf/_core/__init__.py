@@ -1,0 +1,1 @@
+"""Contexts, tensors and op calls."""

@@ -1,1 +1,0 @@
-"""Graphs, operations and tensors, and the way from Python values to them."""

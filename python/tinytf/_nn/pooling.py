@@ -1,0 +1,136 @@
+"""The maximum or mean of each window."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from tinytf import dtypes
+from tinytf._core import raw_ops
+from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.scopes import name_scope
+from tinytf._core.tensor import Tensor
+from tinytf._ops import array_ops
+from tinytf._ops.arguments import (
+    Name,
+    either,
+    is_channels_first,
+    padding_arguments,
+    per_axis,
+    rank_of,
+)
+
+
+def pool_windows(
+    kind: str,
+    spatial: int,
+    value: Any,
+    ksize: Any,
+    strides: Any,
+    padding: Any,
+    data_format: Any,
+    name: Name,
+) -> Tensor:
+    """Pools over `spatial` axes. `kind` is Max or Avg."""
+    first = is_channels_first(data_format)
+    ksize = per_axis(ksize, spatial, first, "ksize")
+    strides = per_axis(strides, spatial, first, "strides")
+    if 0 in ksize:
+        raise ValueError(f"ksize must be positive, not {ksize}")
+    if spatial == 1:
+        axis = 1 + first
+        with name_scope(name, f"{kind}Pool1d", [value]) as scope:
+            ksize.insert(axis, 1)
+            strides.insert(axis, 1)
+            if not isinstance(padding, str):
+                padding = [*padding[:axis], [0, 0], *padding[axis:]]
+            images = array_ops.expand_dims(value, axis)
+            pooled = pool_windows(kind, 2, images, ksize, strides, padding, data_format, scope)
+            return array_ops.squeeze(pooled, [axis])
+    axes, op_type = ("HW", f"{kind}Pool") if spatial == 2 else ("DHW", f"{kind}Pool3D")
+    return getattr(raw_ops, op_type)(
+        **{"value" if op_type == "AvgPool" else "input": value},
+        ksize=ksize,
+        strides=strides,
+        data_format=f"NC{axes}" if first else f"N{axes}C",
+        name=name,
+        **padding_arguments(padding),
+    )
+
+
+def _pool(kind: str, spatial: int | None, default_name: Name = None) -> Callable[..., Tensor]:
+    def function(
+        value: Any = None,
+        ksize: Any = None,
+        strides: Any = None,
+        padding: Any = None,
+        data_format: str | None = None,
+        name: Name = None,
+        input: Any = None,
+    ) -> Tensor:
+        value, count = either("input", input, "value", value), spatial
+        if count is None:
+            value = convert_to_tensor(value)
+            count = (rank_of(value) or len(data_format or "")) - 2
+            if not 1 <= count <= 3:
+                raise ValueError(f"The input must have 3, 4 or 5 axes, not the shape {value.shape}")
+        name = name or default_name
+        return pool_windows(kind, count, value, ksize, strides, padding, data_format, name)
+
+    result = "maximum" if kind == "Max" else "mean"
+    function.__doc__ = f"The {result} of each window over {spatial or 'all'} spatial axes."
+    return function
+
+
+max_pool, avg_pool = _pool("Max", 2), _pool("Avg", 2)
+max_pool1d, avg_pool1d = _pool("Max", 1), _pool("Avg", 1)
+max_pool2d = _pool("Max", 2, "MaxPool2d")
+max_pool3d, avg_pool3d = _pool("Max", 3), _pool("Avg", 3)
+max_pool_v2, avg_pool_v2 = _pool("Max", None), _pool("Avg", None)
+
+
+def pool(
+    input: Any,
+    window_shape: Any,
+    pooling_type: str,
+    padding: str,
+    dilation_rate: Any = None,
+    strides: Any = None,
+    name: Name = None,
+    data_format: str | None = None,
+    dilations: Any = None,
+) -> Tensor:
+    """MAX or AVG pooling, over as many axes as `window_shape` has."""
+    rates = either("dilations", dilations, "dilation_rate", dilation_rate)
+    if pooling_type not in ("MAX", "AVG"):
+        raise ValueError(f"pooling_type must be MAX or AVG, not {pooling_type!r}")
+    if any(rate != 1 for rate in rates or ()):
+        raise NotImplementedError("tinytf has no dilated pooling: pool a space_to_batch_nd instead")
+    kind, name = pooling_type.title(), name or f"{pooling_type.lower()}_pool"
+    spatial = len(window_shape)
+    return pool_windows(kind, spatial, input, window_shape, strides, padding, data_format, name)
+
+
+def max_pool_with_argmax(
+    input: Any,
+    ksize: Any,
+    strides: Any,
+    padding: str,
+    data_format: str = "NHWC",
+    Targmax: Any = None,
+    name: Name = None,
+    output_dtype: Any = None,
+    include_batch_in_index: bool = False,
+) -> Any:
+    """`max_pool`, and the flat position of each maximum."""
+    if data_format != "NHWC":
+        raise ValueError(f"max_pool_with_argmax takes only NHWC, not {data_format!r}")
+    return raw_ops.MaxPoolWithArgmax(
+        input=input,
+        ksize=per_axis(ksize, 2, False, "ksize"),
+        strides=per_axis(strides, 2, False, "strides"),
+        padding=padding,
+        Targmax=either("output_dtype", output_dtype, "Targmax", Targmax) or dtypes.int64,
+        include_batch_in_index=include_batch_in_index,
+        name=name,
+    )

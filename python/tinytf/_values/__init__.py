@@ -1,0 +1,1 @@
+"""Values that need no graph: packed tensors, specs, feeds and device names."""

@@ -1,0 +1,7 @@
+# Written by scripts/write_stubs.py.
+from tinytf._client.devices import get_log_device_placement, set_log_device_placement
+from tinytf._ops.checks import assert_all_finite, assert_equal, assert_greater, assert_greater_equal, assert_integer, assert_less, assert_less_equal, assert_near, assert_negative, assert_non_negative, assert_non_positive, assert_none_equal, assert_positive, assert_rank, assert_rank_at_least, assert_rank_in, assert_scalar, assert_type, is_non_decreasing, is_numeric_tensor, is_strictly_increasing
+from tinytf._ops.control_flow import Assert
+from tinytf._ops.elementwise import is_finite, is_inf, is_nan
+from tinytf._ops.shapes import check_numerics
+__all__ = ['get_log_device_placement', 'set_log_device_placement', 'assert_all_finite', 'assert_equal', 'assert_greater', 'assert_greater_equal', 'assert_integer', 'assert_less', 'assert_less_equal', 'assert_near', 'assert_negative', 'assert_non_negative', 'assert_non_positive', 'assert_none_equal', 'assert_positive', 'assert_rank', 'assert_rank_at_least', 'assert_rank_in', 'assert_scalar', 'assert_type', 'is_non_decreasing', 'is_numeric_tensor', 'is_strictly_increasing', 'Assert', 'is_finite', 'is_inf', 'is_nan', 'check_numerics']

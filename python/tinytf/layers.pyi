@@ -1,0 +1,6 @@
+# Written by scripts/write_stubs.py.
+from tinytf._layers.base import Layer
+from tinytf._layers.batch_norm import BatchNormalization, batch_normalization
+from tinytf._layers.core import Dense, Dropout, Flatten, dense, dropout, flatten
+from tinytf._layers.windows import AveragePooling1D, AveragePooling2D, AveragePooling3D, Conv1D, Conv2D, Conv2DTranspose, Conv3D, Conv3DTranspose, MaxPooling1D, MaxPooling2D, MaxPooling3D, SeparableConv1D, SeparableConv2D, average_pooling1d, average_pooling2d, average_pooling3d, conv1d, conv2d, conv2d_transpose, conv3d, conv3d_transpose, max_pooling1d, max_pooling2d, max_pooling3d, separable_conv1d, separable_conv2d
+__all__ = ['Layer', 'BatchNormalization', 'batch_normalization', 'Dense', 'Dropout', 'Flatten', 'dense', 'dropout', 'flatten', 'AveragePooling1D', 'AveragePooling2D', 'AveragePooling3D', 'Conv1D', 'Conv2D', 'Conv2DTranspose', 'Conv3D', 'Conv3DTranspose', 'MaxPooling1D', 'MaxPooling2D', 'MaxPooling3D', 'SeparableConv1D', 'SeparableConv2D', 'average_pooling1d', 'average_pooling2d', 'average_pooling3d', 'conv1d', 'conv2d', 'conv2d_transpose', 'conv3d', 'conv3d_transpose', 'max_pooling1d', 'max_pooling2d', 'max_pooling3d', 'separable_conv1d', 'separable_conv2d']
