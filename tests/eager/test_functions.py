@@ -72,3 +72,51 @@ def test_the_log_names_the_device_of_the_result(capsys):
     finally:
         tf.debugging.set_log_device_placement(False)
     assert capsys.readouterr().out == f"Executing op Neg in device {result.device}\n"
+
+
+def outcome(call):
+    try:
+        result = call()
+    except Exception as error:
+        return type(error), str(error)
+    return result.dtype, result.shape, result.numpy().tobytes()
+
+
+@pytest.mark.parametrize("dtype", [tf.float32, tf.float64, tf.int32, tf.int64, tf.uint8, tf.bool])
+@pytest.mark.parametrize(
+    "plain",
+    [
+        0,
+        -3,
+        2**15,
+        2**24 + 1,
+        2**31,
+        2**70,
+        0.1,
+        1e-50,
+        1e39,
+        True,
+        [],
+        [2],
+        (0,),
+        [1, 2**31],
+        [0.5],
+    ],
+    ids=repr,
+)
+def test_a_call_gives_the_same_under_a_tape(dtype, plain):
+    """Without a tape, most calls take a shortcut past Python's conversions."""
+    x, ops = tf.cast([1, 2], dtype), tf.raw_ops
+    for call in [
+        lambda: ops.Mul(x=x, y=plain),
+        lambda: ops.Sub(x=plain, y=x),
+        lambda: ops.Neg(x=plain),
+        lambda: ops.Reshape(tensor=x, shape=plain),
+        lambda: ops.Sum(input=x, axis=plain, keep_dims=plain),
+        lambda: ops.Cast(x=x, DstT=plain),
+        lambda: ops.Mul(x=x, y=tf.ones([2])),
+        lambda: ops.Mul(x=x, z=x),
+    ]:
+        with tf.GradientTape():
+            expected = outcome(call)
+        assert outcome(call) == expected

@@ -7,9 +7,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import dtypes, errors
+from tinytf import _modes, _native, dtypes, errors
 from tinytf._core.context import Attrs
 from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.defaults import stacks
 from tinytf._core.eager_context import EAGER
 from tinytf._core.eager_tensor import EagerTensor
 from tinytf._core.operation import Operation
@@ -60,7 +61,7 @@ class _OpCall:
         if len(names) > 1:
             self.record = collections.namedtuple(op_type.lstrip("_"), names, rename=True)  # type: ignore[misc]
 
-    def __call__(self, name: str | None, arguments: dict[str, Any]) -> Any:
+    def by_keywords(self, name: str | None, arguments: dict[str, Any]) -> Any:
         try:
             values = [*map(arguments.pop, self.keywords)]
         except KeyError as missing:
@@ -233,10 +234,20 @@ def op_function(op_type: str) -> Callable[..., Any] | None:
     signature = signature_of(op_type)
     if signature is None:
         return None
-    call = _OpCall(op_type, signature).__call__
+    call, state = _OpCall(op_type, signature), EAGER._state
+    has_shortcut = call.takes_tensors and call.has_one_output and bool(signature.inputs)
+    shortcut = _native.EagerCall(op_type, EagerTensor).run if has_shortcut else None
 
     def function(*, name: str | None = None, **arguments: Any) -> Any:
-        return call(name, arguments)
+        contexts = stacks.contexts
+        if (
+            (contexts[-1] is EAGER if contexts else _modes.eager)
+            and shortcut
+            and not (state.recordings or state.devices or _modes.log_device_placement)
+            and (value := shortcut(arguments, _modes.intra_op_parallelism_threads))
+        ):
+            return EagerTensor(value)
+        return call.by_keywords(name, arguments)
 
     function.__name__ = function.__qualname__ = op_type
     function.__module__ = "tinytf.raw_ops"

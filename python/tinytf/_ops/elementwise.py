@@ -178,6 +178,8 @@ def saturate_cast(value: Any, dtype: Any, name: Name = None) -> Tensor:
 
 def add(x: Any, y: Any, name: Name = None) -> Tensor:
     """`x + y`. Strings are joined."""
+    if isinstance(x, Tensor) and x.dtype.base_dtype is not dtypes.string:
+        return raw_ops.AddV2(x=x, y=y, name=name or "Add")
     with name_scope(name, "Add", [x]) as scope:
         x = convert_to_tensor(x, name="x")
         op = raw_ops.Add if x.dtype.base_dtype is dtypes.string else raw_ops.AddV2

@@ -37,6 +37,8 @@ def _reduction(op_type: str, doc: str) -> Callable[..., Tensor]:
         if axis is not None:
             return op(input=input_tensor, axis=axis, keep_dims=keepdims, name=name)
         input_tensor = convert_to_tensor(input_tensor)
+        if input_tensor.graph._is_eager and (rank := rank_of(input_tensor)):
+            return op(input=input_tensor, axis=[*range(rank)], keep_dims=keepdims, name=name)
         with context_of([input_tensor]).as_default():
             result = op(
                 input=input_tensor, axis=all_axes(input_tensor), keep_dims=keepdims, name=name

@@ -21,7 +21,7 @@ use crate::value::Value;
 /// Python's half of eager execution.
 const SUPPORT: &str = "tinytf._core.eager_support";
 
-fn context(py: Python<'_>) -> PyResult<&'static EagerContext> {
+pub fn context(py: Python<'_>) -> PyResult<&'static EagerContext> {
     static CONTEXT: OnceLock<EagerContext> = OnceLock::new();
     if let Some(context) = CONTEXT.get() {
         return Ok(context);

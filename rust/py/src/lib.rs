@@ -5,6 +5,7 @@ mod attrs;
 mod checkpoint;
 mod devices;
 mod eager;
+mod eager_call;
 mod errors;
 mod fetch_cache;
 mod function;
@@ -48,6 +49,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     devices::register(module)?;
     checkpoint::register(module)?;
     eager::register(module)?;
+    eager_call::register(module)?;
     input::register(module)?;
     function::register(module)?;
     host::register(module)?;

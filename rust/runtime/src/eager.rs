@@ -120,13 +120,24 @@ impl EagerOperation {
 
     /// Infers the type attributes from the inputs, and runs the op.
     pub fn execute(self, context: &EagerContext, threads: usize) -> Result<Vec<Tensor>> {
+        let name = self.op.name;
+        self.try_execute(context, threads)
+            .unwrap_or_else(|error| Err(error.without_node().context(name)))
+    }
+
+    /// The outer error says that the op does not take these inputs and attributes, and has not run.
+    pub fn try_execute(
+        self,
+        context: &EagerContext,
+        threads: usize,
+    ) -> Result<Result<Vec<Tensor>>> {
         let Self { op, mut inputs, attrs, .. } = self;
         let cached = context.cached(op, &attrs, &inputs);
-        let function = cached.map_or_else(|| context.make(op, attrs, &inputs), Ok);
+        let function = cached.map_or_else(|| context.make(op, attrs, &inputs), Ok)?;
         let control = RunControl { threads: Some(threads), ..RunControl::default() };
-        function
-            .and_then(|it| it.call(&mut inputs, control))
-            .map_err(|error| error.without_node().context(op.name))
+        Ok(function
+            .call(&mut inputs, control)
+            .map_err(|error| error.without_node().context(op.name)))
     }
 
     pub fn debug_string(&self) -> String {
