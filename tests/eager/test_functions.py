@@ -120,3 +120,9 @@ def test_a_call_gives_the_same_under_a_tape(dtype, plain):
         with tf.GradientTape():
             expected = outcome(call)
         assert outcome(call) == expected
+
+
+def test_a_captured_variable_keeps_its_shape():
+    table = tf.Variable([[1.0, 2.0], [3.0, 4.0]])
+    dataset = tf.data.Dataset.range(2).map(lambda row: tf.nn.embedding_lookup(table, row))
+    assert (dataset.element_spec.shape, values(dataset)) == ([2], [[1, 2], [3, 4]])

@@ -68,14 +68,14 @@ def _inputs(
 ) -> tuple[dict[str, Any], list[str]]:
     """The inputs, and the keys of those that are random."""
     given = array_files.read_inputs(arguments.input, signature)
-    shapes = signature._resolve(dict(arguments.shape), {})
+    shapes: dict[str, Any] = signature._resolve(dict(arguments.shape), {})
     random = {
         port.key: _random_input(port, shapes.get(port.key), arguments.batch_size)
         for port in signature._inputs
         if port.key not in given and (port.key in shapes or port in signature._required)
     }
     loaded = {key: np.array(array) for key, array in given.items()}
-    return signature._complete(loaded | random), list(random)
+    return signature._complete({**loaded, **random}), list(random)
 
 
 @dataclasses.dataclass

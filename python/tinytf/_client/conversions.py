@@ -11,6 +11,7 @@ from tinytf._core.composite import (
     SparseTensor,
     SparseTensorValue,
 )
+from tinytf._core.tensor import Tensor
 
 
 class Conversion(NamedTuple):
@@ -21,11 +22,11 @@ class Conversion(NamedTuple):
     feed: Callable[[Any, Any], list[tuple[Any, Any]]] | None
 
 
-def _sparse_parts(sparse: Any) -> list[Any]:
+def _sparse_parts(sparse: SparseTensor) -> list[Tensor]:
     return [sparse.indices, sparse.values, sparse.dense_shape]
 
 
-def _slices_parts(slices: Any) -> list[Any]:
+def _slices_parts(slices: IndexedSlices) -> list[Tensor]:
     parts = [slices.values, slices.indices]
     return parts if slices.dense_shape is None else [*parts, slices.dense_shape]
 
@@ -58,7 +59,7 @@ _conversions = [
 ]
 
 
-def conversion_for(value: Any) -> Conversion | None:
+def conversion_for(value: object) -> Conversion | None:
     """The newest conversion that applies to `value`."""
     return next((entry for entry in _conversions if isinstance(value, entry.kind)), None)
 

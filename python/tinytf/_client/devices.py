@@ -45,12 +45,14 @@ def get_visible_devices(device_type: str | None = None) -> list[PhysicalDevice]:
     return list_physical_devices(device_type)
 
 
-def _check_known(device: Any) -> None:
+def _check_known(device: object) -> None:
     if device not in list_physical_devices():
         raise ValueError(f"Unrecognized device {device!r}: see tf.config.list_physical_devices()")
 
 
-def set_visible_devices(devices: Any, device_type: str | None = None) -> None:
+def set_visible_devices(
+    devices: PhysicalDevice | list[PhysicalDevice], device_type: str | None = None
+) -> None:
     """Choose the devices to use. Hiding GPUs is allowed; hiding the CPU is not."""
     devices = devices if isinstance(devices, list) else [devices]
     for device in devices:
@@ -116,7 +118,7 @@ def set_inter_op_parallelism_threads(num_threads: int) -> None:
     _modes.inter_op_parallelism_threads = operator.index(num_threads)
 
 
-def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
+def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: object = None) -> bool:
     """Whether a GPU can run ops."""
     return bool(list_logical_devices("GPU"))
 

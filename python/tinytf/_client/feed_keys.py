@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 from tinytf._client.conversions import conversion_for
@@ -10,7 +10,7 @@ from tinytf._core.graph import Graph
 from tinytf._core.tensor import Tensor
 
 
-def expand(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
+def expand(key: Hashable, value: Any) -> Iterator[tuple[Any, Any]]:
     """The (key, value) pairs of single tensors in one entry of a `feed_dict`."""
     if (conversion := conversion_for(key)) is not None:
         if conversion.feed is None:
@@ -29,7 +29,7 @@ def expand(key: Any, value: Any) -> Iterator[tuple[Any, Any]]:
         yield key, value
 
 
-def resolve(graph: Graph, key: Any) -> Tensor:
+def resolve(graph: Graph, key: Hashable) -> Tensor:
     """The tensor that a key names."""
     try:
         tensor: Tensor = graph.as_graph_element(key, allow_operation=False)

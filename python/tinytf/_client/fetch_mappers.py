@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import types
-from collections.abc import Callable, Mapping, ValuesView
+from collections.abc import Callable, Iterable, Mapping, ValuesView
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ class FetchMapper:
         """The result, from the values of the request's tensors."""
         raise NotImplementedError
 
-    def template(self) -> Any:
+    def template(self) -> object:
         """The same as data, for the native cache."""
         raise NotNative
 
@@ -41,7 +41,7 @@ class _ElementMapper(FetchMapper):
     def build(self, values: list[Any]) -> Any:
         return None if self.position is None else values[self.position]
 
-    def template(self) -> Any:
+    def template(self) -> object:
         return self.position
 
 
@@ -61,7 +61,7 @@ class _StructureMapper(FetchMapper):
     def build(self, values: list[Any]) -> Any:
         return self.rebuild([child.build(values) for child in self.children])
 
-    def template(self) -> Any:
+    def template(self) -> object:
         if self.native is None:
             raise NotNative
         return (*self.native, [child.template() for child in self.children])
@@ -80,7 +80,7 @@ def _rebuild_mapping(model: Mapping[Any, Any], items: dict[Any, Any]) -> Any:
         ) from error
 
 
-def _likely_mistake(fetch: Any) -> str:
+def _likely_mistake(fetch: object) -> str:
     if fetch is None:
         return ". summary.merge_all and gradients give None when they find nothing"
     if callable(fetch):
@@ -92,16 +92,16 @@ def _likely_mistake(fetch: Any) -> str:
 class Fetches:
     """The distinct tensors and operations in nested fetches, and the mapper of the whole."""
 
-    def __init__(self, graph: Graph, fetches: Any) -> None:
+    def __init__(self, graph: Graph, fetches: object) -> None:
         self._graph = graph
         self.tensors: dict[Tensor, int] = {}
         self.operations: dict[Operation, None] = {}
         self.mapper = self._map(fetches, "fetches")
 
-    def _map_items(self, items: Any, path: str) -> list[FetchMapper]:
+    def _map_items(self, items: Iterable[tuple[object, object]], path: str) -> list[FetchMapper]:
         return [self._map(item, f"{path}[{key!r}]") for key, item in items]
 
-    def _map(self, fetch: Any, path: str) -> FetchMapper:
+    def _map(self, fetch: object, path: str) -> FetchMapper:
         kind = type(fetch)
         if isinstance(fetch, (Tensor, Operation, str)):
             return self._map_element(fetch, path)
@@ -144,7 +144,7 @@ class Fetches:
 
         return _StructureMapper(children, rebuild)
 
-    def _map_element(self, fetch: Any, path: str) -> FetchMapper:
+    def _map_element(self, fetch: object, path: str) -> FetchMapper:
         try:
             element = self._graph.as_graph_element(fetch)
         except TypeError:

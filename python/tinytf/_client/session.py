@@ -9,6 +9,8 @@ import weakref
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn, cast
 
+import numpy as np
+
 from tinytf import _modes, _native, dtypes, errors, protos
 from tinytf._client import feed_keys, placement
 from tinytf._client.conversions import conversion_for
@@ -20,6 +22,7 @@ from tinytf._core.scopes import get_default_graph
 from tinytf._core.tensor import Tensor
 from tinytf._core.tracing import converter_for
 from tinytf._values.device_spec import CPU, DeviceAttributes
+from tinytf._values.likes import Feeds
 
 
 def _record_timings(metadata: protos.RunMetadata, rows: list[_native._ProfileRow]) -> None:
@@ -47,7 +50,7 @@ _running: contextvars.ContextVar[Session] = contextvars.ContextVar("running_sess
 running_session = _running.get
 
 
-def _call_python(owner: Any, token: str, arrays: list[Any]) -> list[_native.Value]:
+def _call_python(owner: Any, token: str, arrays: list[np.ndarray]) -> list[_native.Value]:
     """`owner` is weak: the collector cannot see a cycle through the native session."""
     function = owner().graph._python_functions.get(token)
     if function is None:
@@ -130,8 +133,8 @@ class Session:
 
     def run(
         self,
-        fetches: Any,
-        feed_dict: Any = None,
+        fetches: object,
+        feed_dict: Feeds = None,
         options: protos.RunOptions | None = None,
         run_metadata: protos.RunMetadata | None = None,
     ) -> Any:
@@ -173,8 +176,8 @@ class Session:
 
     def _plan_and_run(
         self,
-        fetches: Any,
-        feed_dict: Any,
+        fetches: object,
+        feed_dict: Feeds,
         options: protos.RunOptions | None,
         metadata: protos.RunMetadata | None,
     ) -> Any:
@@ -210,7 +213,10 @@ class Session:
         return found.mapper.build(results)
 
     def make_callable(
-        self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
+        self,
+        fetches: object,
+        feed_list: Sequence[object] | None = None,
+        accept_options: bool = False,
     ) -> Callable[..., Any]:
         """A function that runs `fetches`, with one argument for each item of `feed_list`.
 
@@ -221,7 +227,7 @@ class Session:
         keys = list(feed_list or ())
         Fetches(self._graph, fetches)
 
-        def run_with_options(*values: Any, options: Any = None, run_metadata: Any = None) -> Any:
+        def run_with_options(*values: object, options: Any = None, run_metadata: Any = None) -> Any:
             if len(values) != len(keys):
                 raise TypeError(f"Expected {len(keys)} feed values, but got {len(values)}")
             return self.run(fetches, dict(zip(keys, values, strict=True)), options, run_metadata)

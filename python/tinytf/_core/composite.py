@@ -9,10 +9,12 @@ import numpy as np
 from tinytf import _native, _pickles, dtypes
 from tinytf._core import defaults, raw_ops
 from tinytf._core.conversion import convert_to_tensor, register_tensor_conversion_function
+from tinytf._core.defaults import SessionLike
 from tinytf._core.graph import Graph
 from tinytf._core.operation import Operation
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
+from tinytf._values.likes import DTypeLike, Feeds
 from tinytf.tensor_shape import TensorShape
 
 
@@ -76,7 +78,7 @@ class _Composite(_pickles.Stored):
 class SparseTensor(_Composite):
     """A tensor of shape `dense_shape` that is zero except for `values` at `indices`."""
 
-    def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
+    def __init__(self, indices: object, values: object, dense_shape: object) -> None:
         with name_scope(None, "SparseTensor", [indices, values, dense_shape]):
             self.indices = convert_to_tensor(indices, dtypes.int64, "indices")
             self.values = convert_to_tensor(values, name="values")
@@ -93,7 +95,7 @@ class SparseTensor(_Composite):
             raise TypeError(f"Expected a SparseTensorValue, not {type(value).__name__}")
         return cls(value.indices, value.values, value.dense_shape)
 
-    def with_values(self, new_values: Any) -> SparseTensor:
+    def with_values(self, new_values: object) -> SparseTensor:
         """The same positions with other values."""
         result = SparseTensor(self.indices, new_values, self.dense_shape)
         result._declared_sizes = self._declared_sizes
@@ -107,7 +109,9 @@ class SparseTensor(_Composite):
             return SparseTensorValue(*components)
         return SparseTensor(*components)
 
-    def eval(self, feed_dict: Any = None, session: Any = None) -> SparseTensorValue:
+    def eval(
+        self, feed_dict: Feeds = None, session: SessionLike | None = None
+    ) -> SparseTensorValue:
         """Compute the value in `session`, or in the default session."""
         return defaults.session_for(self.graph, session, "evaluate a SparseTensor").run(
             self, feed_dict
@@ -156,7 +160,10 @@ class IndexedSlices(_Composite):
 
 
 def _slices_to_tensor(
-    slices: IndexedSlices, dtype: Any = None, name: str | None = None, as_ref: bool = False
+    slices: IndexedSlices,
+    dtype: DTypeLike | None = None,
+    name: str | None = None,
+    as_ref: bool = False,
 ) -> Tensor:
     if slices.dense_shape is None:
         raise ValueError(f"{slices} cannot become a tensor without a dense_shape")

@@ -6,8 +6,8 @@ import contextlib
 import re
 import threading
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tinytf import _native
 from tinytf._core import defaults
@@ -17,6 +17,10 @@ from tinytf._core.tensor import Tensor
 from tinytf._values import device_spec
 from tinytf._values.python_functions import PythonFunction
 
+if TYPE_CHECKING:
+    from tinytf._core.recording import Recording
+
+Device = str | device_spec.DeviceSpec | Callable[[Operation], object] | None
 Scope = contextlib.AbstractContextManager[None]
 # Attributes by name, in the form that the native graph takes.
 Attrs = dict[str, Any]
@@ -34,7 +38,7 @@ class _ThreadState(threading.local):
         self.prefix = ""
         self.control_inputs: tuple[Operation, ...] = ()
         # Outermost first; None hides those before it.
-        self.devices: tuple[Any, ...] = ()
+        self.devices: tuple[Device, ...] = ()
         self.colocated_with: tuple[Operation, ...] = ()
         self.gradient_overrides: Mapping[str, str] = {}
         # The `cond` or `while_loop` being built. Its `admit(op_type, inputs, control_inputs)`
@@ -42,7 +46,7 @@ class _ThreadState(threading.local):
         self.control_flow_context: Any = None
         self.container = ""
         # With eager execution, the tapes that are on.
-        self.recordings: tuple[Any, ...] = ()
+        self.recordings: tuple[Recording, ...] = ()
         self.variable_scope: Any = None
         # How often each variable scope was entered, for unique default names.
         self.variable_scope_counts: dict[str, int] = {}
@@ -103,7 +107,7 @@ class Context(Collections):
         return name if name[-1] == "/" else self.unique_name(name) + "/"
 
     @contextlib.contextmanager
-    def _scoped(self, **settings: Any) -> Iterator[None]:
+    def _scoped(self, **settings: object) -> Iterator[None]:
         """Change fields of this thread's state for a while."""
         state = vars(self._state)
         outer = {key: state[key] for key in settings}
@@ -124,7 +128,7 @@ class Context(Collections):
         """The current name scope, without its last slash."""
         return self._state.prefix[:-1]
 
-    def device(self, device_name_or_function: Any) -> Scope:
+    def device(self, device_name_or_function: Device) -> Scope:
         """A context that assigns new operations to a device. None clears the outer ones."""
         entry = device_spec.scope_entry(device_name_or_function)
         return self._scoped(devices=(*self._state.devices, entry))

@@ -9,16 +9,17 @@ from typing import Any
 from tinytf import _native, dtypes
 from tinytf._core.scopes import current_context
 from tinytf._core.tensor import Tensor
+from tinytf._values.likes import DTypeLike
 from tinytf._values.tensor_util import pack, pack_constant
 
 Converter = Callable[..., Any]
 
-_converters: list[tuple[int, Any, Converter]] = []
+_converters: list[tuple[int, type | tuple[type, ...], Converter]] = []
 _converters_by_type: dict[type, list[Converter]] = {}
 
 
 def register_tensor_conversion_function(
-    base_type: Any, conversion_func: Converter, priority: int = 100
+    base_type: type | tuple[type, ...], conversion_func: Converter, priority: int = 100
 ) -> None:
     """Convert instances of `base_type` by `conversion_func(value, dtype=, name=, as_ref=)`.
 
@@ -37,7 +38,9 @@ def constant_of(value: _native.Value | _native.Padded, name: str | None) -> Tens
     return current_context()._constant(value, name)
 
 
-def _without_copying(value: Tensor, dtype: Any, shape: Any, verify_shape: bool) -> Tensor | None:
+def _without_copying(
+    value: Tensor, dtype: DTypeLike | None, shape: Any, verify_shape: bool
+) -> Tensor | None:
     """An eager tensor changed by operations, which a tape sees; None if only packing can."""
     graph, wanted = value.graph, value.dtype if dtype is None else dtypes.as_dtype(dtype)
     if wanted is not value.dtype:
@@ -56,20 +59,21 @@ def _without_copying(value: Tensor, dtype: Any, shape: Any, verify_shape: bool) 
 
 
 def constant(
-    value: Any,
-    dtype: Any = None,
+    value: object,
+    dtype: DTypeLike | None = None,
     shape: Any = None,
     name: str | None = "Const",
     verify_shape: bool = False,
 ) -> Tensor:
     """A constant tensor. With `shape`, the last value repeats to fill it."""
-    is_eager = isinstance(value, Tensor) and value.graph._is_eager and current_context()._is_eager
-    if is_eager and (tensor := _without_copying(value, dtype, shape, verify_shape)) is not None:
-        return tensor
+    if isinstance(value, Tensor) and value.graph is current_context() and value.graph._is_eager:
+        tensor = _without_copying(value, dtype, shape, verify_shape)
+        if tensor is not None:
+            return tensor
     return constant_of(pack_constant(value, dtype, shape, verify_shape), name)
 
 
-def _convert(value: Any, dtype: dtypes.DType | None, name: str | None, as_ref: bool) -> Tensor:
+def _convert(value: object, dtype: dtypes.DType | None, name: str | None, as_ref: bool) -> Tensor:
     kind = type(value)
     converters = _converters_by_type.get(kind)
     if converters is None:
@@ -83,11 +87,11 @@ def _convert(value: Any, dtype: dtypes.DType | None, name: str | None, as_ref: b
 
 
 def convert_to_tensor(
-    value: Any,
-    dtype: Any = None,
+    value: object,
+    dtype: DTypeLike | None = None,
     name: str | None = None,
-    preferred_dtype: Any = None,
-    dtype_hint: Any = None,
+    preferred_dtype: DTypeLike | None = None,
+    dtype_hint: DTypeLike | None = None,
     *,
     as_ref: bool = False,
 ) -> Tensor:

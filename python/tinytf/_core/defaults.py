@@ -5,13 +5,23 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from tinytf._values.likes import Feeds
 
 if TYPE_CHECKING:
     from tinytf._core.context import Context
     from tinytf._core.graph import Graph
 
 T = TypeVar("T")
+
+
+class SessionLike(Protocol):
+    """What evaluating a tensor needs of a session."""
+
+    @property
+    def graph(self) -> Graph: ...
+    def run(self, fetches: object, feed_dict: Feeds = None) -> Any: ...
 
 
 class _Stacks(threading.local):
@@ -38,7 +48,7 @@ def get_default_session() -> Any:
     return stacks.sessions[-1] if stacks.sessions else None
 
 
-def session_for(graph: Graph, session: Any, action: str) -> Any:
+def session_for(graph: Graph, session: SessionLike | None, action: str) -> SessionLike:
     """`session`, or else the default one, checked to belong to `graph`."""
     session = get_default_session() if session is None else session
     if session is None:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from tinytf import _native, _pickles, dtypes
+from tinytf._core.defaults import SessionLike
 from tinytf._core.tensor import Tensor
 from tinytf._values.device_spec import CPU
+from tinytf._values.likes import Feeds, ShapeLike, Sizes
 from tinytf._values.tensor_util import pack
 from tinytf.tensor_shape import as_shape
 
@@ -35,7 +37,7 @@ class HasValue:
         """A copy of the value: an array, or for a scalar a numpy scalar or bytes."""
         raise NotImplementedError
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+    def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> Any:
         if copy is False:
             raise ValueError("A tensor is immutable, so its array is always a copy")
         value = self.numpy()
@@ -98,21 +100,21 @@ class EagerTensor(HasValue, Tensor):
         del self._value, self.dtype
         vars(self)["_is_consumed"] = True
 
-    def _sizes(self) -> Any:
-        return self._value.shape
+    def _sizes(self) -> Sizes:
+        return [*self._value.shape]
 
     def _content_sizes(self) -> list[int | None] | None:
         variable = self.graph._variables.get(self)
         return None if variable is None else variable._now()._sizes()
 
-    def _partial_ints(self) -> Any:
+    def _partial_ints(self) -> Sizes:
         return self._value.numpy().ravel().tolist() if self.dtype.is_integer else None
 
-    def set_shape(self, shape: Any) -> None:
+    def set_shape(self, shape: ShapeLike) -> None:
         """Check that the tensor has this shape."""
         self.shape.assert_is_compatible_with(as_shape(shape))
 
-    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+    def eval(self, feed_dict: Feeds = None, session: SessionLike | None = None) -> Any:
         """Refused: the value is `numpy()`."""
         raise NotImplementedError("An eager tensor has its value already: use .numpy()")
 
@@ -131,13 +133,13 @@ class EagerTensor(HasValue, Tensor):
     def __deepcopy__(self, memo: object) -> EagerTensor:
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _pickles.restore, ("eager_tensor", self._value.numpy(), self.dtype)
 
     def __format__(self, specification: str) -> str:
         return format(self.numpy(), specification) if specification else str(self.numpy())
 
-    def _text(self, show: Any) -> str:
+    def _text(self, show: Callable[[object], str]) -> str:
         if self.dtype in (dtypes.resource, dtypes.variant):
             return f"<{self.dtype.name}>"
         text = show(self.numpy()) if self._value.shape else str(self.numpy())

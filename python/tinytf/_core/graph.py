@@ -251,7 +251,7 @@ class Graph(Context):
         operation: Any = getattr(tensor_or_op, "op", tensor_or_op)
         return operation not in self._unfetchable and operation._control_flow_context is None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         kept: tuple[str, ...] = ("_collections", "_name_counts", "_finalized", "_python_functions")
         kept += ("seed", "_next_op_seed")
         state = {key: vars(self)[key] for key in kept}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from tinytf import protos
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.graph import Graph
 from tinytf._core.operation import Operation
@@ -13,13 +14,13 @@ from tinytf._core.tensor import Tensor
 from tinytf._spelling import did_you_mean
 
 
-def _text(name: Any, role: str) -> str:
+def _text(name: object, role: str) -> str:
     if not isinstance(name, (str, bytes)):
         raise TypeError(f"{role} must be strings, not {type(name).__name__}")
     return name.decode() if isinstance(name, bytes) else name
 
 
-def _endpoint(graph: Graph, name: str, value: Any) -> tuple[int, int]:
+def _endpoint(graph: Graph, name: str, value: object) -> tuple[int, int]:
     if name.startswith("^") and isinstance(value, Operation):
         graph._check_owns(value)
         return value._id, 0
@@ -41,7 +42,7 @@ def _element(graph: Graph, ids: dict[str, int], name: str) -> Tensor | Operation
     return operation.outputs[int(index)]
 
 
-def _check_known(input_names: Collection[str], graph_def: Any) -> None:
+def _check_known(input_names: Collection[str], graph_def: protos.GraphDef) -> None:
     known = {node.name for node in graph_def.node} if input_names else set()
     for name in input_names:
         if (node := name.removeprefix("^").partition(":")[0]) not in known:
@@ -50,12 +51,12 @@ def _check_known(input_names: Collection[str], graph_def: Any) -> None:
 
 
 def import_graph_def(
-    graph_def: Any,
-    input_map: Mapping[str, Any] | None = None,
+    graph_def: protos.GraphDef,
+    input_map: Mapping[str, object] | None = None,
     return_elements: Iterable[str] | None = None,
     name: str | None = None,
     op_dict: None = None,
-    producer_op_list: Any = None,
+    producer_op_list: object = None,
 ) -> list[Any] | None:
     """Add the nodes of `graph_def` under the scope `name`, by default `import`.
 

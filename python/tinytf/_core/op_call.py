@@ -161,7 +161,7 @@ class _OpCall:
             attrs[type_attr] = found
         return value
 
-    def convert_list(self, argument: Argument, values: Any, attrs: Attrs) -> list[Tensor]:
+    def convert_list(self, argument: Argument, values: object, attrs: Attrs) -> list[Tensor]:
         if not isinstance(values, (list, tuple)):
             raise TypeError(
                 f"Input '{argument.keyword}' of '{self.op_type}' must be a list, "

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from tinytf import _pickles, dtypes, protos
 from tinytf._core import defaults
+from tinytf._core.defaults import SessionLike
 from tinytf._core.tensor import Tensor
+from tinytf._values.likes import Feeds
 
 if TYPE_CHECKING:
     from tinytf._core.graph import Graph
@@ -86,7 +88,7 @@ class Operation:
         tagged = self.graph._native.attr(self._id, "_class")
         return (attr_value(tagged) if tagged else None) or [b"loc:@" + self.name.encode()]
 
-    def run(self, feed_dict: Any = None, session: Any = None) -> None:
+    def run(self, feed_dict: Feeds = None, session: SessionLike | None = None) -> None:
         """Run the operation in `session`, or in the default session."""
         defaults.session_for(self.graph, session, f"run '{self.name}'").run(self, feed_dict)
 
@@ -127,7 +129,7 @@ class Operation:
     def _set_attr(self, name: str, message: protos.AttrValue) -> None:
         self.graph._native.set_attr(self._id, name, message)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _pickles.restore, ("element", self.graph, self.name)
 
     def __str__(self) -> str:

@@ -10,6 +10,7 @@ from tinytf import dtypes
 from tinytf._core.context import Context
 from tinytf._core.operation import attr_value
 from tinytf._core.signature import signature_of
+from tinytf._core.tensor import Tensor
 from tinytf.tensor_shape import TensorShape
 
 _positions = itertools.count(1)
@@ -25,10 +26,10 @@ class ExecutedOperation:
     def __init__(
         self,
         type: str,
-        inputs: Sequence[Any],
-        outputs: list[Any],
+        inputs: Sequence[Tensor],
+        outputs: list[Tensor],
         attrs: dict[str, Any],
-        gradient_type: Any,
+        gradient_type: str | None,
     ) -> None:
         self.name = self.type = type
         self.inputs = tuple(inputs)
@@ -66,7 +67,7 @@ class Recording:
 
     def __init__(self, graph: Context) -> None:
         self._graph = graph
-        self._producers: dict[Any, ExecutedOperation] = {}
+        self._producers: dict[Tensor, ExecutedOperation] = {}
         self._variables: dict[Any, None] = {}
 
     def start(self) -> None:
@@ -89,7 +90,7 @@ class Recording:
     def position(self, operation: ExecutedOperation) -> int:
         return operation.position
 
-    def producer(self, tensor: Any) -> ExecutedOperation | None:
+    def producer(self, tensor: Tensor) -> ExecutedOperation | None:
         """The recorded operation that made `tensor`, or None."""
         return self._producers.get(tensor)
 

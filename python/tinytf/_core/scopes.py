@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from tinytf import _modes
-from tinytf._core.context import Context, Scope
+from tinytf._core.context import Context, Device, Scope
 from tinytf._core.defaults import stacks
 from tinytf._core.eager_context import EAGER
 from tinytf._core.graph import Graph
@@ -45,7 +45,7 @@ def enable_eager_execution() -> None:
     """Run operations at once from now on, except inside `with Graph().as_default()`."""
     if _global_graph.version and not _modes.eager:
         raise ValueError("enable_eager_execution must be called before the default graph is used")
-    _modes.eager, EAGER._collections = True, _global_graph._collections
+    _modes.eager = True
 
 
 def executing_eagerly() -> bool:
@@ -78,7 +78,10 @@ class name_scope:
     __slots__ = ("_graph", "_outer", "name")
 
     def __init__(
-        self, name: str | None, default_name: str | None = None, values: Iterable[Any] | None = None
+        self,
+        name: str | None,
+        default_name: str | None = None,
+        values: Iterable[object] | None = None,
     ) -> None:
         if not (default_name is None or isinstance(default_name, str)):
             raise TypeError("default_name must be a str; pass the tensors as `values=`")
@@ -101,17 +104,17 @@ class name_scope:
         stacks.contexts.pop()
 
 
-def control_dependencies(control_inputs: Iterable[Any] | None) -> Scope:
+def control_dependencies(control_inputs: Iterable[object] | None) -> Scope:
     """A context whose new operations run after `control_inputs`. None clears them."""
     return current_context().control_dependencies(control_inputs)
 
 
-def device(device_name_or_function: Any) -> Scope:
+def device(device_name_or_function: Device) -> Scope:
     """A context that assigns new operations to a device."""
     return current_context().device(device_name_or_function)
 
 
-def colocate_with(op: Any, ignore_existing: bool = False) -> Scope:
+def colocate_with(op: object, ignore_existing: bool = False) -> Scope:
     """A context whose new operations get the device of `op`."""
     return current_context().colocate_with(op, ignore_existing)
 
@@ -128,21 +131,21 @@ def init_scope() -> Iterator[None]:
         yield
 
 
-def add_to_collection(name: Any, value: Any) -> None:
+def add_to_collection(name: Hashable, value: object) -> None:
     """Append `value` to a collection of the default graph."""
-    current_context().add_to_collection(name, value)
+    get_default_graph().add_to_collection(name, value)
 
 
-def add_to_collections(names: Any, value: Any) -> None:
+def add_to_collections(names: Iterable[Hashable], value: object) -> None:
     """Append `value` to several collections of the default graph."""
-    current_context().add_to_collections(names, value)
+    get_default_graph().add_to_collections(names, value)
 
 
-def get_collection(key: Any, scope: str | None = None) -> list[Any]:
+def get_collection(key: Hashable, scope: str | None = None) -> list[Any]:
     """A copy of a collection of the default graph, filtered by `scope`."""
-    return current_context().get_collection(key, scope)
+    return get_default_graph().get_collection(key, scope)
 
 
-def get_collection_ref(key: Any) -> list[Any]:
+def get_collection_ref(key: Hashable) -> list[Any]:
     """A collection of the default graph itself."""
-    return current_context().get_collection_ref(key)
+    return get_default_graph().get_collection_ref(key)

@@ -6,6 +6,7 @@ import functools
 from typing import Any, NamedTuple
 
 from tinytf import _native, dtypes
+from tinytf._values.likes import ShapeLike
 from tinytf._values.tensor_util import pack
 from tinytf.tensor_shape import as_shape
 
@@ -40,12 +41,12 @@ class Attribute(NamedTuple):
         return [convert(item) for item in value] if self.is_list else convert(value)
 
 
-def _sizes(value: Any) -> list[int | None] | None:
+def _sizes(value: ShapeLike) -> list[int | None] | None:
     shape = as_shape(value)
     return None if shape.rank is None else shape.as_list()
 
 
-def _tensor(value: Any) -> _native.Value:
+def _tensor(value: object) -> _native.Value:
     return value if isinstance(value, _native.Value) else pack(value)
 
 

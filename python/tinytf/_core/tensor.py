@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
+
 from tinytf import _pickles
 from tinytf._core import defaults
+from tinytf._core.defaults import SessionLike
+from tinytf._values.likes import Feeds, ShapeLike
 from tinytf._values.operand import Operand
 from tinytf.dtypes import DType
 from tinytf.tensor_shape import TensorShape, as_shape
@@ -71,7 +75,7 @@ class Tensor(Operand):
         """The same as `shape`."""
         return self.shape
 
-    def set_shape(self, shape: Any) -> None:
+    def set_shape(self, shape: ShapeLike) -> None:
         """Add to what is known of the shape. Nothing checks it in a run."""
         shape = as_shape(shape)
         sizes = None if shape.rank is None else shape.as_list()
@@ -81,7 +85,7 @@ class Tensor(Operand):
         """The operations that take this tensor."""
         return [self.graph._operation(id) for id in self.graph._native.consumers(self._endpoint)]
 
-    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+    def eval(self, feed_dict: Feeds = None, session: SessionLike | None = None) -> Any:
         """Compute the value in `session`, or in the default session."""
         session = defaults.session_for(self.graph, session, f"evaluate '{self.name}'")
         return session.run(self, feed_dict)
@@ -111,7 +115,7 @@ class Tensor(Operand):
             self._refuse("iterate over", "its first size must be known; otherwise use tf.map_fn")
         return iter([self[index] for index in range(sizes[0])])
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
+    def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> NoReturn:
         raise NotImplementedError(
             f"Cannot convert the symbolic tensor '{self.name}' to a numpy array: "
             "run it in a Session, or use tinytf's ops on it"
@@ -120,7 +124,7 @@ class Tensor(Operand):
     def __copy__(self) -> Tensor:
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _pickles.restore, ("element", self.graph, self.name)
 
     def _shape_text(self) -> str:

@@ -39,11 +39,13 @@ class FunctionGraph(Graph):
 
     def _capture(self, handle: EagerTensor) -> Tensor:
         if handle not in self._captures:
+            op_type, attrs = "Placeholder", {"dtype": handle._value.dtype, "shape": []}
+            if (variable := EAGER._variables.get(handle)) is not None:
+                # This kind of stand-in knows the shape of what it holds.
+                op_type = "VarHandleOp"
+                attrs = {"dtype": variable.dtype.as_datatype_enum, "shape": variable._sizes()}
             with self.control_dependencies(None):
-                attrs = {"dtype": handle._value.dtype, "shape": []}
-                operation = self._add_operation(
-                    "Placeholder", (), attrs, self.unique_name("capture")
-                )
+                operation = super()._add_operation(op_type, (), attrs, self.unique_name("capture"))
             self._captures[handle] = operation.outputs[0]
         return self._captures[handle]
 

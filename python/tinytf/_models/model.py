@@ -8,6 +8,8 @@ import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tinytf import _native, _pickles, errors
 from tinytf._models.names import DEFAULT_SIGNATURE
 from tinytf._models.paths import model_path
@@ -19,7 +21,7 @@ _PERMISSIONS = ("read", "write", "python")
 _Names = str | Iterable[str] | None
 
 
-def _call_python(token: str, arrays: list[Any]) -> list[_native.Value]:
+def _call_python(token: str, arrays: list[np.ndarray]) -> list[_native.Value]:
     function = python_functions.find(token)
     if function is None:
         raise errors.NotFoundError(
@@ -38,7 +40,7 @@ class Settings(NamedTuple):
     memory_limit: int | None
     allow: tuple[str, ...]
 
-    def native(self) -> tuple[int, int | None, bool, bool, Any]:
+    def native(self) -> tuple[int, int | None, bool, bool, object]:
         host = _call_python if "python" in self.allow else None
         return self.threads, self.memory_limit, "read" in self.allow, "write" in self.allow, host
 
@@ -73,7 +75,7 @@ class Model:
             raise ValueError(f"The model has no default signature: choose from {list(signatures)}")
         raise ValueError("The model has no signatures: load it with inputs= and outputs=")
 
-    def __call__(self, inputs: Any = None, /, **keywords: Any) -> dict[str, Any]:
+    def __call__(self, inputs: object = None, /, **keywords: object) -> dict[str, Any]:
         """Call `serving_default`, or the only signature."""
         signature = self._default
         outputs = (
@@ -87,7 +89,7 @@ class Model:
         lines = [f"  {signature._describe()}\n" for signature in self.signatures.values()]
         return f"<tinytf.Model from {self._source!r}\n{''.join(lines)}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         # A model that changes its own state has no identity.
         identity = None if self._native.changes_state() else self._identity
         parts = self._native.snapshot(), identity, self._source, *self._settings
@@ -110,7 +112,12 @@ def _positive(value: int | None, argument: str) -> int | None:
 
 
 def open_model(
-    path: Any, tags: _Names, inputs: _Names, outputs: _Names, settings: Settings, start: bool
+    path: str | bytes | os.PathLike[Any],
+    tags: _Names,
+    inputs: _Names,
+    outputs: _Names,
+    settings: Settings,
+    start: bool,
 ) -> Model:
     """Without `start`, a model can be described but has no state to run with."""
     source = model_path(path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple, NoReturn
 
 from tinytf import _native, dtypes
@@ -52,7 +52,7 @@ def _specs(ports: list[Port]) -> dict[str, TensorSpec]:
     }
 
 
-def _unplanned(inputs: Any) -> None:
+def _unplanned(inputs: object) -> None:
     return None
 
 
@@ -65,7 +65,7 @@ class Signature:
         self._inputs, self._outputs = ([Port(*row) for row in rows] for rows in model.ports(name))
         self._functions: dict[frozenset[str], _native.Function] = {}
         # Runs the keys of the latest call, and gives None for any others.
-        self._run: Callable[[Any], dict[str, Any] | None] = _unplanned
+        self._run: Callable[[object], dict[str, Any] | None] = _unplanned
 
     @functools.cached_property
     def inputs(self) -> dict[str, TensorSpec]:
@@ -77,7 +77,7 @@ class Signature:
         """The `name`, `dtype` and `shape` of each output, by key."""
         return _specs(self._outputs)
 
-    def __call__(self, inputs: Any = None, /, **keywords: Any) -> dict[str, Any]:
+    def __call__(self, inputs: object = None, /, **keywords: object) -> dict[str, Any]:
         """Compute the outputs from a mapping of inputs, keywords, or the only input's value."""
         outputs = (
             None
@@ -97,7 +97,7 @@ class Signature:
             and self._model.unfed(self.name, [other for other in positions if other != position])
         ]
 
-    def _resolve(self, inputs: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+    def _resolve(self, inputs: object, keywords: dict[str, object]) -> dict[str, object]:
         """The given values, by the keys of their inputs."""
         keys = [port.key for port in self._inputs]
         if inputs is not None and not isinstance(inputs, Mapping):
@@ -106,7 +106,7 @@ class Signature:
                 raise TypeError(f"Signature '{self.name}' takes its inputs by name: {keys}")
             inputs = {named[0]: inputs}
         aliases = {port.tensor: port.key for port in self._inputs} | {key: key for key in keys}
-        values: dict[str, Any] = {}
+        values: dict[str, object] = {}
         for name, value in [*(inputs or {}).items(), *keywords.items()]:
             key = aliases.get(name) or aliases.get(f"{name}:0")
             parts = {key: value} if key else self._sparse_parts(name, value, keys)
@@ -115,7 +115,7 @@ class Signature:
             values |= parts
         return values
 
-    def _complete(self, values: dict[str, Any]) -> dict[str, Any]:
+    def _complete(self, values: dict[str, object]) -> dict[str, object]:
         """`values` with the defaults, and with one key for each tensor."""
         keys: dict[str, str] = {}
         for port in self._inputs:
@@ -131,7 +131,7 @@ class Signature:
         defaults = {port.key: port.default.numpy() for port in absent if port.default}
         return {key: values[key] for key in keys.values()} | defaults
 
-    def _sparse_parts(self, name: Any, value: Any, keys: list[str]) -> dict[str, Any]:
+    def _sparse_parts(self, name: Hashable, value: object, keys: list[str]) -> dict[str, Any]:
         part_keys = [f"{name}:{part}" for part in SPARSE_PARTS]
         if part_keys[0] not in keys:
             raise ValueError(
@@ -142,7 +142,7 @@ class Signature:
             raise TypeError(f"{name!r} is sparse: pass a SparseTensorValue, or {part_keys}")
         return {f"{name}:{part}": getattr(value, part) for part in SPARSE_PARTS}
 
-    def _refuse_missing(self, values: dict[str, Any], unfed: list[str]) -> NoReturn:
+    def _refuse_missing(self, values: dict[str, object], unfed: list[str]) -> NoReturn:
         absent = [port for port in self._inputs if port.key not in values]
         if missing := [port for port in absent if port.tensor in unfed] or absent:
             listed = ", ".join(f"{port.key!r} ({port.describe()})" for port in missing)
@@ -152,7 +152,7 @@ class Signature:
             "its inputs: add them to inputs= in tinytf.load"
         )
 
-    def _function(self, values: dict[str, Any]) -> _native.Function:
+    def _function(self, values: dict[str, object]) -> _native.Function:
         keys = frozenset(values)
         if keys not in self._functions:
             given = [position for position, port in enumerate(self._inputs) if port.key in keys]
@@ -162,7 +162,7 @@ class Signature:
             self._functions[keys] = self._model.function(self.name, given, converters)
         return self._functions[keys]
 
-    def _plan_and_run(self, inputs: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+    def _plan_and_run(self, inputs: object, keywords: dict[str, object]) -> dict[str, Any]:
         values = self._complete(self._resolve(inputs, keywords))
         self._run = run = self._function(values).call_by_key
         outputs = run(values)

@@ -63,10 +63,7 @@ class EagerVariable(HasValue, ResourceVariable):
         return contextlib.nullcontext()
 
     def value(self) -> Any:
-        value = raw_ops.ReadVariableOp(resource=self._handle, dtype=self._dtype)
-        if not value.graph._is_eager:
-            value.set_shape(self._shape)
-        return value
+        return raw_ops.ReadVariableOp(resource=self._handle, dtype=self._dtype)
 
     def _now(self) -> Any:
         with self.graph.as_default():

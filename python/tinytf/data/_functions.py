@@ -135,9 +135,10 @@ class ElementFunction:
         ]
         self._parameters = [*_elements.dense_values(nest.flatten(arguments)), *self._tensors]
         # Seeded numbers would go to other elements in each run, if threads drew them.
-        self.needs_order = any(
-            graph._native.attr(op._id, "seed2") not in (None, ("int", 0)) for op in operations
+        seeds = (
+            graph._native.attr(op._id, name) for op in operations for name in ("seed", "seed2")
         )
+        self.needs_order = any(seed and seed[1] for seed in seeds)
 
     def _function(self, run: Pass) -> _native.Function:
         functions = run.session._functions

@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from tinytf import dtypes
-from tinytf._core.context import Context
 from tinytf._core.graph import Graph
 from tinytf._core.graph_keys import GraphKeys
-from tinytf._core.scopes import current_context, executing_eagerly, get_default_graph
+from tinytf._core.scopes import executing_eagerly, get_default_graph
 from tinytf._state.initializers import Zeros
 from tinytf._state.variable_scope import get_variable
 from tinytf._state.variables import Variable
@@ -25,14 +24,10 @@ def assert_global_step(global_step_tensor: Any) -> None:
         )
 
 
-def _home(graph: Graph | None) -> Context:
-    return graph or current_context()
-
-
 def get_global_step(graph: Graph | None = None) -> Any:
     """The step in the `GLOBAL_STEP` collection, or else `global_step:0`, or else None."""
-    steps = _home(graph).get_collection(GraphKeys.GLOBAL_STEP)
     graph = graph or get_default_graph()
+    steps = graph.get_collection(GraphKeys.GLOBAL_STEP)
     if not steps and graph._native.find(GraphKeys.GLOBAL_STEP) is not None:
         tensor = graph.get_tensor_by_name(f"{GraphKeys.GLOBAL_STEP}:0")
         steps = [graph._variables.get(tensor, tensor)]
@@ -45,15 +40,16 @@ def get_global_step(graph: Graph | None = None) -> Any:
 
 def create_global_step(graph: Graph | None = None) -> Any:
     """A new int64 variable called `global_step`."""
+    graph = graph or get_default_graph()
     if get_global_step(graph) is not None:
         raise ValueError('"global_step" already exists.')
     collections = [GraphKeys.GLOBAL_VARIABLES, GraphKeys.GLOBAL_STEP]
     options: Any = {"dtype": dtypes.int64, "trainable": False, "collections": collections}
     if executing_eagerly():
         step = Variable(0, name=GraphKeys.GLOBAL_STEP, **options)
-        _home(graph).get_collection_ref(GraphKeys.GLOBAL_STEP)[:] = [step]
+        graph.get_collection_ref(GraphKeys.GLOBAL_STEP)[:] = [step]
         return step
-    with _home(graph).as_default() as home, home.name_scope(None):
+    with graph.as_default(), graph.name_scope(None):
         return get_variable(GraphKeys.GLOBAL_STEP, [], initializer=Zeros(), **options)
 
 

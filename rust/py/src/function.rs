@@ -77,9 +77,10 @@ impl PyFunction {
         timeout: Option<Duration>,
         profile: Option<&mut Profile>,
     ) -> PyResult<Result<Vec<Tensor>>> {
+        let mut arguments = self.arguments(values)?;
         // A borrowed array is to be let go here, with the GIL.
-        let borrowed = self.arguments(values)?;
-        let mut arguments = borrowed.clone();
+        let mut borrowed = SmallVec::<[_; 2]>::new();
+        arguments.iter().filter(|it| !it.is_unique()).for_each(|it| borrowed.push(it.clone()));
         let _enclosing = timeout.map(EnclosingDeadline::replace);
         Ok(detached(py, || {
             let control = RunControl {
