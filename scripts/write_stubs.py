@@ -25,6 +25,8 @@ from google.protobuf import message as _message
 
 class _Message(_message.Message):
     def __init__(self, **fields: _Any) -> None: ...
+
+_value: _Any
 """
 
 
@@ -38,7 +40,7 @@ def message_lines(descriptor: Any) -> Iterator[str]:
     names = [field.name for field in descriptor.fields]
     for enum in descriptor.enum_types:
         names += [enum.name, *(value.name for value in enum.values)]
-    lines = [f"{name}: _Any" for name in names]
+    lines = [" = ".join([*names, "_value"])] if names else []
     for nested in descriptor.nested_types:
         if not nested.GetOptions().map_entry:
             lines += message_lines(nested)

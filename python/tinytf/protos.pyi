@@ -8,89 +8,40 @@ from google.protobuf import message as _message
 class _Message(_message.Message):
     def __init__(self, **fields: _Any) -> None: ...
 
+_value: _Any
+
 class AssetFileDef(_Message):
-    tensor_info: _Any
-    filename: _Any
+    tensor_info = filename = _value
 class AttrValue(_Message):
-    list: _Any
-    s: _Any
-    i: _Any
-    f: _Any
-    b: _Any
-    type: _Any
-    shape: _Any
-    tensor: _Any
-    placeholder: _Any
-    func: _Any
+    list = s = i = f = b = type = shape = tensor = placeholder = func = _value
     class ListValue(_Message):
-        s: _Any
-        i: _Any
-        f: _Any
-        b: _Any
-        type: _Any
-        shape: _Any
-        tensor: _Any
-        func: _Any
+        s = i = f = b = type = shape = tensor = func = _value
 class BoundedTensorSpecProto(_Message):
-    name: _Any
-    shape: _Any
-    dtype: _Any
-    minimum: _Any
-    maximum: _Any
+    name = shape = dtype = minimum = maximum = _value
 class BundleEntryProto(_Message):
-    dtype: _Any
-    shape: _Any
-    shard_id: _Any
-    offset: _Any
-    size: _Any
-    crc32c: _Any
-    slices: _Any
+    dtype = shape = shard_id = offset = size = crc32c = slices = _value
 class BundleHeaderProto(_Message):
-    num_shards: _Any
-    endianness: _Any
-    version: _Any
-    Endianness: _Any
-    LITTLE: _Any
-    BIG: _Any
+    num_shards = endianness = version = Endianness = LITTLE = BIG = _value
 class BytesList(_Message):
-    value: _Any
+    value = _value
 class CapturedTensor(_Message):
-    name: _Any
-    concrete_function: _Any
+    name = concrete_function = _value
 class CheckpointState(_Message):
-    model_checkpoint_path: _Any
-    all_model_checkpoint_paths: _Any
-    all_model_checkpoint_timestamps: _Any
-    last_preserved_timestamp: _Any
+    model_checkpoint_path = all_model_checkpoint_paths = all_model_checkpoint_timestamps = last_preserved_timestamp = _value
 class CollectionDef(_Message):
-    node_list: _Any
-    bytes_list: _Any
-    int64_list: _Any
-    float_list: _Any
-    any_list: _Any
+    node_list = bytes_list = int64_list = float_list = any_list = _value
     class NodeList(_Message):
-        value: _Any
+        value = _value
     class BytesList(_Message):
-        value: _Any
+        value = _value
     class Int64List(_Message):
-        value: _Any
+        value = _value
     class FloatList(_Message):
-        value: _Any
+        value = _value
     class AnyList(_Message):
-        value: _Any
+        value = _value
 class ConfigProto(_Message):
-    device_count: _Any
-    intra_op_parallelism_threads: _Any
-    placement_period: _Any
-    device_filters: _Any
-    inter_op_parallelism_threads: _Any
-    gpu_options: _Any
-    allow_soft_placement: _Any
-    log_device_placement: _Any
-    use_per_session_threads: _Any
-    graph_options: _Any
-    operation_timeout_in_ms: _Any
-    isolate_session_state: _Any
+    device_count = intra_op_parallelism_threads = placement_period = device_filters = inter_op_parallelism_threads = gpu_options = allow_soft_placement = log_device_placement = use_per_session_threads = graph_options = operation_timeout_in_ms = isolate_session_state = _value
 DT_BFLOAT16: _Any
 DT_BFLOAT16_REF: _Any
 DT_BOOL: _Any
@@ -160,391 +111,146 @@ DT_VARIANT: _Any
 DT_VARIANT_REF: _Any
 DataType: _Any
 class DeviceStepStats(_Message):
-    device: _Any
-    node_stats: _Any
+    device = node_stats = _value
 class DictValue(_Message):
-    fields: _Any
+    fields = _value
 class Event(_Message):
-    wall_time: _Any
-    step: _Any
-    file_version: _Any
-    graph_def: _Any
-    summary: _Any
-    tagged_run_metadata: _Any
-    meta_graph_def: _Any
+    wall_time = step = file_version = graph_def = summary = tagged_run_metadata = meta_graph_def = _value
 class Example(_Message):
-    features: _Any
+    features = _value
 class Feature(_Message):
-    bytes_list: _Any
-    float_list: _Any
-    int64_list: _Any
+    bytes_list = float_list = int64_list = _value
 class FeatureList(_Message):
-    feature: _Any
+    feature = _value
 class FeatureLists(_Message):
-    feature_list: _Any
+    feature_list = _value
 class Features(_Message):
-    feature: _Any
+    feature = _value
 class FloatList(_Message):
-    value: _Any
+    value = _value
 class FullTypeDef(_Message):
-    type_id: _Any
-    args: _Any
-    s: _Any
-    i: _Any
+    type_id = args = s = i = _value
 FullTypeId: _Any
 class FunctionDef(_Message):
-    signature: _Any
-    node_def: _Any
-    ret: _Any
-    attr: _Any
-    control_ret: _Any
-    arg_attr: _Any
-    resource_arg_unique_id: _Any
+    signature = node_def = ret = attr = control_ret = arg_attr = resource_arg_unique_id = _value
     class ArgAttrs(_Message):
-        attr: _Any
+        attr = _value
 class FunctionDefLibrary(_Message):
-    function: _Any
-    gradient: _Any
-    registered_gradients: _Any
+    function = gradient = registered_gradients = _value
 class FunctionSpec(_Message):
-    fullargspec: _Any
-    is_method: _Any
-    input_signature: _Any
-    jit_compile: _Any
-    JitCompile: _Any
-    DEFAULT: _Any
-    ON: _Any
-    OFF: _Any
+    fullargspec = is_method = input_signature = jit_compile = JitCompile = DEFAULT = ON = OFF = _value
 class GPUOptions(_Message):
-    per_process_gpu_memory_fraction: _Any
-    allocator_type: _Any
-    deferred_deletion_bytes: _Any
-    allow_growth: _Any
-    visible_device_list: _Any
-    polling_active_delay_usecs: _Any
-    polling_inactive_delay_msecs: _Any
-    force_gpu_compatible: _Any
+    per_process_gpu_memory_fraction = allocator_type = deferred_deletion_bytes = allow_growth = visible_device_list = polling_active_delay_usecs = polling_inactive_delay_msecs = force_gpu_compatible = _value
 class GradientDef(_Message):
-    function_name: _Any
-    gradient_func: _Any
+    function_name = gradient_func = _value
 class GraphDebugInfo(_Message):
-    files: _Any
-    traces: _Any
-    frames_by_id: _Any
-    name_to_trace_id: _Any
-    traces_by_id: _Any
+    files = traces = frames_by_id = name_to_trace_id = traces_by_id = _value
     class FileLineCol(_Message):
-        file_index: _Any
-        line: _Any
-        col: _Any
-        func: _Any
-        code: _Any
+        file_index = line = col = func = code = _value
     class StackTrace(_Message):
-        file_line_cols: _Any
-        frame_id: _Any
+        file_line_cols = frame_id = _value
 class GraphDef(_Message):
-    node: _Any
-    library: _Any
-    version: _Any
-    versions: _Any
-    debug_info: _Any
+    node = library = version = versions = debug_info = _value
 class GraphOptions(_Message):
-    enable_recv_scheduling: _Any
-    optimizer_options: _Any
-    build_cost_model: _Any
-    infer_shapes: _Any
-    place_pruned_graph: _Any
-    timeline_step: _Any
-    build_cost_model_after: _Any
-    rewrite_options: _Any
+    enable_recv_scheduling = optimizer_options = build_cost_model = infer_shapes = place_pruned_graph = timeline_step = build_cost_model_after = rewrite_options = _value
 class HistogramProto(_Message):
-    min: _Any
-    max: _Any
-    num: _Any
-    sum: _Any
-    sum_squares: _Any
-    bucket_limit: _Any
-    bucket: _Any
+    min = max = num = sum = sum_squares = bucket_limit = bucket = _value
 class Int64List(_Message):
-    value: _Any
+    value = _value
 class ListValue(_Message):
-    values: _Any
+    values = _value
 class MetaGraphDef(_Message):
-    meta_info_def: _Any
-    graph_def: _Any
-    saver_def: _Any
-    collection_def: _Any
-    signature_def: _Any
-    asset_file_def: _Any
-    object_graph_def: _Any
+    meta_info_def = graph_def = saver_def = collection_def = signature_def = asset_file_def = object_graph_def = _value
     class MetaInfoDef(_Message):
-        meta_graph_version: _Any
-        stripped_op_list: _Any
-        any_info: _Any
-        tags: _Any
-        tensorflow_version: _Any
-        tensorflow_git_version: _Any
-        stripped_default_attrs: _Any
-        function_aliases: _Any
+        meta_graph_version = stripped_op_list = any_info = tags = tensorflow_version = tensorflow_git_version = stripped_default_attrs = function_aliases = _value
 class NameAttrList(_Message):
-    name: _Any
-    attr: _Any
+    name = attr = _value
 class NamedTupleValue(_Message):
-    name: _Any
-    values: _Any
+    name = values = _value
 class NodeDef(_Message):
-    name: _Any
-    op: _Any
-    input: _Any
-    device: _Any
-    attr: _Any
-    experimental_debug_info: _Any
-    experimental_type: _Any
+    name = op = input = device = attr = experimental_debug_info = experimental_type = _value
     class ExperimentalDebugInfo(_Message):
-        original_node_names: _Any
-        original_func_names: _Any
+        original_node_names = original_func_names = _value
 class NodeExecStats(_Message):
-    node_name: _Any
-    all_start_micros: _Any
-    op_start_rel_micros: _Any
-    op_end_rel_micros: _Any
-    all_end_rel_micros: _Any
-    timeline_label: _Any
+    node_name = all_start_micros = op_start_rel_micros = op_end_rel_micros = all_end_rel_micros = timeline_label = _value
 class NoneValue(_Message):
     ...
 class OpDef(_Message):
-    name: _Any
-    input_arg: _Any
-    output_arg: _Any
-    attr: _Any
-    summary: _Any
-    description: _Any
-    deprecation: _Any
-    is_aggregate: _Any
-    is_stateful: _Any
-    is_commutative: _Any
-    allows_uninitialized_input: _Any
-    control_output: _Any
-    is_distributed_communication: _Any
+    name = input_arg = output_arg = attr = summary = description = deprecation = is_aggregate = is_stateful = is_commutative = allows_uninitialized_input = control_output = is_distributed_communication = _value
     class ArgDef(_Message):
-        name: _Any
-        description: _Any
-        type: _Any
-        type_attr: _Any
-        number_attr: _Any
-        type_list_attr: _Any
-        handle_data: _Any
-        is_ref: _Any
-        experimental_full_type: _Any
+        name = description = type = type_attr = number_attr = type_list_attr = handle_data = is_ref = experimental_full_type = _value
     class AttrDef(_Message):
-        name: _Any
-        type: _Any
-        default_value: _Any
-        description: _Any
-        has_minimum: _Any
-        minimum: _Any
-        allowed_values: _Any
+        name = type = default_value = description = has_minimum = minimum = allowed_values = _value
 class OpDeprecation(_Message):
-    version: _Any
-    explanation: _Any
+    version = explanation = _value
 class OpList(_Message):
-    op: _Any
+    op = _value
 class OptimizerOptions(_Message):
-    do_common_subexpression_elimination: _Any
-    do_constant_folding: _Any
-    opt_level: _Any
-    do_function_inlining: _Any
-    global_jit_level: _Any
-    max_folded_constant_in_bytes: _Any
-    cpu_global_jit: _Any
-    Level: _Any
-    L1: _Any
-    L0: _Any
-    GlobalJitLevel: _Any
-    DEFAULT: _Any
-    OFF: _Any
-    ON_1: _Any
-    ON_2: _Any
+    do_common_subexpression_elimination = do_constant_folding = opt_level = do_function_inlining = global_jit_level = max_folded_constant_in_bytes = cpu_global_jit = Level = L1 = L0 = GlobalJitLevel = DEFAULT = OFF = ON_1 = ON_2 = _value
 class PairValue(_Message):
-    key: _Any
-    value: _Any
+    key = value = _value
 class RegisteredGradient(_Message):
-    gradient_func: _Any
-    registered_op_type: _Any
+    gradient_func = registered_op_type = _value
 class RegisteredSaver(_Message):
-    name: _Any
-    object_name: _Any
+    name = object_name = _value
 class ResourceHandleProto(_Message):
-    device: _Any
-    container: _Any
-    name: _Any
-    hash_code: _Any
-    maybe_type_name: _Any
-    dtypes_and_shapes: _Any
+    device = container = name = hash_code = maybe_type_name = dtypes_and_shapes = _value
     class DtypeAndShape(_Message):
-        dtype: _Any
-        shape: _Any
+        dtype = shape = _value
 class RewriterConfig(_Message):
-    layout_optimizer: _Any
-    disable_model_pruning: _Any
-    constant_folding: _Any
-    arithmetic_optimization: _Any
-    dependency_optimization: _Any
-    loop_optimization: _Any
-    function_optimization: _Any
-    remapping: _Any
-    min_graph_nodes: _Any
-    disable_meta_optimizer: _Any
-    Toggle: _Any
-    DEFAULT: _Any
-    ON: _Any
-    OFF: _Any
-    AGGRESSIVE: _Any
-    EXPERIMENTAL_MLIR: _Any
-    EXPERIMENTAL_BOTH: _Any
+    layout_optimizer = disable_model_pruning = constant_folding = arithmetic_optimization = dependency_optimization = loop_optimization = function_optimization = remapping = min_graph_nodes = disable_meta_optimizer = Toggle = DEFAULT = ON = OFF = AGGRESSIVE = EXPERIMENTAL_MLIR = EXPERIMENTAL_BOTH = _value
 class RunMetadata(_Message):
-    step_stats: _Any
-    partition_graphs: _Any
+    step_stats = partition_graphs = _value
 class RunOptions(_Message):
-    trace_level: _Any
-    timeout_in_ms: _Any
-    inter_op_thread_pool: _Any
-    output_partition_graphs: _Any
-    report_tensor_allocations_upon_oom: _Any
-    TraceLevel: _Any
-    NO_TRACE: _Any
-    SOFTWARE_TRACE: _Any
-    HARDWARE_TRACE: _Any
-    FULL_TRACE: _Any
+    trace_level = timeout_in_ms = inter_op_thread_pool = output_partition_graphs = report_tensor_allocations_upon_oom = TraceLevel = NO_TRACE = SOFTWARE_TRACE = HARDWARE_TRACE = FULL_TRACE = _value
 class SaveSliceInfoDef(_Message):
-    full_name: _Any
-    full_shape: _Any
-    var_offset: _Any
-    var_shape: _Any
+    full_name = full_shape = var_offset = var_shape = _value
 class SaveableObject(_Message):
-    save_function: _Any
-    restore_function: _Any
+    save_function = restore_function = _value
 class SavedAsset(_Message):
-    asset_file_def_index: _Any
+    asset_file_def_index = _value
 class SavedBareConcreteFunction(_Message):
-    concrete_function_name: _Any
-    argument_keywords: _Any
-    allowed_positional_arguments: _Any
-    function_spec: _Any
+    concrete_function_name = argument_keywords = allowed_positional_arguments = function_spec = _value
 class SavedConcreteFunction(_Message):
-    bound_inputs: _Any
-    canonicalized_input_signature: _Any
-    output_signature: _Any
+    bound_inputs = canonicalized_input_signature = output_signature = _value
 class SavedConstant(_Message):
-    operation: _Any
+    operation = _value
 class SavedFunction(_Message):
-    concrete_functions: _Any
-    function_spec: _Any
+    concrete_functions = function_spec = _value
 class SavedModel(_Message):
-    saved_model_schema_version: _Any
-    meta_graphs: _Any
+    saved_model_schema_version = meta_graphs = _value
 class SavedObject(_Message):
-    children: _Any
-    slot_variables: _Any
-    user_object: _Any
-    asset: _Any
-    function: _Any
-    variable: _Any
-    bare_concrete_function: _Any
-    constant: _Any
-    resource: _Any
-    captured_tensor: _Any
-    saveable_objects: _Any
-    registered_name: _Any
-    serialized_user_proto: _Any
-    dependencies: _Any
-    registered_saver: _Any
+    children = slot_variables = user_object = asset = function = variable = bare_concrete_function = constant = resource = captured_tensor = saveable_objects = registered_name = serialized_user_proto = dependencies = registered_saver = _value
 class SavedObjectGraph(_Message):
-    nodes: _Any
-    concrete_functions: _Any
+    nodes = concrete_functions = _value
 class SavedResource(_Message):
-    device: _Any
+    device = _value
 class SavedUserObject(_Message):
-    identifier: _Any
-    version: _Any
-    metadata: _Any
+    identifier = version = metadata = _value
 class SavedVariable(_Message):
-    dtype: _Any
-    shape: _Any
-    trainable: _Any
-    synchronization: _Any
-    aggregation: _Any
-    name: _Any
-    device: _Any
-    experimental_distributed_variable_components: _Any
+    dtype = shape = trainable = synchronization = aggregation = name = device = experimental_distributed_variable_components = _value
 class SaverDef(_Message):
-    filename_tensor_name: _Any
-    save_tensor_name: _Any
-    restore_op_name: _Any
-    max_to_keep: _Any
-    sharded: _Any
-    keep_checkpoint_every_n_hours: _Any
-    version: _Any
-    CheckpointFormatVersion: _Any
-    LEGACY: _Any
-    V1: _Any
-    V2: _Any
+    filename_tensor_name = save_tensor_name = restore_op_name = max_to_keep = sharded = keep_checkpoint_every_n_hours = version = CheckpointFormatVersion = LEGACY = V1 = V2 = _value
 class SequenceExample(_Message):
-    context: _Any
-    feature_lists: _Any
+    context = feature_lists = _value
 class SignatureDef(_Message):
-    inputs: _Any
-    outputs: _Any
-    method_name: _Any
-    defaults: _Any
+    inputs = outputs = method_name = defaults = _value
 class StepStats(_Message):
-    dev_stats: _Any
+    dev_stats = _value
 class StructuredValue(_Message):
-    none_value: _Any
-    float64_value: _Any
-    int64_value: _Any
-    string_value: _Any
-    bool_value: _Any
-    tensor_shape_value: _Any
-    tensor_dtype_value: _Any
-    tensor_spec_value: _Any
-    type_spec_value: _Any
-    bounded_tensor_spec_value: _Any
-    list_value: _Any
-    tuple_value: _Any
-    dict_value: _Any
-    named_tuple_value: _Any
-    tensor_value: _Any
-    numpy_value: _Any
+    none_value = float64_value = int64_value = string_value = bool_value = tensor_shape_value = tensor_dtype_value = tensor_spec_value = type_spec_value = bounded_tensor_spec_value = list_value = tuple_value = dict_value = named_tuple_value = tensor_value = numpy_value = _value
 class Summary(_Message):
-    value: _Any
+    value = _value
     class Image(_Message):
-        height: _Any
-        width: _Any
-        colorspace: _Any
-        encoded_image_string: _Any
+        height = width = colorspace = encoded_image_string = _value
     class Audio(_Message):
-        sample_rate: _Any
-        num_channels: _Any
-        length_frames: _Any
-        encoded_audio_string: _Any
-        content_type: _Any
+        sample_rate = num_channels = length_frames = encoded_audio_string = content_type = _value
     class Value(_Message):
-        tag: _Any
-        simple_value: _Any
-        image: _Any
-        histo: _Any
-        audio: _Any
-        tensor: _Any
-        node_name: _Any
-        metadata: _Any
+        tag = simple_value = image = histo = audio = tensor = node_name = metadata = _value
 class SummaryMetadata(_Message):
-    plugin_data: _Any
-    display_name: _Any
-    summary_description: _Any
+    plugin_data = display_name = summary_description = _value
     class PluginData(_Message):
-        plugin_name: _Any
-        content: _Any
+        plugin_name = content = _value
 TFT_ANY: _Any
 TFT_ARRAY: _Any
 TFT_BFLOAT16: _Any
@@ -580,95 +286,39 @@ TFT_UINT8: _Any
 TFT_UNSET: _Any
 TFT_VAR: _Any
 class TaggedRunMetadata(_Message):
-    tag: _Any
-    run_metadata: _Any
+    tag = run_metadata = _value
 class TensorInfo(_Message):
-    name: _Any
-    coo_sparse: _Any
-    composite_tensor: _Any
-    dtype: _Any
-    tensor_shape: _Any
+    name = coo_sparse = composite_tensor = dtype = tensor_shape = _value
     class CooSparse(_Message):
-        values_tensor_name: _Any
-        indices_tensor_name: _Any
-        dense_shape_tensor_name: _Any
+        values_tensor_name = indices_tensor_name = dense_shape_tensor_name = _value
     class CompositeTensor(_Message):
-        type_spec: _Any
-        components: _Any
+        type_spec = components = _value
 class TensorProto(_Message):
-    dtype: _Any
-    tensor_shape: _Any
-    version_number: _Any
-    tensor_content: _Any
-    float_val: _Any
-    double_val: _Any
-    int_val: _Any
-    string_val: _Any
-    scomplex_val: _Any
-    int64_val: _Any
-    bool_val: _Any
-    dcomplex_val: _Any
-    half_val: _Any
-    resource_handle_val: _Any
-    variant_val: _Any
-    uint32_val: _Any
-    uint64_val: _Any
-    float8_val: _Any
+    dtype = tensor_shape = version_number = tensor_content = float_val = double_val = int_val = string_val = scomplex_val = int64_val = bool_val = dcomplex_val = half_val = resource_handle_val = variant_val = uint32_val = uint64_val = float8_val = _value
 class TensorShapeProto(_Message):
-    dim: _Any
-    unknown_rank: _Any
+    dim = unknown_rank = _value
     class Dim(_Message):
-        size: _Any
-        name: _Any
+        size = name = _value
 class TensorSliceProto(_Message):
-    extent: _Any
+    extent = _value
     class Extent(_Message):
-        start: _Any
-        length: _Any
+        start = length = _value
 class TensorSpecProto(_Message):
-    name: _Any
-    shape: _Any
-    dtype: _Any
+    name = shape = dtype = _value
 class TrackableObjectGraph(_Message):
-    nodes: _Any
+    nodes = _value
     class TrackableObject(_Message):
-        children: _Any
-        attributes: _Any
-        slot_variables: _Any
-        registered_saver: _Any
-        has_checkpoint_values: _Any
+        children = attributes = slot_variables = registered_saver = has_checkpoint_values = _value
         class ObjectReference(_Message):
-            node_id: _Any
-            local_name: _Any
+            node_id = local_name = _value
         class SerializedTensor(_Message):
-            name: _Any
-            full_name: _Any
-            checkpoint_key: _Any
+            name = full_name = checkpoint_key = _value
         class SlotVariableReference(_Message):
-            original_variable_node_id: _Any
-            slot_name: _Any
-            slot_variable_node_id: _Any
+            original_variable_node_id = slot_name = slot_variable_node_id = _value
 class TupleValue(_Message):
-    values: _Any
+    values = _value
 class TypeSpecProto(_Message):
-    type_spec_class: _Any
-    type_state: _Any
-    type_spec_class_name: _Any
-    num_flat_components: _Any
-    TypeSpecClass: _Any
-    UNKNOWN: _Any
-    SPARSE_TENSOR_SPEC: _Any
-    INDEXED_SLICES_SPEC: _Any
-    RAGGED_TENSOR_SPEC: _Any
-    TENSOR_ARRAY_SPEC: _Any
-    DATA_DATASET_SPEC: _Any
-    DATA_ITERATOR_SPEC: _Any
-    OPTIONAL_SPEC: _Any
-    PER_REPLICA_SPEC: _Any
-    VARIABLE_SPEC: _Any
-    ROW_PARTITION_SPEC: _Any
-    REGISTERED_TYPE_SPEC: _Any
-    EXTENSION_TYPE_SPEC: _Any
+    type_spec_class = type_state = type_spec_class_name = num_flat_components = TypeSpecClass = UNKNOWN = SPARSE_TENSOR_SPEC = INDEXED_SLICES_SPEC = RAGGED_TENSOR_SPEC = TENSOR_ARRAY_SPEC = DATA_DATASET_SPEC = DATA_ITERATOR_SPEC = OPTIONAL_SPEC = PER_REPLICA_SPEC = VARIABLE_SPEC = ROW_PARTITION_SPEC = REGISTERED_TYPE_SPEC = EXTENSION_TYPE_SPEC = _value
 VARIABLE_AGGREGATION_MEAN: _Any
 VARIABLE_AGGREGATION_NONE: _Any
 VARIABLE_AGGREGATION_ONLY_FIRST_REPLICA: _Any
@@ -679,21 +329,9 @@ VARIABLE_SYNCHRONIZATION_ON_READ: _Any
 VARIABLE_SYNCHRONIZATION_ON_WRITE: _Any
 VariableAggregation: _Any
 class VariableDef(_Message):
-    variable_name: _Any
-    initializer_name: _Any
-    snapshot_name: _Any
-    save_slice_info_def: _Any
-    is_resource: _Any
-    initial_value_name: _Any
-    trainable: _Any
-    synchronization: _Any
-    aggregation: _Any
+    variable_name = initializer_name = snapshot_name = save_slice_info_def = is_resource = initial_value_name = trainable = synchronization = aggregation = _value
 VariableSynchronization: _Any
 class VariantTensorDataProto(_Message):
-    type_name: _Any
-    metadata: _Any
-    tensors: _Any
+    type_name = metadata = tensors = _value
 class VersionDef(_Message):
-    producer: _Any
-    min_consumer: _Any
-    bad_consumers: _Any
+    producer = min_consumer = bad_consumers = _value
