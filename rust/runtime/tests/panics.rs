@@ -20,7 +20,7 @@ impl Host for DividesTwelve {
 fn a_panic_is_an_internal_error_and_the_session_goes_on() {
     let mut graph = Graph::default();
     let mut add = |name: &str, op: &str, inputs: &[Edge], attrs: Attrs| {
-        let (inputs, attrs) = (inputs.iter().copied().collect(), Arc::new(attrs));
+        let (inputs, attrs) = (inputs.to_vec(), Arc::new(attrs));
         let node = Node { name: name.into(), op: op.into(), inputs, attrs, ..Node::default() };
         Edge::new(graph.add(node, &Schema).unwrap(), 0)
     };
