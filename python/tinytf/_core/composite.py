@@ -37,8 +37,8 @@ class IndexedSlicesValue(NamedTuple):
     dense_shape: Any
 
 
-class _Composite(_pickles.Stored):
-    """What both kinds take from their `values`."""
+class Composite(_pickles.Stored):
+    """What sparse and ragged tensors and indexed slices take from their `values`."""
 
     values: Tensor
     dense_shape: Any
@@ -75,7 +75,7 @@ class _Composite(_pickles.Stored):
         return self.shape
 
 
-class SparseTensor(_Composite):
+class SparseTensor(Composite):
     """A tensor of shape `dense_shape` that is zero except for `values` at `indices`."""
 
     def __init__(self, indices: object, values: object, dense_shape: object) -> None:
@@ -125,7 +125,7 @@ class SparseTensor(_Composite):
 SPARSE_TYPES = (SparseTensor, SparseTensorValue)
 
 
-class IndexedSlices(_Composite):
+class IndexedSlices(Composite):
     """The rows `indices` of a tensor of shape `dense_shape`, as the gradient of a gather is."""
 
     def __init__(self, values: Any, indices: Any, dense_shape: Any = None) -> None:
