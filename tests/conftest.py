@@ -5,6 +5,9 @@ import pytest
 
 import tinytf as tf
 from oracle import Recording
+from tinytf import _modes
+from tinytf._core.defaults import stacks
+from tinytf._core.eager_context import EAGER
 
 os.environ.setdefault("TINYTF_PASSES", "verify")
 
@@ -27,16 +30,37 @@ def recording(request):
         recording.save()
 
 
-@pytest.fixture
-def like_tensorflow(request, recording):
-    """Asserts that `compute(tf)` gives with tinytf what it gave with TensorFlow."""
+def checker(request, recording, subject, eagerly):
     calls = itertools.count()
 
     def check(compute):
         call = next(calls)
         key = request.node.name.removeprefix("test_") + (f" #{call}" if call else "")
         if request.config.getoption("--record"):
-            recording.record(key, compute)
-        recording.check(key, compute, tf)
+            recording.record(key, compute, eagerly)
+        recording.check(key, compute, subject, eagerly)
 
     return check
+
+
+@pytest.fixture
+def like_tensorflow(request, recording):
+    """Asserts that `compute(tf)` gives with tinytf what it gave with TensorFlow."""
+    return checker(request, recording, tf, False)
+
+
+@pytest.fixture
+def like_tensorflow2(request, recording, tf2):
+    """`like_tensorflow` for version 2, eagerly. Record such tests in a run of their own."""
+    return checker(request, recording, tf2, True)
+
+
+@pytest.fixture
+def tf2(fresh_graph, monkeypatch):
+    """`tinytf.compat.v2` with version 2's behaviour, in place of the graph that other tests get."""
+    for mode in ("eager", "resource_variables", "tensor_equality", "v2_tensorshape"):
+        monkeypatch.setattr(_modes, mode, True)
+    monkeypatch.setattr(_modes, "allow_soft_placement", True)
+    monkeypatch.setattr(stacks, "contexts", [])
+    monkeypatch.setattr(EAGER, "seed", None)
+    return tf.compat.v2

@@ -5,6 +5,7 @@ error, with `recorded/<module>.json` beside the test. `pytest --record`, with Te
 installed, rewrites the answers of the tests that it runs.
 """
 
+import contextlib
 import hashlib
 import json
 import os
@@ -26,6 +27,14 @@ def tensorflow():
     import tensorflow.compat.v1 as tf
 
     tf.disable_v2_behavior()
+    return tf
+
+
+def tensorflow2():
+    """Real TensorFlow 2, in a process that has not turned its behaviour off."""
+    import tensorflow as tf
+
+    assert tf.executing_eagerly(), "record the tests of version 2 in a run of their own"
     return tf
 
 
@@ -94,6 +103,10 @@ def _encode_array(array):
 def encode(value):
     if isinstance(value, (np.ndarray, np.generic)):
         return _encode_array(np.asarray(value))
+    if hasattr(value, "to_list"):
+        return {"ragged": repr(value.to_list())}
+    if hasattr(value, "numpy"):
+        return {"tensor": _encode_array(np.asarray(value.numpy(), value.dtype.as_numpy_dtype))}
     if isinstance(value, Mapping):
         return {str(key): encode(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
@@ -128,21 +141,21 @@ class Recording:
         self.path = module_path.parent / "recorded" / f"{module_path.stem}.json"
         self.answers = json.loads(self.path.read_text()) if self.path.exists() else {}
 
-    def record(self, key, compute):
-        tf = tensorflow()
+    def record(self, key, compute, eagerly=False):
+        tf = tensorflow2() if eagerly else tensorflow()
         try:
-            with tf.Graph().as_default():
+            with contextlib.nullcontext() if eagerly else tf.Graph().as_default():
                 self.answers[key] = encode(compute(tf))
         except (NameError, AttributeError, ImportError):
             raise
         except Exception as error:
             self.answers[key] = f"raises {type(error).__name__}"
 
-    def check(self, key, compute, tf):
+    def check(self, key, compute, tf, eagerly=False):
         assert key in self.answers, f"{key} has no recorded answer: run pytest --record"
         expected = self.answers[key]
         try:
-            with tf.Graph().as_default():
+            with contextlib.nullcontext() if eagerly else tf.Graph().as_default():
                 got = encode(compute(tf))
         except Exception as error:
             if expected not in [f"raises {kind.__name__}" for kind in type(error).__mro__]:

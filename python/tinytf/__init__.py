@@ -4,10 +4,10 @@ from tinytf._names import export as _export
 from tinytf._pickles import find_moved_modules as _find_moved_modules
 
 _NAMES = """
-modules: app audio bitwise compat config data debugging distributions dtypes eager errors flags
-    gfile graph_util image initializers io layers linalg logging lookup losses manip math metrics
-    nest nn protos python_io quantization random raw_ops saved_model serving signal sparse spectral
-    strings summary tensor_shape test train version
+modules: app audio autograph bitwise compat config data debugging distributions dtypes eager errors
+    flags gfile graph_util image initializers io keras layers linalg lite logging lookup losses
+    manip math metrics nest nn protos python_io quantization ragged random raw_ops saved_model
+    serving signal sparse spectral strings summary sysconfig tensor_shape test train version
 _alias: alias_as_tensorflow
 _client.conversions: register_session_run_conversion_functions
 _client.session: InteractiveSession Session
@@ -19,7 +19,8 @@ _core.graph_keys: GraphKeys
 _core.importer: import_graph_def
 _core.operation: Operation
 _core.scopes: add_to_collection add_to_collections colocate_with container control_dependencies
-    device enable_eager_execution executing_eagerly get_collection
+    device enable_eager_execution enable_v2_behavior executing_eagerly
+    executing_eagerly_outside_functions get_collection
     get_collection_ref get_default_graph init_scope name_scope reset_default_graph
 _core.static_value: get_static_value
 _core.tensor: Tensor
@@ -36,8 +37,9 @@ _image.geometry: extract_image_patches
 _layers.module: Module
 _models.model: Model load
 _modes: disable_control_flow_v2 disable_eager_execution disable_resource_variables
-    disable_tensor_equality disable_v2_behavior disable_v2_tensorshape enable_resource_variables
-    enable_v2_tensorshape resource_variables_enabled
+    disable_tensor_equality disable_v2_behavior disable_v2_tensorshape enable_control_flow_v2
+    enable_resource_variables enable_tensor_equality enable_v2_tensorshape
+    resource_variables_enabled
 _native: VERSION __version__=VERSION
 _ops.checks: add_check_numerics_ops assert_equal assert_greater assert_greater_equal assert_integer
     assert_less assert_less_equal assert_near assert_negative assert_non_negative
@@ -57,7 +59,8 @@ _ops.elementwise: abs accumulate_n acos acosh add add_n angle asin asinh atan at
     to_bfloat16 to_complex128 to_complex64 to_double to_float to_int32 to_int64 truediv truncatediv
     truncatemod zeta
 _ops.joining: batch_to_space batch_to_space_nd concat depth_to_space dynamic_partition
-    dynamic_stitch invert_permutation pad parallel_stack repeat reverse reverse_sequence
+    dynamic_stitch invert_permutation pad parallel_stack repeat required_space_to_batch_paddings
+    reverse reverse_sequence
     reverse_v2=reverse roll space_to_batch space_to_batch_nd space_to_depth split stack tile unstack
 _ops.matrices: cholesky cholesky_solve cross diag=tensor_diag diag_part=tensor_diag_part
     matrix_band_part=band_part matrix_determinant=det matrix_diag=diag matrix_diag_part=diag_part
@@ -77,12 +80,14 @@ _ops.random_ops: get_seed multinomial random_crop random_normal=normal random_sh
     random_uniform=uniform set_random_seed truncated_normal
 _ops.reductions: arg_max arg_min argmax argmin count_nonzero cumprod cumsum lbeta reduce_all
     reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min reduce_prod reduce_sum
-_ops.segments: bincount confusion_matrix histogram_fixed_width segment_max segment_mean segment_min
+_ops.segments: bincount confusion_matrix histogram_fixed_width histogram_fixed_width_bins
+    segment_max segment_mean segment_min
     segment_prod segment_sum sparse_segment_mean sparse_segment_sqrt_n sparse_segment_sum
     unsorted_segment_max unsorted_segment_mean unsorted_segment_min unsorted_segment_prod
     unsorted_segment_sqrt_n unsorted_segment_sum
 _ops.shapes: broadcast_dynamic_shape broadcast_static_shape broadcast_to check_numerics ensure_shape
-    expand_dims identity identity_n is_tensor matrix_transpose rank reshape shape shape_n size
+    expand_dims identity identity_n is_symbolic_tensor is_tensor
+    matrix_transpose rank reshape shape shape_n size
     squeeze stop_gradient transpose
 _ops.signal_ops: fft fft2d fft3d ifft ifft2d ifft3d
 _ops.slicing: batch_gather boolean_mask gather gather_nd newaxis scatter_nd slice strided_slice
@@ -119,7 +124,7 @@ _state.variable_scope: AUTO_REUSE VariableScope get_local_variable get_variable 
     no_regularizer variable_scope
 _state.variables: Variable VariableAggregation VariableSynchronization
 _values.device_spec: DeviceSpec
-_values.specs: SparseTensorSpec TensorSpec
+_values.specs: SparseTensorSpec TensorSpec TypeSpec
 _values.tensor_util: make_ndarray make_tensor_proto
 dtypes: DType QUANTIZED_DTYPES as_dtype bfloat16 bool complex128 complex64 double float16 float32
     float64 half int16 int32 int64 int8 qint16 qint32 qint8 quint16 quint8 resource string uint16

@@ -1,18 +1,19 @@
 """The parts of TensorFlow that tinytf does not have, and what to do instead."""
 
+from __future__ import annotations
+
+from typing import NoReturn
+
 _EXPORT = "export the model as a SavedModel with TensorFlow, and run it with tinytf.load"
-_QUEUES = "queue runners are left out: use tf.data"
 _ONE_PROCESS = "distribution is left out: give each worker process a tinytf.load of the model"
 _ADVICE = {
-    "keras": f"Keras is left out: use tf.layers, or {_EXPORT}",
     "estimator": f"Estimator is left out: train with tf.Session, or {_EXPORT}",
     "feature_column": f"feature columns are left out with Estimator: {_EXPORT}",
-    "function": f"tf.function is left out: build a graph, or {_EXPORT}",
-    "enable_v2_behavior": "TensorFlow 2's behaviour is left out: see tf.enable_eager_execution",
-    "py_function": "py_function is left out: use tf.py_func, whose function takes numpy arrays",
-    "contrib": "the few contrib names that tinytf has need tinytf.alias_as_tensorflow()",
-    "Supervisor": "Supervisor is left out: use tf.train.MonitoredTrainingSession",
-    "python": "TensorFlow's internal modules are left out: use the public names",
+    "contrib": "contrib needs `tinytf exec --tf1`, or tinytf.alias_as_tensorflow(version=1)",
+    "python": "TensorFlow's internal paths need `tinytf exec`, or tinytf.alias_as_tensorflow()",
+    "profiler": "the profiler is left out: use `tinytf profile`",
+    "save": "saving objects is left out: save them with TensorFlow, or use tf.train.Checkpoint",
+    "TFLiteConverter": "the converter is left out: convert the model with TensorFlow",
     "vectorized_map": "vectorized_map is left out: use tf.map_fn",
     **dict.fromkeys(
         [
@@ -25,34 +26,34 @@ _ADVICE = {
     **dict.fromkeys(
         ["distribute", "tpu", "Server", "ClusterSpec", "replica_device_setter"], _ONE_PROCESS
     ),
-    **dict.fromkeys(
-        [
-            "queue",
-            "FIFOQueue",
-            "PaddingFIFOQueue",
-            "RandomShuffleQueue",
-            "TFRecordReader",
-            "TextLineReader",
-            "WholeFileReader",
-            "FixedLengthRecordReader",
-            "QueueRunner",
-            "queue_runner",
-            "add_queue_runner",
-            "start_queue_runners",
-            "batch",
-            "batch_join",
-            "shuffle_batch",
-            "shuffle_batch_join",
-            "input_producer",
-            "string_input_producer",
-            "slice_input_producer",
-        ],
-        _QUEUES,
-    ),
 }
 
 
-def missing_attribute(module: str, name: str) -> AttributeError:
-    """The error for a name that a module lacks."""
-    advice = f"; {_ADVICE[name]}" if name in _ADVICE else ""
-    return AttributeError(f"module {module!r} has no attribute {name!r}{advice}")
+def missing_attribute(module: str, name: str, advice: str | None = None) -> AttributeError:
+    """The error for a name that a module lacks. `advice` serves if none is known."""
+    advice = _ADVICE.get(name, advice)
+    return AttributeError(
+        f"module {module!r} has no attribute {name!r}" + (f"; {advice}" if advice else "")
+    )
+
+
+class _StandIn(type):
+    """Each public attribute of such a class is another one."""
+
+    _advice: str
+
+    def __getattr__(cls, name: str) -> type:
+        if name.startswith("_") or "_advice" not in vars(cls):
+            raise AttributeError(f"{cls.__qualname__} has no attribute {name!r}; {cls._advice}")
+        setattr(cls, name, stand_in(f"{cls.__qualname__}.{name}", cls._advice))
+        return vars(cls)[name]
+
+    def __call__(cls, *args: object, **kwargs: object) -> NoReturn:
+        raise NotImplementedError(f"Cannot use {cls.__qualname__}: {cls._advice}")
+
+
+def stand_in(name: str, advice: str | None = None) -> type:
+    """What can be imported, named and derived from under a dotted name, but not called."""
+    last = name.rpartition(".")[2]
+    advice = advice or _ADVICE[last]
+    return _StandIn(last, (), {"_advice": advice, "__doc__": advice, "__qualname__": name})

@@ -7,6 +7,10 @@ eager = False
 # Whether indexing a `TensorShape` gives plain ints.
 v2_tensorshape = False
 resource_variables = False
+# Whether `==` compares the elements of tensors, as long as `eager` is on too.
+tensor_equality = False
+# The major version of Keras whose defaults new layers take.
+keras_dialect = 3
 
 # For eager execution, and for sessions that get no `ConfigProto`, whose fields these are.
 allow_soft_placement = False
@@ -50,16 +54,33 @@ def disable_eager_execution() -> None:
     eager = False
 
 
+def select_version(version: int) -> None:
+    """Take the defaults of TensorFlow 1 or 2."""
+    global allow_soft_placement, eager, resource_variables, tensor_equality, v2_tensorshape
+    eager = resource_variables = tensor_equality = v2_tensorshape = version == 2
+    allow_soft_placement |= version == 2
+
+
 def disable_v2_behavior() -> None:
     """Select graphs, legacy variables and `Dimension` objects, which is how tinytf starts."""
-    disable_eager_execution()
-    disable_resource_variables()
-    disable_v2_tensorshape()
+    select_version(1)
 
 
-def disable_control_flow_v2() -> None:
-    """Build `cond` and `while_loop` from `Switch` and `Merge`, as tinytf always does."""
+def enable_tensor_equality() -> None:
+    """With eager execution, make `==` compare the elements of tensors."""
+    global tensor_equality
+    tensor_equality = True
 
 
 def disable_tensor_equality() -> None:
-    """Make `==` compare tensors by identity, as tinytf always does."""
+    """Make `==` compare tensors by identity."""
+    global tensor_equality
+    tensor_equality = False
+
+
+def disable_control_flow_v2() -> None:
+    """Accepted: tinytf has one form of `cond` and `while_loop`, which serves both versions."""
+
+
+def enable_control_flow_v2() -> None:
+    """Accepted: tinytf has one form of `cond` and `while_loop`, which serves both versions."""

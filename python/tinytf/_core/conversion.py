@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+import numbers
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tinytf import _native, dtypes
@@ -83,7 +84,16 @@ def _convert(value: object, dtype: dtypes.DType | None, name: str | None, as_ref
         tensor = converter(value, dtype=dtype, name=name, as_ref=as_ref)
         if tensor is not NotImplemented:
             return tensor
+    if hasattr(kind, "__tf_tensor__"):
+        return value.__tf_tensor__(dtype, name)  # type: ignore[attr-defined]
     return constant_of(pack(value, dtype), name)
+
+
+def is_convertible(value: object) -> bool:
+    """Whether `value` is of a kind that can become a tensor."""
+    kinds = (numbers.Number, Sequence, *(base for _, base, _ in _converters))
+    protocols = ("__array__", "__array_interface__", "__tf_tensor__", "__index__", "__float__")
+    return isinstance(value, kinds) or any(hasattr(type(value), name) for name in protocols)
 
 
 def convert_to_tensor(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from tinytf import _native, _pickles, dtypes
+from tinytf import _modes, _native, _pickles, dtypes
 from tinytf._core.defaults import SessionLike
 from tinytf._core.tensor import Tensor
 from tinytf._values.device_spec import CPU
@@ -117,6 +117,11 @@ class EagerTensor(HasValue, Tensor):
     def eval(self, feed_dict: Feeds = None, session: SessionLike | None = None) -> Any:
         """Refused: the value is `numpy()`."""
         raise NotImplementedError("An eager tensor has its value already: use .numpy()")
+
+    def __hash__(self) -> int:
+        if _modes.tensor_equality and self.dtype not in (dtypes.resource, dtypes.variant):
+            raise TypeError("A tensor is unhashable, since == compares its elements: use .ref()")
+        return id(self)
 
     def __len__(self) -> int:
         if not self._value.shape:

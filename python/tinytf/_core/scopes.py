@@ -48,6 +48,30 @@ def enable_eager_execution() -> None:
     _modes.eager = True
 
 
+def enable_v2_behavior() -> None:
+    """Act as TensorFlow 2: eagerly, with plain sizes in shapes, and `==` on elements."""
+    enable_eager_execution()
+    _modes.select_version(2)
+
+
+def executing_eagerly_outside_functions() -> bool:
+    """Whether operations would run at once, but for the functions that are being traced."""
+    for context in reversed(stacks.contexts):
+        if not context.building_function:
+            return context is EAGER
+    return _modes.eager
+
+
+def inside_function() -> bool:
+    """Whether a function is being traced."""
+    return current_context().building_function
+
+
+def get_current_name_scope() -> str:
+    """The current name scope, without its last slash."""
+    return current_context().get_name_scope()
+
+
 def executing_eagerly() -> bool:
     """Whether this thread's operations run at once."""
     return current_context() is EAGER
@@ -55,12 +79,16 @@ def executing_eagerly() -> bool:
 
 def context_of(values: Iterable[object]) -> Context:
     """The graph of the first value, or list's item, that has one; or else the current context."""
+    current = current_context()
+    # A function captures the tensors of the graphs around it.
+    if current.building_function:
+        return current
     for value in values:
         for item in value if type(value) is list or type(value) is tuple else (value,):
             graph = getattr(item, "graph", None)
             if isinstance(graph, Graph):
                 return graph
-    return current_context()
+    return current
 
 
 def scope_prefix(scope: str | None) -> str:
@@ -126,8 +154,8 @@ def container(container_name: str) -> Scope:
 
 @contextlib.contextmanager
 def init_scope() -> Iterator[None]:
-    """A context outside any control dependency, `cond` or `while_loop`."""
-    with control_dependencies(None):
+    """A context outside any traced function, control dependency, `cond` or `while_loop`."""
+    with current_context()._outside_functions():
         yield
 
 

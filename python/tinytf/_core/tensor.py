@@ -90,14 +90,6 @@ class Tensor(Operand):
         session = defaults.session_for(self.graph, session, f"evaluate '{self.name}'")
         return session.run(self, feed_dict)
 
-    def ref(self) -> Tensor:
-        """A key for sets and dicts. Tensors compare by identity, so this is the tensor."""
-        return self
-
-    def deref(self) -> Tensor:
-        """The tensor that `ref` was called on."""
-        return self
-
     def _refuse(self, action: str, way_out: str) -> NoReturn:
         raise OperatorNotAllowedInGraphError(
             f"Cannot {action} the symbolic tensor '{self.name}', which has no value yet: {way_out}"
@@ -105,6 +97,11 @@ class Tensor(Operand):
 
     def __bool__(self) -> bool:
         self._refuse("use as a Python bool", "use `is not None`, or tf.cond")
+
+    def __index__(self) -> int:
+        self._refuse("use as a Python number", "use tf.cast, or tf.get_static_value")
+
+    __int__ = __float__ = __index__
 
     def __len__(self) -> int:
         self._refuse("take len() of", "use its `shape`, or tf.shape")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from typing import Any
 
 from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.dispatch import takes_ragged
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
@@ -15,17 +17,23 @@ from tinytf._ops.arguments import Name, either, rank_of, thin
 from tinytf._ops.ordering import swap_with_last
 from tinytf._values.operand import Operand
 
-elu = thin("Elu", "features", "`features` if positive, else `exp(features) - 1`.")
-selu = thin("Selu", "features", "`elu`, scaled so that layers keep their mean and variance.")
-relu6 = thin("Relu6", "features", "`features` clipped to [0, 6].")
+elu = takes_ragged("unary")(
+    thin("Elu", "features", "`features` if positive, else `exp(features) - 1`.")
+)
+selu = takes_ragged("unary")(
+    thin("Selu", "features", "`elu`, scaled so that layers keep their mean and variance.")
+)
+relu6 = takes_ragged("unary")(thin("Relu6", "features", "`features` clipped to [0, 6]."))
 l2_loss = thin("L2Loss", "t", "Half the sum of the squares.")
 
 
+@takes_ragged("unary")
 def relu(features: Any, name: Name = None) -> Tensor:
     """`maximum(features, 0)`."""
     return raw_ops.Relu(features=features, name=name)
 
 
+@takes_ragged("unary")
 def leaky_relu(features: Any, alpha: Any = 0.2, name: Name = None) -> Tensor:
     """`features` if positive, else `alpha * features`."""
     with name_scope(name, "LeakyRelu", [features, alpha]) as scope:
@@ -44,12 +52,26 @@ def crelu(features: Any, name: Name = None, axis: int = -1) -> Tensor:
         return relu(array_ops.concat([features, -features], axis, scope))
 
 
+@takes_ragged("unary")
 def swish(features: Any, beta: Any = 1.0) -> Tensor:
     """`features * sigmoid(beta * features)`."""
     features = convert_to_tensor(features, name="features")
     is_one = isinstance(beta, (int, float)) and beta == 1
     gate = features if is_one else math_ops.cast(beta, features.dtype) * features
     return features * math_ops.sigmoid(gate)
+
+
+@takes_ragged("unary")
+def gelu(features: Any, approximate: bool = False, name: Name = None) -> Tensor:
+    """`features` times the normal distribution's integral up to it, or its `tanh` estimate."""
+    with name_scope(name, "Gelu", [features]):
+        x = convert_to_tensor(features, name="features")
+        if not x.dtype.is_floating:
+            raise ValueError(f"gelu takes floats, not {x.dtype.name}: use tf.cast")
+        if approximate:
+            inner = math.sqrt(2 / math.pi) * (x + 0.044715 * math_ops.pow(x, 3))
+            return 0.5 * x * (1.0 + math_ops.tanh(inner))
+        return 0.5 * x * math_ops.erfc(-x * math.sqrt(0.5))
 
 
 def _along_axis(op: Any, logits: Any, axis: Any, name: Name) -> Tensor:
@@ -63,6 +85,7 @@ def _along_axis(op: Any, logits: Any, axis: Any, name: Name) -> Tensor:
     return array_ops.identity(result, name) if name else result
 
 
+@takes_ragged("softmax")
 def softmax(logits: Any, axis: Any = None, name: Name = None, dim: Any = None) -> Tensor:
     """`exp(logits)`, scaled to sum to 1 along `axis`; by default the last."""
     return _along_axis(raw_ops.Softmax, logits, either("axis", axis, "dim", dim), name)

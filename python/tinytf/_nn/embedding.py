@@ -8,6 +8,7 @@ from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.composite import SparseTensor
 from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.dispatch import takes_ragged
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, math_ops, sparse_ops
@@ -40,6 +41,7 @@ def _gather_shards(shards: list[Any], ids: Tensor, strategy: str) -> Tensor:
     return array_ops.reshape(found, shape)
 
 
+@takes_ragged("embedding")
 def embedding_lookup(
     params: Any,
     ids: Any,

@@ -58,35 +58,54 @@ def pool_windows(
     )
 
 
-def _pool(kind: str, spatial: int | None, default_name: Name = None) -> Callable[..., Tensor]:
+def _pool(
+    kind: str, spatial: int | None, layout: str | None, default_name: Name = None
+) -> Callable[..., Tensor]:
     def function(
-        value: Any = None,
-        ksize: Any = None,
-        strides: Any = None,
-        padding: Any = None,
-        data_format: str | None = None,
+        input: Any,
+        ksize: Any,
+        strides: Any,
+        padding: Any,
+        data_format: str | None = layout,
         name: Name = None,
-        input: Any = None,
     ) -> Tensor:
-        value, count = either("input", input, "value", value), spatial
+        count = spatial
         if count is None:
-            value = convert_to_tensor(value)
-            count = (rank_of(value) or len(data_format or "")) - 2
+            input = convert_to_tensor(input)
+            count = (rank_of(input) or len(data_format or "")) - 2
             if not 1 <= count <= 3:
-                raise ValueError(f"The input must have 3, 4 or 5 axes, not the shape {value.shape}")
+                raise ValueError(f"The input must have 3, 4 or 5 axes, not the shape {input.shape}")
         name = name or default_name
-        return pool_windows(kind, count, value, ksize, strides, padding, data_format, name)
+        return pool_windows(kind, count, input, ksize, strides, padding, data_format, name)
 
     result = "maximum" if kind == "Max" else "mean"
     function.__doc__ = f"The {result} of each window over {spatial or 'all'} spatial axes."
     return function
 
 
-max_pool, avg_pool = _pool("Max", 2), _pool("Avg", 2)
-max_pool1d, avg_pool1d = _pool("Max", 1), _pool("Avg", 1)
-max_pool2d = _pool("Max", 2, "MaxPool2d")
-max_pool3d, avg_pool3d = _pool("Max", 3), _pool("Avg", 3)
-max_pool_v2, avg_pool_v2 = _pool("Max", None), _pool("Avg", None)
+def _oldest_pool(pool: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def function(
+        value: Any = None,
+        ksize: Any = None,
+        strides: Any = None,
+        padding: Any = None,
+        data_format: str = "NHWC",
+        name: Name = None,
+        input: Any = None,
+    ) -> Tensor:
+        return pool(
+            either("input", input, "value", value), ksize, strides, padding, data_format, name
+        )
+
+    function.__doc__ = pool.__doc__
+    return function
+
+
+max_pool1d, avg_pool1d = _pool("Max", 1, "NWC"), _pool("Avg", 1, "NWC")
+max_pool2d, avg_pool2d = _pool("Max", 2, "NHWC", "MaxPool2d"), _pool("Avg", 2, "NHWC", "AvgPool2D")
+max_pool3d, avg_pool3d = _pool("Max", 3, "NDHWC"), _pool("Avg", 3, "NDHWC")
+max_pool_v2, avg_pool_v2 = _pool("Max", None, None), _pool("Avg", None, None)
+max_pool, avg_pool = _oldest_pool(_pool("Max", 2, None)), _oldest_pool(_pool("Avg", 2, None))
 
 
 def pool(

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from tinytf._core import raw_ops
+from tinytf._core.static_value import get_static_value
 from tinytf._values.operand import Operand
 
 Name = str | None
@@ -53,6 +55,14 @@ def full_sizes(tensor: Any) -> list[int] | None:
     """The static shape if all of it is known."""
     sizes = tensor._sizes()
     return None if sizes is None or None in sizes else sizes
+
+
+def static_int(value: Any, what: str) -> int:
+    """An integer, or the value of a tensor that is known before a run."""
+    known = get_static_value(value) if isinstance(value, Operand) else value
+    if known is None:
+        raise ValueError(f"{what} must be known before a run, but is {value!r}")
+    return operator.index(known)
 
 
 def positive_axis(axis: int, rank: int | None, what: str = "axis") -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from tinytf._core import raw_ops
 from tinytf._core.composite import IndexedSlices
 from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.dispatch import takes_ragged
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
@@ -24,6 +25,7 @@ def _like(t: Any, values: Tensor) -> Any:
     return values
 
 
+@takes_ragged("unary")
 def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: Name = None) -> Any:
     """`t` with each element moved into the range."""
     with name_scope(name, "clip_by_value", [t, clip_value_min, clip_value_max]) as scope:

@@ -11,6 +11,7 @@ import numpy as np
 from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.dispatch import takes_ragged
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops import shapes
@@ -82,6 +83,7 @@ def ones(shape: Any, dtype: Any = dtypes.float32, name: Name = None) -> Tensor:
     return _filled(shape, 1, dtype, name, "ones")
 
 
+@takes_ragged("unary")
 def zeros_like(tensor: Any, dtype: Any = None, name: Name = None, optimize: bool = True) -> Tensor:
     """Zeros in the shape of `tensor`."""
     with name_scope(name, "zeros_like", [tensor]) as scope:
@@ -95,6 +97,7 @@ def zeros_like(tensor: Any, dtype: Any = None, name: Name = None, optimize: bool
         return raw_ops.ZerosLike(x=tensor, name=scope)
 
 
+@takes_ragged("unary")
 def ones_like(tensor: Any, dtype: Any = None, name: Name = None, optimize: bool = True) -> Tensor:
     """Ones in the shape of `tensor`."""
     with name_scope(name, "ones_like", [tensor]) as scope:
@@ -154,6 +157,7 @@ def linspace(start: Any, stop: Any, num: Any, name: Name = None, axis: int = 0) 
         return shapes.transpose(values, perm, scope)
 
 
+@takes_ragged("one_hot")
 def one_hot(
     indices: Any,
     depth: Any,

@@ -11,6 +11,7 @@ from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.composite import IndexedSlices, SparseTensor
 from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.dispatch import takes_ragged
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops.arguments import Name, first_dtype, thin
@@ -27,7 +28,7 @@ def _unary(op_type: str, doc: str, keeps_zero: bool = False) -> Callable[..., An
 
     function.__name__ = function.__qualname__ = op_type
     function.__doc__ = doc
-    return function
+    return takes_ragged("unary")(function)
 
 
 def _binary(op_type: str, doc: str, x_follows: bool = False) -> Callable[..., Tensor]:
@@ -42,7 +43,7 @@ def _binary(op_type: str, doc: str, x_follows: bool = False) -> Callable[..., Te
 
     function.__name__ = function.__qualname__ = op_type
     function.__doc__ = doc
-    return function
+    return takes_ragged("binary")(function)
 
 
 acos = _unary("Acos", "The inverse cosine.")
@@ -113,12 +114,13 @@ xlog1py = _binary("Xlog1py", "`x * log1p(y)`, or 0 where `x` is 0.")
 xlogy = _binary("Xlogy", "`x * log(y)`, or 0 where `x` is 0.")
 polygamma = thin("Polygamma", "a x", "The `a`th derivative of `digamma`.")
 zeta = thin("Zeta", "x q", "The Hurwitz zeta function.")
-atan2 = thin("Atan2", "y x", "The angle of the point (x, y).")
+atan2 = takes_ragged("binary")(thin("Atan2", "y x", "The angle of the point (x, y)."))
 bitcast = thin("Bitcast", "input type", "The same bytes read as another dtype.")
-softplus = thin("Softplus", "features", "`log(1 + exp(features))`.")
-softsign = thin("Softsign", "features", "`features / (1 + abs(features))`.")
+softplus = takes_ragged("unary")(thin("Softplus", "features", "`log(1 + exp(features))`."))
+softsign = takes_ragged("unary")(thin("Softsign", "features", "`features / (1 + abs(features))`."))
 
 
+@takes_ragged("unary")
 def cast(x: Any, dtype: Any, name: Name = None) -> Any:
     """`x` with another dtype. Floats become integers by dropping the fraction."""
     dtype = dtypes.as_dtype(dtype).base_dtype
@@ -149,6 +151,7 @@ to_complex64 = _cast_to(dtypes.complex64, "ToComplex64")
 to_complex128 = _cast_to(dtypes.complex128, "ToComplex128")
 
 
+@takes_ragged("unary")
 def saturate_cast(value: Any, dtype: Any, name: Name = None) -> Tensor:
     """`value` clamped to the range of `dtype`, then cast."""
     with name_scope(name, "saturate_cast", [value]) as scope:
@@ -176,6 +179,7 @@ def saturate_cast(value: Any, dtype: Any, name: Name = None) -> Tensor:
         return cast(value, dtype, scope)
 
 
+@takes_ragged("binary")
 def add(x: Any, y: Any, name: Name = None) -> Tensor:
     """`x + y`. Strings are joined."""
     if isinstance(x, Tensor) and x.dtype.base_dtype is not dtypes.string:
@@ -186,6 +190,7 @@ def add(x: Any, y: Any, name: Name = None) -> Tensor:
         return op(x=x, y=y, name=scope)
 
 
+@takes_ragged("each")
 def add_n(inputs: Any, name: Name = None) -> Tensor:
     """The sum of tensors of one shape."""
     if isinstance(inputs, Operand) or inputs is None or not (inputs := list(inputs)):
@@ -223,6 +228,7 @@ def _as_floats(x: Any, y: Any) -> tuple[Tensor, Tensor]:
     return cast(x, wide), cast(y, wide)
 
 
+@takes_ragged("binary")
 def truediv(x: Any, y: Any, name: Name = None) -> Tensor:
     """`x / y`. Integers are divided as floats."""
     with name_scope(name, "truediv", [x, y]) as scope:
@@ -235,6 +241,7 @@ def divide(x: Any, y: Any, name: Name = None) -> Tensor:
     return truediv(x, y, name)
 
 
+@takes_ragged("binary")
 def div(x: Any, y: Any, name: Name = None) -> Tensor:
     """`x / y`, as Python 2 divides: integers round down."""
     with name_scope(name, "div", [x, y]) as scope:
@@ -243,11 +250,13 @@ def div(x: Any, y: Any, name: Name = None) -> Tensor:
         return op(x=x, y=y, name=scope)
 
 
+@takes_ragged("binary")
 def floordiv(x: Any, y: Any, name: Name = None) -> Tensor:
     """`x // y`."""
     return raw_ops.FloorDiv(x=x, y=y, name=name or "floordiv")
 
 
+@takes_ragged("binary")
 def div_no_nan(x: Any, y: Any, name: Name = None) -> Tensor:
     """`x / y`, or 0 where `y` is 0."""
     with name_scope(name, "div_no_nan", [x, y]) as scope:
@@ -258,6 +267,7 @@ def div_no_nan(x: Any, y: Any, name: Name = None) -> Tensor:
 divide_no_nan = div_no_nan
 
 
+@takes_ragged("unary")
 def reciprocal_no_nan(x: Any, name: Name = None) -> Tensor:
     """`1 / x`, or 0 where `x` is 0."""
     with name_scope(name, "reciprocal_no_nan", [x]) as scope:
@@ -265,6 +275,7 @@ def reciprocal_no_nan(x: Any, name: Name = None) -> Tensor:
         return raw_ops.DivNoNan(x=constant(1, x.dtype.base_dtype, name="one"), y=x, name=scope)
 
 
+@takes_ragged("binary")
 def scalar_mul(scalar: Any, x: Any, name: Name = None) -> Any:
     """`scalar * x`, where `x` may be `IndexedSlices`."""
     scalar = convert_to_tensor(scalar, getattr(x, "dtype", None), "scalar")
@@ -280,6 +291,7 @@ def logical_xor(x: Any, y: Any, name: Name = "LogicalXor") -> Tensor:
     return logical_and(logical_or(x, y), logical_not(logical_and(x, y)), name)
 
 
+@takes_ragged("unary")
 def abs(x: Any, name: Name = None) -> Any:
     """The magnitude."""
     if isinstance(x, SparseTensor):
@@ -291,12 +303,14 @@ def abs(x: Any, name: Name = None) -> Any:
         return raw_ops.Abs(x=x, name=scope)
 
 
+@takes_ragged("unary")
 def round(x: Any, name: Name = None) -> Tensor:
     """The nearest whole number; halves go to the even one."""
     x = convert_to_tensor(x, name="x")
     return x if x.dtype.is_integer else raw_ops.Round(x=x, name=name)
 
 
+@takes_ragged("unary")
 def log_sigmoid(x: Any, name: Name = None) -> Tensor:
     """`log(sigmoid(x))`, without overflow."""
     with name_scope(name, "LogSigmoid", [x]) as scope:
@@ -315,6 +329,7 @@ def polyval(coeffs: Any, x: Any, name: Name = None) -> Tensor:
         return total
 
 
+@takes_ragged("binary")
 def complex(real: Any, imag: Any, name: Name = None) -> Tensor:
     """Complex numbers from their two parts."""
     real, imag = convert_to_tensor(real, name="real"), convert_to_tensor(imag, name="imag")
@@ -322,6 +337,7 @@ def complex(real: Any, imag: Any, name: Name = None) -> Tensor:
     return raw_ops.Complex(real=real, imag=imag, Tout=dtype, name=name)
 
 
+@takes_ragged("unary")
 def real(input: Any, name: Name = None) -> Tensor:
     """The real part."""
     with name_scope(name, "Real", [input]) as scope:
@@ -331,6 +347,7 @@ def real(input: Any, name: Name = None) -> Tensor:
         return raw_ops.Real(input=input, Tout=input.dtype.real_dtype, name=scope)
 
 
+@takes_ragged("unary")
 def imag(input: Any, name: Name = None) -> Tensor:
     """The imaginary part."""
     with name_scope(name, "Imag", [input]) as scope:
@@ -340,6 +357,7 @@ def imag(input: Any, name: Name = None) -> Tensor:
         return raw_ops.Imag(input=input, Tout=input.dtype.real_dtype, name=scope)
 
 
+@takes_ragged("unary")
 def angle(input: Any, name: Name = None) -> Tensor:
     """The angle in the complex plane."""
     with name_scope(name, "Angle", [input]) as scope:
@@ -349,6 +367,7 @@ def angle(input: Any, name: Name = None) -> Tensor:
         return raw_ops.Angle(input=input, Tout=input.dtype.real_dtype, name=scope)
 
 
+@takes_ragged("unary")
 def conj(x: Any, name: Name = None) -> Tensor:
     """The complex conjugate."""
     x = convert_to_tensor(x, name="x")

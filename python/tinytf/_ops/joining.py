@@ -9,6 +9,7 @@ import numpy as np
 from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.dispatch import takes_ragged
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops import shapes
@@ -16,8 +17,12 @@ from tinytf._ops.arguments import Name, check_kind, either, positive_axis, rank_
 from tinytf._values.operand import Operand
 from tinytf.tensor_shape import Dimension
 
-tile = thin("Tile", "input multiples", "`input` repeated `multiples` times along each axis.")
-reverse = thin("ReverseV2", "tensor axis", "`tensor` reversed along a list of axes.")
+tile = takes_ragged("tile")(
+    thin("Tile", "input multiples", "`input` repeated `multiples` times along each axis.")
+)
+reverse = takes_ragged("reverse")(
+    thin("ReverseV2", "tensor axis", "`tensor` reversed along a list of axes.")
+)
 roll = thin("Roll", "input shift axis", "`input` shifted along axes, wrapping around.")
 invert_permutation = thin("InvertPermutation", "x", "The permutation that undoes `x`.")
 dynamic_partition = thin(
@@ -32,6 +37,7 @@ batch_to_space_nd = thin(
 )
 
 
+@takes_ragged("stack")
 def stack(values: Any, axis: int = 0, name: Name = "stack") -> Tensor:
     """Tensors of one shape, joined along a new axis."""
     if axis == 0:
@@ -57,6 +63,7 @@ def unstack(value: Any, num: Any = None, axis: int = 0, name: Name = "unstack") 
     return raw_ops.Unpack(value=value, num=int(num), axis=axis, name=name)
 
 
+@takes_ragged("concat")
 def concat(values: Any, axis: Any, name: Name = "concat") -> Tensor:
     """Tensors joined along an existing axis."""
     if isinstance(values, int) and isinstance(axis, (list, tuple)):
@@ -160,6 +167,19 @@ def depth_to_space(
     return raw_ops.DepthToSpace(
         input=input, block_size=block_size, data_format=data_format, name=name
     )
+
+
+def required_space_to_batch_paddings(
+    input_shape: Any, block_shape: Any, base_paddings: Any = None, name: Name = None
+) -> tuple[Tensor, Tensor]:
+    """The paddings that make sizes multiples of a block's, and the crops that undo them."""
+    with name_scope(name, "required_space_to_batch_paddings", [input_shape, block_shape]):
+        sizes, block = (convert_to_tensor(x, dtypes.int32) for x in (input_shape, block_shape))
+        zeros = block * 0
+        base = stack([zeros, zeros], 1) if base_paddings is None else base_paddings
+        base = convert_to_tensor(base, dtypes.int32)
+        crops = stack([zeros, -(sizes + base[:, 0] + base[:, 1]) % block], 1)
+        return base + crops, crops
 
 
 def space_to_batch(

@@ -5,22 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import dtypes
+from tinytf import _modes, dtypes
 from tinytf._core import raw_ops
-from tinytf._core.composite import SparseTensor
-from tinytf._core.conversion import convert_to_tensor
-from tinytf._core.scopes import name_scope
+from tinytf._core.composite import Composite, IndexedSlices, SparseTensor
+from tinytf._core.conversion import convert_to_tensor, is_convertible
+from tinytf._core.scopes import executing_eagerly_outside_functions, name_scope
 from tinytf._ops import elementwise, products, slicing, sparse_ops
 from tinytf._values.operand import Operand
 
 Binary = Callable[..., Any]
+_COMMON = (Operand, float, int)
+
+
+def _has_the_say(y: object, name: str) -> bool:
+    """Whether a right operand that cannot become a tensor has an operator of its own."""
+    if isinstance(y, Composite):
+        return not isinstance(y, IndexedSlices)
+    return hasattr(y, f"__r{name}__") and not is_convertible(y)
 
 
 def _pair(name: str, function: Binary) -> tuple[Binary, Binary]:
     """An operator and its reflection. `function` names a plain right operand `y` by itself."""
 
     def forward(x: Any, y: Any) -> Any:
-        if isinstance(y, SparseTensor):
+        if not isinstance(y, _COMMON) and _has_the_say(y, name):
             return NotImplemented
         return function(x, y, name=name)
 
@@ -29,6 +37,28 @@ def _pair(name: str, function: Binary) -> tuple[Binary, Binary]:
             return function(convert_to_tensor(x, y.dtype, "x"), y, name=scope)
 
     return forward, reflected
+
+
+def _ordering(function: Binary) -> Binary:
+    def compare(x: Any, y: Any) -> Any:
+        return NotImplemented if isinstance(y, Composite) else function(x, y)
+
+    return compare
+
+
+def _equality(op_type: str) -> Binary:
+    """`==` or `!=`. Python compares by identity when this gives `NotImplemented`."""
+
+    def compare(x: Any, y: Any) -> Any:
+        if not (_modes.tensor_equality and executing_eagerly_outside_functions()):
+            return NotImplemented
+        if isinstance(y, Composite) or x.dtype in (dtypes.resource, dtypes.variant):
+            return NotImplemented
+        if not (x.graph._is_eager or x.graph.building_function) or not is_convertible(y):
+            return NotImplemented
+        return getattr(raw_ops, op_type)(x=x, y=y, incompatible_shape_error=False)
+
+    return compare
 
 
 def _add(x: Any, y: Any, name: str) -> Any:
@@ -67,10 +97,12 @@ def _install() -> None:
         "xor": _logical_or_bitwise(elementwise.logical_xor, elementwise.bitwise_xor),
     }
     operators: dict[str, Binary] = {
-        "lt": elementwise.less,
-        "le": elementwise.less_equal,
-        "gt": elementwise.greater,
-        "ge": elementwise.greater_equal,
+        "lt": _ordering(elementwise.less),
+        "le": _ordering(elementwise.less_equal),
+        "gt": _ordering(elementwise.greater),
+        "ge": _ordering(elementwise.greater_equal),
+        "eq": _equality("Equal"),
+        "ne": _equality("NotEqual"),
         "neg": elementwise.negative,
         "abs": elementwise.abs,
         "invert": _invert,

@@ -8,6 +8,7 @@ from typing import Any
 from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.dispatch import takes_ragged
 from tinytf._core.scopes import context_of, name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops import creation, elementwise, shapes
@@ -49,7 +50,7 @@ def _reduction(op_type: str, doc: str) -> Callable[..., Tensor]:
 
     function.__name__ = function.__qualname__ = f"reduce_{op_type.lower()}"
     function.__doc__ = f"{doc} along `axis`, or over all axes."
-    return function
+    return takes_ragged(op_type)(function)
 
 
 reduce_sum = _reduction("Sum", "The sum")
@@ -83,6 +84,7 @@ def reduce_logsumexp(
         return elementwise.add(total, peak if keepdims else reduce_sum(peak, axis), scope)
 
 
+@takes_ragged("variance")
 def reduce_variance(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: Name = None
 ) -> Tensor:
@@ -170,6 +172,7 @@ argmax, arg_max = _arg_reduction("ArgMax", "The index of the first largest eleme
 argmin, arg_min = _arg_reduction("ArgMin", "The index of the first smallest element along an axis.")
 
 
+@takes_ragged("scan")
 def cumsum(
     x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: Name = None
 ) -> Tensor:
@@ -177,6 +180,7 @@ def cumsum(
     return raw_ops.Cumsum(x=x, axis=axis, exclusive=exclusive, reverse=reverse, name=name)
 
 
+@takes_ragged("scan")
 def cumprod(
     x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: Name = None
 ) -> Tensor:

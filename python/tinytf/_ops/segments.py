@@ -12,7 +12,7 @@ from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops import creation, shapes
 from tinytf._ops.arguments import Name, thin
-from tinytf._ops.elementwise import cast, maximum, minimum, sqrt
+from tinytf._ops.elementwise import cast, floor, maximum, minimum, sqrt
 from tinytf._ops.joining import concat, stack
 from tinytf._ops.reductions import reduce_max
 
@@ -118,6 +118,18 @@ def histogram_fixed_width(
         dtype=dtype,
         name=name or "histogram_fixed_width",
     )
+
+
+def histogram_fixed_width_bins(
+    values: Any, value_range: Any, nbins: Any = 100, dtype: Any = dtypes.int32, name: Name = None
+) -> Tensor:
+    """The bin of `histogram_fixed_width` that each value falls in."""
+    with name_scope(name, "histogram_fixed_width_bins", [values, value_range, nbins]):
+        values = convert_to_tensor(values, name="values")
+        bounds = convert_to_tensor(value_range, values.dtype, "value_range")
+        share = (values - bounds[0]) / (bounds[1] - bounds[0])
+        count = cast(nbins, share.dtype)
+        return cast(minimum(maximum(floor(share * count), 0), count - 1), dtype)
 
 
 def confusion_matrix(

@@ -7,8 +7,9 @@ from typing import Any
 
 from tinytf import dtypes
 from tinytf._core import raw_ops
-from tinytf._core.composite import SPARSE_TYPES, IndexedSlices, SparseTensor
+from tinytf._core.composite import SPARSE_TYPES, Composite, IndexedSlices, SparseTensor
 from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.dispatch import takes_ragged
 from tinytf._core.scopes import control_dependencies, name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops.arguments import Name, either, full_sizes, rank_of, thin
@@ -18,7 +19,9 @@ from tinytf.tensor_shape import TensorShape, as_shape
 
 broadcast_to = thin("BroadcastTo", "input shape", "`input` repeated to fill `shape`.")
 identity_n = thin("IdentityN", "input", "Tensors with the same values as those of a list.")
-check_numerics = thin("CheckNumerics", "tensor message", "`tensor`, or an error if not finite.")
+check_numerics = takes_ragged("unary")(
+    thin("CheckNumerics", "tensor message", "`tensor`, or an error if not finite.")
+)
 
 
 def required(tensor: Any, condition: Any, *complaint: Any) -> Tensor:
@@ -45,6 +48,7 @@ def checked_axes(axes: Any, count: Any) -> Tensor:
     return required(axes, fits, "axis", axes, "is out of range for rank", count) % count
 
 
+@takes_ragged("unary")
 def identity(input: Any, name: Name = None) -> Any:
     """A tensor with the same value."""
     if isinstance(input, SparseTensor):
@@ -54,6 +58,7 @@ def identity(input: Any, name: Name = None) -> Any:
     return raw_ops.Identity(input=input, name=name)
 
 
+@takes_ragged("unary")
 def stop_gradient(input: Any, name: Name = None) -> Any:
     """The same value, which gradients treat as a constant."""
     if isinstance(input, SparseTensor):
@@ -83,6 +88,7 @@ def shape_n(input: Any, out_type: Any = dtypes.int32, name: Name = None) -> list
     return raw_ops.ShapeN(input=input, out_type=out_type, name=name)
 
 
+@takes_ragged("size")
 def size(input: Any, name: Name = None, out_type: Any = None) -> Tensor:
     """The number of elements."""
     out_type = dtypes.int32 if out_type is None else out_type
@@ -95,6 +101,7 @@ def size(input: Any, name: Name = None, out_type: Any = None) -> Tensor:
         return raw_ops.Size(input=input, out_type=out_type, name=scope)
 
 
+@takes_ragged("rank")
 def rank(input: Any, name: Name = None) -> Tensor:
     """The number of axes."""
     with name_scope(name, "Rank", [input]) as scope:
@@ -128,6 +135,7 @@ def reshape(tensor: Any, shape: Any, name: Name = None) -> Tensor:
     return raw_ops.Reshape(tensor=tensor, shape=shape, name=name)
 
 
+@takes_ragged("expand_dims")
 def expand_dims(input: Any, axis: Any = None, name: Name = None, dim: Any = None) -> Tensor:
     """`input` with a new axis of size 1."""
     axis = either("axis", axis, "dim", dim)
@@ -136,6 +144,7 @@ def expand_dims(input: Any, axis: Any = None, name: Name = None, dim: Any = None
     return raw_ops.ExpandDims(input=input, axis=axis, name=name)
 
 
+@takes_ragged("squeeze")
 def squeeze(input: Any, axis: Any = None, name: Name = None, squeeze_dims: Any = None) -> Tensor:
     """`input` without the given axes of size 1, or without all of them."""
     axis = either("axis", axis, "squeeze_dims", squeeze_dims)
@@ -200,4 +209,9 @@ def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
 
 def is_tensor(x: Any) -> bool:
     """Whether `x` is a tensor, a variable, a sparse tensor or `IndexedSlices`."""
-    return isinstance(x, (Operand, SparseTensor, IndexedSlices))
+    return isinstance(x, (Operand, Composite))
+
+
+def is_symbolic_tensor(tensor: Any) -> bool:
+    """Whether `tensor` belongs to a graph, and so has no value yet."""
+    return isinstance(tensor, Tensor) and not tensor.graph._is_eager

@@ -11,10 +11,11 @@ import numpy as np
 from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.dispatch import takes_ragged
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops import creation, shapes
-from tinytf._ops.arguments import Name, rank_of, thin
+from tinytf._ops.arguments import Name, rank_of, static_int, thin
 from tinytf._ops.elementwise import cast
 from tinytf._ops.joining import concat, stack
 from tinytf._values.operand import Operand
@@ -24,7 +25,12 @@ _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_ax
 
 newaxis = None
 
-scatter_nd = thin("ScatterNd", "indices updates shape", "Zeros with `updates` added at `indices`.")
+scatter_nd = thin(
+    "ScatterNd",
+    "indices updates shape",
+    "Zeros with `updates` added at `indices`.",
+    bad_indices_policy="",
+)
 tensor_scatter_nd_update = thin(
     "TensorScatterUpdate", "tensor indices updates", "`tensor` with `updates` put at `indices`."
 )
@@ -133,6 +139,7 @@ def getitem(tensor: Any, key: Any) -> Tensor:
         return strided_slice(tensor, begin, end, strides, var=var, name=scope, **masks)
 
 
+@takes_ragged("gather")
 def gather(
     params: Any,
     indices: Any,
@@ -161,10 +168,15 @@ def batch_gather(params: Any, indices: Any, name: Name = None) -> Tensor:
         return gather(params, indices, batch_dims=rank - 1)
 
 
-def gather_nd(params: Any, indices: Any, name: Name = None, batch_dims: int = 0) -> Tensor:
+@takes_ragged("gather_nd")
+def gather_nd(
+    params: Any, indices: Any, name: Name = None, batch_dims: Any = 0, bad_indices_policy: str = ""
+) -> Tensor:
     """The slices of `params` whose coordinates are the last axis of `indices`."""
+    pick = functools.partial(raw_ops.GatherNd, bad_indices_policy=bad_indices_policy or None)
+    batch_dims = static_int(batch_dims, "batch_dims")
     if batch_dims == 0:
-        return raw_ops.GatherNd(params=params, indices=indices, name=name)
+        return pick(params=params, indices=indices, name=name)
     with name_scope(name, "BatchGatherND", [params, indices]) as scope:
         indices = convert_to_tensor(indices, name="indices")
         sizes = shapes.sizes_or_tensors(indices)[:-1]
@@ -181,9 +193,7 @@ def gather_nd(params: Any, indices: Any, name: Name = None, batch_dims: int = 0)
             along = [-1 if at == axis else 1 for at in range(len(sizes) + 1)]
             positions = shapes.reshape(cast(creation.range(sizes[axis]), indices.dtype), along)
             coordinates.append(shapes.broadcast_to(positions, stack([*sizes, 1])))
-        return raw_ops.GatherNd(
-            params=params, indices=concat([*coordinates, indices], -1), name=scope
-        )
+        return pick(params=params, indices=concat([*coordinates, indices], -1), name=scope)
 
 
 def _true_positions(condition: Any, x: Any, y: Any, name: Name) -> Tensor:
@@ -194,6 +204,7 @@ def _true_positions(condition: Any, x: Any, y: Any, name: Name) -> Tensor:
         return raw_ops.Where(condition=condition, name=scope)
 
 
+@takes_ragged("where")
 def where(condition: Any, x: Any = None, y: Any = None, name: Name = None) -> Tensor:
     """`x` where `condition` holds, else `y`; a vector picks rows. Alone, the true positions."""
     if x is None or y is None:
@@ -201,6 +212,7 @@ def where(condition: Any, x: Any = None, y: Any = None, name: Name = None) -> Te
     return raw_ops.Select(condition=condition, x=x, y=y, name=name)
 
 
+@takes_ragged("where_v2")
 def where_v2(condition: Any, x: Any = None, y: Any = None, name: Name = None) -> Tensor:
     """`where` with broadcasting."""
     if x is None or y is None:
@@ -208,6 +220,7 @@ def where_v2(condition: Any, x: Any = None, y: Any = None, name: Name = None) ->
     return raw_ops.SelectV2(condition=condition, t=x, e=y, name=name)
 
 
+@takes_ragged("boolean_mask")
 def boolean_mask(tensor: Any, mask: Any, name: Name = "boolean_mask", axis: Any = None) -> Tensor:
     """The slices where `mask` is true. The axes that it covers, from `axis` on, become one."""
     with name_scope(name, "boolean_mask", [tensor, mask]):

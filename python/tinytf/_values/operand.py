@@ -7,12 +7,33 @@ from typing import TYPE_CHECKING, Any
 from tinytf.dtypes import DType
 
 
+class Reference:
+    """A tensor or variable as a key."""
+
+    def __init__(self, operand: Operand) -> None:
+        self._operand = operand
+
+    def deref(self) -> Operand:
+        """What `ref` was called on."""
+        return self._operand
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and other._operand is self._operand
+
+    def __hash__(self) -> int:
+        return id(self._operand)
+
+
 class Operand:
     """The base of tensors and variables. `_ops.operators` installs its operators."""
 
     __slots__ = ()
     # Makes `array + tensor` call the tensor's operator instead of looping over the array.
     __array_priority__ = 100
+
+    def ref(self) -> Reference:
+        """A key for sets and dicts, which compares by identity whatever `==` does."""
+        return Reference(self)
 
     if TYPE_CHECKING:
 

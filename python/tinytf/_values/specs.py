@@ -8,7 +8,9 @@ from tinytf import dtypes
 from tinytf.tensor_shape import TensorShape, as_shape
 
 
-class _Spec:
+class TypeSpec:
+    """The base of the descriptions of tensors, dense or not."""
+
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
         self.shape: TensorShape = as_shape(shape)
         self.dtype = dtypes.as_dtype(dtype).base_dtype
@@ -24,7 +26,7 @@ class _Spec:
         return self.dtype == other.dtype.base_dtype and self.shape.is_compatible_with(other.shape)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Spec) and self._key() == other._key()
+        return isinstance(other, TypeSpec) and self._key() == other._key()
 
     def __hash__(self) -> int:
         return hash(self._key())
@@ -35,9 +37,25 @@ class _Spec:
         )
 
 
-class TensorSpec(_Spec):
+class TensorSpec(TypeSpec):
     """The shape and dtype of a tensor."""
 
+    @classmethod
+    def from_tensor(cls, tensor: Any, name: str | None = None) -> TensorSpec:
+        """The description of a tensor."""
+        return cls(tensor.shape, tensor.dtype, name)
 
-class SparseTensorSpec(_Spec):
+    @classmethod
+    def from_spec(cls, spec: TypeSpec, name: str | None = None) -> TensorSpec:
+        """A copy of `spec`, perhaps under another name."""
+        return cls(spec.shape, spec.dtype, name or spec.name)
+
+
+class SparseTensorSpec(TypeSpec):
     """The dense shape and dtype of a sparse tensor."""
+
+    def __init__(self, shape: Any = None, dtype: Any = dtypes.float32) -> None:
+        super().__init__(shape, dtype)
+
+
+_Spec = TypeSpec

@@ -1,7 +1,8 @@
-"""`compat.v1`, which is tinytf itself, and conversions between text and bytes."""
+"""`v1`, which is tinytf itself, `v2`, and conversions between text and bytes."""
 
 from __future__ import annotations
 
+import importlib
 import os
 import sys
 from typing import Any
@@ -11,6 +12,12 @@ import tinytf
 v1 = sys.modules["tinytf.compat.v1"] = tinytf
 
 __all__ = ["as_bytes", "as_str", "as_str_any", "as_text", "path_to_str", "v1"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "v2":
+        return importlib.import_module("tinytf.compat.v2")
+    raise AttributeError(f"module 'tinytf.compat' has no attribute {name!r}")
 
 
 def as_bytes(bytes_or_text: bytes | bytearray | str, encoding: str = "utf-8") -> bytes:

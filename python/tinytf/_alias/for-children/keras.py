@@ -1,0 +1,3 @@
+import _tinytf_alias
+
+_tinytf_alias.replace(__name__)

@@ -1,0 +1,10 @@
+"""Input pipelines."""
+
+from tinytf._names import export as _export
+
+_NAMES = """
+like: data
+without: get_output_classes get_output_shapes get_output_types make_initializable_iterator
+    make_one_shot_iterator nest
+"""
+_export(globals(), _NAMES)

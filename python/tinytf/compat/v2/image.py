@@ -1,0 +1,11 @@
+"""Decoding, resizing and adjusting images."""
+
+from tinytf._names import export as _export
+
+_NAMES = """
+like: image
+without: extract_image_patches resize_area resize_bicubic resize_bilinear
+    resize_image_with_crop_or_pad resize_image_with_pad resize_images resize_nearest_neighbor
+    transpose_image
+"""
+_export(globals(), _NAMES)

@@ -1,0 +1,8 @@
+"""Tensors whose rows differ in length."""
+
+from tinytf._names import export as _export
+
+_NAMES = """
+like: ragged
+"""
+_export(globals(), _NAMES)
