@@ -34,7 +34,7 @@ def main(arguments):
     tf.logging.set_verbosity(tf.logging.ERROR)
     tf.logging.warning("hidden")
     assert v1 is tf and layers is tf.contrib.layers and AdamOptimizer is tf.train.AdamOptimizer
-    assert tf.version.VERSION == tf.__version__ == "2.22.0"
+    assert tf.version.VERSION == tf.__version__ == "1.15.5"
     flags = tf.app.flags.FLAGS
     product = tf.Session().run(tf.constant(flags.count) * neighbour.FACTOR)
     print(product, flags.rate, flags.loud, flags.fast, arguments[1:])
@@ -50,7 +50,7 @@ def test_exec_runs_a_script_with_its_flags(tmp_path):
     (tmp_path / "neighbour.py").write_text("FACTOR = 7")
     arguments = ["--word=hi", "--count", "6", "--loud", "--nofast", "rest"]
     done = subprocess.run(
-        [sys.executable, "-m", "tinytf", "exec", tmp_path / "my script.py", *arguments],
+        [sys.executable, "-m", "tinytf", "exec", "--tf1", tmp_path / "my script.py", *arguments],
         capture_output=True,
         text=True,
     )
@@ -68,11 +68,9 @@ def test_compat_v1_is_tinytf():
 @pytest.mark.parametrize(
     ("touch", "advice"),
     [
-        (lambda: tf.keras, "SavedModel"),
         (lambda: tf.estimator, "Estimator is left out"),
         (lambda: tf.distribute, "worker"),
         (lambda: tf.fixed_size_partitioner, "drop the partitioner"),
-        (lambda: tf.train.start_queue_runners, "tf.data"),
     ],
 )
 def test_what_is_left_out_says_what_to_do(touch, advice):

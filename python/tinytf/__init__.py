@@ -44,7 +44,7 @@ _native: VERSION __version__=VERSION
 _ops.checks: add_check_numerics_ops assert_equal assert_greater assert_greater_equal assert_integer
     assert_less assert_less_equal assert_near assert_negative assert_non_negative
     assert_non_positive assert_none_equal assert_positive assert_rank assert_rank_at_least
-    assert_rank_in assert_scalar assert_type is_non_decreasing is_numeric_tensor
+    assert_rank_in assert_same_float_dtype assert_scalar assert_type is_non_decreasing is_numeric_tensor
     is_strictly_increasing verify_tensor_all_finite=assert_all_finite
 _ops.clipping: clip_by_average_norm clip_by_global_norm clip_by_norm clip_by_value global_norm
 _ops.control_flow: Assert group no_op tuple
@@ -105,6 +105,12 @@ _ops.string_ops: as_string reduce_join regex_replace string_join=join string_spl
     string_strip=strip string_to_hash_bucket=to_hash_bucket
     string_to_hash_bucket_fast=to_hash_bucket_fast
     string_to_hash_bucket_strong=to_hash_bucket_strong string_to_number=to_number substr
+_ops.parsing: SparseFeature decode_compressed matching_files
+_ops.sparse_features: sparse_merge=merge
+_ops.sparse_ops: sparse_mask=mask sparse_maximum=maximum sparse_minimum=minimum
+    sparse_reset_shape=reset_shape sparse_split=split
+_ragged.spec: RaggedTensorSpec
+_ragged.tensor: RaggedTensor
 _state.initializers: constant_initializer=Constant glorot_normal_initializer=GlorotNormal
     glorot_uniform_initializer=GlorotUniform ones_initializer=Ones orthogonal_initializer=Orthogonal
     random_normal_initializer=RandomNormal random_uniform_initializer=RandomUniform

@@ -96,6 +96,10 @@ class EagerTensor(HasValue, Tensor):
     def numpy(self) -> Any:
         return self._value.numpy()[()] if not self._value.shape else self._value.numpy()
 
+    def cpu(self) -> EagerTensor:
+        """The tensor, which is there already."""
+        return self
+
     def _consume(self) -> None:
         del self._value, self.dtype
         vars(self)["_is_consumed"] = True

@@ -115,7 +115,8 @@ class name_scope:
             raise TypeError("default_name must be a str; pass the tensors as `values=`")
         if name is None and default_name is None and values is not None:
             raise ValueError("At least one of name and default_name must be given")
-        self.name = default_name if name is None else name
+        name = default_name if name is None else name
+        self.name = name.decode() if isinstance(name, bytes) else name
         self._graph = None if values is None else context_of(values)
 
     def __enter__(self) -> str:

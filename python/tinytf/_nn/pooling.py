@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +12,7 @@ from tinytf._core import raw_ops
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
-from tinytf._ops import array_ops
+from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import (
     Name,
     either,
@@ -123,11 +125,22 @@ def pool(
     rates = either("dilations", dilations, "dilation_rate", dilation_rate)
     if pooling_type not in ("MAX", "AVG"):
         raise ValueError(f"pooling_type must be MAX or AVG, not {pooling_type!r}")
-    if any(rate != 1 for rate in rates or ()):
-        raise NotImplementedError("tinytf has no dilated pooling: pool a space_to_batch_nd instead")
     kind, name = pooling_type.title(), name or f"{pooling_type.lower()}_pool"
     spatial = len(window_shape)
-    return pool_windows(kind, spatial, input, window_shape, strides, padding, data_format, name)
+    if rates is None or all(rate == 1 for rate in rates):
+        return pool_windows(kind, spatial, input, window_shape, strides, padding, data_format, name)
+    if padding != "VALID" or any(stride != 1 for stride in (() if strides is None else strides)):
+        raise ValueError("Dilated pooling takes only VALID padding and strides of 1")
+    with name_scope(name, None, [input]):
+        x = convert_to_tensor(input, name="input")
+        combine = math_ops.maximum if kind == "Max" else math_ops.add
+        first_axis = 1 + is_channels_first(data_format)
+        # Along each axis in turn, a window's taps are shifted slices of the input.
+        for axis, (size, rate) in enumerate(zip(window_shape, rates, strict=True), first_axis):
+            reach = (size - 1) * rate
+            taps = [slice(tap, tap - reach or None) for tap in range(0, reach + 1, rate)]
+            x = functools.reduce(combine, [x[(slice(None),) * axis + (tap,)] for tap in taps])
+        return x if kind == "Max" else x / math.prod(window_shape)
 
 
 def max_pool_with_argmax(

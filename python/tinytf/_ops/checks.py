@@ -17,6 +17,7 @@ from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, either, rank_of
 from tinytf._ops.control_flow import Assert, group, no_op, with_dependencies
 from tinytf._values.operand import Operand
+from tinytf.tensor_shape import dimension_value
 
 
 def _comparison(default_name: str, symbol: str, compare: Any, op: Any) -> Callable[..., Any]:
@@ -153,7 +154,8 @@ def assert_scalar(tensor: Any, name: Name = None, message: str | None = None) ->
 
 def assert_type(tensor: Any, tf_type: Any, message: str | None = None, name: Name = None) -> Any:
     """Raises TypeError unless `tensor` has the dtype; returns an operation that does nothing."""
-    found, wanted = convert_to_tensor(tensor).dtype.base_dtype, dtypes.as_dtype(tf_type)
+    tensor = tensor if array_ops.is_tensor(tensor) else convert_to_tensor(tensor)
+    found, wanted = tensor.dtype.base_dtype, dtypes.as_dtype(tf_type)
     if found != wanted:
         raise TypeError(f"{message or ''} Expected {wanted.name}, not {found.name}".strip())
     return no_op(name or "statically_determined_correct_type")
@@ -165,6 +167,56 @@ def assert_integer(x: Any, message: str | None = None, name: Name = None) -> Any
     if not found.is_integer:
         raise TypeError(f"{message or ''} Expected integers, not {found.name}".strip())
     return no_op(name or "statically_determined_was_integer")
+
+
+def assert_shapes(
+    shapes: Any,
+    data: Any = None,
+    summarize: int | None = None,
+    message: str | None = None,
+    name: Name = None,
+) -> Any:
+    """Fails unless each tensor of some pairs has its shape, whose sizes may be names.
+
+    A name stands for one size throughout. None or "." is any size, and a first `...` or "*" any
+    leading axes.
+    """
+    named: dict[object, Any] = {}
+    checks = []
+    with name_scope(name, "assert_shapes"):
+        for x, wanted in shapes.items() if isinstance(shapes, dict) else shapes:
+            if wanted is None:
+                continue
+            x = convert_to_tensor(x) if not array_ops.is_tensor(x) else x
+            sizes = [*wanted]
+            is_open = bool(sizes) and str(sizes[0]) in ("Ellipsis", "*")
+            sizes = sizes[is_open:]
+            if rank_of(x) == 0 and len(sizes) == 1:
+                x = array_ops.reshape(x, [1])
+            check_rank = assert_rank_at_least if is_open else assert_rank
+            checks.append(check_rank(x, len(sizes), data, summarize, message))
+            for axis, size in enumerate(sizes, -len(sizes)):
+                if size is None or (isinstance(size, str) and size == "."):
+                    continue
+                found = dimension_value(x.shape[axis])
+                found = array_ops.shape(x)[axis] if found is None else found
+                if isinstance(size, str):
+                    size = int(size) if size.isdigit() else named.setdefault(size, found)
+                if isinstance(size, Operand) or isinstance(found, Operand):
+                    checks.append(assert_equal(found, size, data, summarize, message))
+                elif size != found:
+                    complaint = f"Axis {axis} of {x.shape} must have the size {size}, by {wanted}"
+                    raise ValueError(f"{message or ''} {complaint}".strip())
+        return group(checks)
+
+
+def assert_same_float_dtype(tensors: Any = None, dtype: Any = None) -> dtypes.DType:
+    """The floating-point dtype that `tensors` and `dtype` share; by default float32."""
+    found = {tensor.dtype.base_dtype for tensor in tensors or () if tensor is not None}
+    found |= set() if dtype is None else {dtypes.as_dtype(dtype)}
+    if len(found) > 1 or not all(kind.is_floating for kind in found):
+        raise ValueError(f"Expected one floating-point dtype, not {found}")
+    return found.pop() if found else dtypes.float32
 
 
 def assert_all_finite(

@@ -58,6 +58,10 @@ def _filled(shape: Any, number: int, dtype: Any, name: Name, default_name: str) 
         value = bool(number)
     elif dtype is dtypes.string and not number:
         value = ""
+    elif dtype.is_quantized:
+        value = (
+            np.zeros((), dtype.as_numpy_dtype) if not number else np.ones((), dtype.as_numpy_dtype)
+        )
     with name_scope(name, default_name, [shape]) as scope:
         sizes = _plain_sizes(shape)
         if sizes is None:

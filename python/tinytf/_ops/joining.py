@@ -60,7 +60,7 @@ def unstack(value: Any, num: Any = None, axis: int = 0, name: Name = "unstack") 
         num = None if sizes is None else sizes[positive_axis(axis, len(sizes))]
         if num is None:
             raise ValueError(f"Cannot infer `num` from the shape {value.shape}: pass it")
-    return raw_ops.Unpack(value=value, num=int(num), axis=axis, name=name)
+    return raw_ops.Unpack(value=value, num=int(num), axis=axis, name=name) if int(num) else []
 
 
 @takes_ragged("concat")

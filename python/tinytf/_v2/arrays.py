@@ -59,11 +59,6 @@ squeeze = adapted(shapes.squeeze, "input | axis name")
 transpose = adapted(shapes.transpose, "a | perm conjugate name")
 tuple = adapted(control_flow.tuple, "tensors | control_inputs name")
 
-_SPARSE_SEGMENT = "data indices segment_ids | num_segments name sparse_gradient"
-segment_mean = adapted(segments.sparse_segment_mean, _SPARSE_SEGMENT)
-segment_sqrt_n = adapted(segments.sparse_segment_sqrt_n, _SPARSE_SEGMENT)
-segment_sum = adapted(segments.sparse_segment_sum, _SPARSE_SEGMENT)
-
 gradients = adapted(
     symbolic.gradients,
     "ys xs | grad_ys name gate_gradients aggregation_method stop_gradients unconnected_gradients",

@@ -39,6 +39,7 @@ _ops.joining: concat dynamic_partition dynamic_stitch parallel_stack repeat
 _ops.ordering: argsort searchsorted sort unique unique_with_counts
 _ops.printing: print
 _ops.products: einsum matmul tensordot
+_ops.reductions: cumsum
 _ops.segments: histogram_fixed_width histogram_fixed_width_bins
 _ops.shapes: broadcast_dynamic_shape broadcast_static_shape broadcast_to ensure_shape identity
     identity_n is_symbolic_tensor is_tensor rank reshape shape_n stop_gradient
@@ -52,6 +53,8 @@ _v2.arrays: argmax argmin batch_to_space boolean_mask constant convert_to_tensor
     reduce_logsumexp reduce_max reduce_mean reduce_min reduce_prod reduce_sum reverse_sequence shape
     size space_to_batch squeeze transpose tuple zeros_like
 _v2.checks: assert_equal assert_greater assert_less assert_rank
+_ragged.spec: RaggedTensorSpec
+_ragged.tensor: RaggedTensor
 _state.initializers: constant_initializer=ConstantV2 ones_initializer=OnesV2
     random_normal_initializer=RandomNormalV2 random_uniform_initializer=RandomUniformV2
     zeros_initializer=ZerosV2
