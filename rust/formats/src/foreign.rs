@@ -8,8 +8,8 @@ use tinytf_tensor::{Result, status};
 const SIGNATURES: &[(&[u8], &str)] = &[
     (b"version https://git-lfs", "is a Git LFS pointer, not the file itself: run `git lfs pull`"),
     (b"/annex/objects/", "is a git-annex pointer, not the file itself: run `git annex get`"),
-    (b"\x89HDF", "is a Keras HDF5 file: export it as a SavedModel with Keras first"),
-    (b"PK\x03\x04", "is a zip archive: unpack it, or export a .keras file as a SavedModel"),
+    (b"\x89HDF", "is a Keras HDF5 file: open it with tinytf.load or keras.models.load_model"),
+    (b"PK\x03\x04", "is a zip archive: unpack it, or open a .keras file with tinytf.load"),
     (b"\x1f\x8b", "is a gzip archive: unpack it first"),
     (b"\xff\xfe", "is UTF-16 text: save it as UTF-8"),
     (b"\xfe\xff", "is UTF-16 text: save it as UTF-8"),
@@ -25,7 +25,9 @@ fn describe(head: &[u8]) -> Option<&'static str> {
     } else if is_tag(b"<!doctype html") || is_tag(b"<html") || is_tag(b"<?xml") {
         Some("is a web page, not the file that it links to: download the raw file")
     } else if head.get(4..8) == Some(b"TFL3") {
-        Some("is a TensorFlow Lite model, which tinytf does not run: use the original SavedModel")
+        Some(
+            "is a TensorFlow Lite model, which needs lite.Interpreter: or use the original SavedModel",
+        )
     } else {
         SIGNATURES.iter().find(|(magic, _)| head.starts_with(magic)).map(|(_, meaning)| *meaning)
     }

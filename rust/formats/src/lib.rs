@@ -11,6 +11,7 @@ pub mod model_file;
 pub mod records;
 pub mod saved_model;
 pub mod staged;
+mod startup_ops;
 pub mod tensor_proto;
 mod text_format;
 

@@ -11,8 +11,8 @@ use crate::proto::{AssetFileDef, GraphDef, MetaGraphDef, TensorInfo};
 
 /// Signatures that start like this are the loader's, not the user's.
 pub const RESERVED_SIGNATURES: &str = "__saved_model_";
-const INIT_SIGNATURE: &str = "__saved_model_init_op";
-const INIT_COLLECTIONS: [&str; 2] = ["saved_model_main_op", "legacy_init_op"];
+pub(crate) const INIT_SIGNATURE: &str = "__saved_model_init_op";
+pub(crate) const INIT_COLLECTIONS: [&str; 2] = ["saved_model_main_op", "legacy_init_op"];
 const TABLES_OP: &str = "init_all_tables";
 const ASSET_COLLECTION: &str = "saved_model_assets";
 
@@ -29,6 +29,8 @@ pub struct Startup {
     /// The tensors that take the assets' paths.
     pub assets: Vec<(String, PathBuf)>,
     pub init_op: Option<String>,
+    /// The size of a model that was made in memory from a file of another kind.
+    pub converted_size: Option<usize>,
 }
 
 fn tensor_name(info: Option<&TensorInfo>) -> Option<String> {
@@ -38,7 +40,7 @@ fn tensor_name(info: Option<&TensorInfo>) -> Option<String> {
     }
 }
 
-fn collection<'a>(meta: &'a MetaGraphDef, key: &str) -> Option<&'a Kind> {
+pub(crate) fn collection<'a>(meta: &'a MetaGraphDef, key: &str) -> Option<&'a Kind> {
     meta.collection_def.get(key)?.kind.as_ref()
 }
 
@@ -107,8 +109,12 @@ impl Startup {
         Self { init_op: has_tables.then(|| TABLES_OP.to_owned()), ..Self::default() }
     }
 
-    pub fn of(meta: &MetaGraphDef, folder: &Path) -> Result<Self> {
-        let (restore, assets) = (restore(meta, folder)?, assets(meta, folder)?);
-        Ok(Self { restore, assets, init_op: init_op(meta)? })
+    /// Adds to `meta` the ops that it lacks. Without `needs_weights`, they may be missing.
+    pub fn of(meta: &mut MetaGraphDef, folder: &Path, needs_weights: bool) -> Result<Self> {
+        crate::startup_ops::add_missing(meta, folder)?;
+        let restore = restore(meta, folder)
+            .or_else(|error| if needs_weights { Err(error) } else { Ok(None) });
+        let (restore, assets) = (restore?, assets(meta, folder)?);
+        Ok(Self { restore, assets, init_op: init_op(meta)?, converted_size: None })
     }
 }

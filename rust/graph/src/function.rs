@@ -139,6 +139,23 @@ impl Library {
         Ok(())
     }
 
+    /// Shares the functions of `other`.
+    pub fn include(&mut self, other: &Self) -> Result<()> {
+        if self.functions.is_empty() {
+            self.functions = other.functions.clone();
+        }
+        if Arc::ptr_eq(&self.functions, &other.functions) {
+            return Ok(());
+        }
+        for (name, function) in &*other.functions {
+            let known = Arc::make_mut(&mut self.functions).entry(name.clone());
+            let known = known.or_insert_with(|| function.clone());
+            let is_consistent = Arc::ptr_eq(known, function) || known == function;
+            ensure!(is_consistent, "the graph already has a different function named '{name}'");
+        }
+        Ok(())
+    }
+
     pub(crate) fn export(&self) -> Option<FunctionDefLibrary> {
         (!self.functions.is_empty()).then(|| FunctionDefLibrary {
             function: self.functions().map(|(_, function)| function.clone()).collect(),
@@ -146,7 +163,11 @@ impl Library {
         })
     }
 
-    pub(crate) fn result_dtypes(&self, name: &str, attrs: &Attrs) -> Result<Vec<DType>> {
+    pub fn argument_dtypes(&self, name: &str, attrs: &Attrs) -> Result<Vec<DType>> {
+        Ok(all_dtypes(&self.get(name)?.1.input_arg, attrs)?.concat())
+    }
+
+    pub fn result_dtypes(&self, name: &str, attrs: &Attrs) -> Result<Vec<DType>> {
         Ok(all_dtypes(&self.get(name)?.1.output_arg, attrs)?.concat())
     }
 

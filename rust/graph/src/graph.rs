@@ -72,6 +72,8 @@ pub struct Graph {
     pub library: Library,
     /// Whether a function of one of its datasets can write a variable.
     pub has_writing_datasets: bool,
+    /// The oldest producer version among the imported graphs.
+    pub(crate) producer: Option<i32>,
 }
 
 impl Graph {
@@ -94,11 +96,11 @@ impl Graph {
     }
 
     pub fn fact(&self, edge: Edge) -> Result<&Fact> {
-        let Node { name, outputs, .. } = self.node(edge.node)?;
+        let Node { name, op, outputs, .. } = self.node(edge.node)?;
         let (port, count) = (edge.port, outputs.len());
         outputs
             .get(port)
-            .ok_or_else(|| invalid!("'{name}' has {count} outputs, so no '{name}:{port}'"))
+            .ok_or_else(|| invalid!("{op} '{name}' has {count} outputs, so no '{name}:{port}'"))
     }
 
     /// The nodes that take a tensor, once for each input.

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use tinytf_formats::proto::{GraphDef, NodeDef};
 use tinytf_tensor::{DType, PartialShape, Result, ensure, invalid};
 
+use crate::frozen::Unchecked;
 use crate::{Attr, Attrs, Edge, Fact, Graph, Node, NodeId, OpSchema, split_tensor_name};
 
 /// The most outputs that an unsupported op is taken to have.
@@ -76,8 +77,16 @@ impl Graph {
         if result.is_err() {
             self.truncate(len);
             self.library = library;
+        } else if def.versions.is_some() || def.version > 0 {
+            let oldest = self.producer.unwrap_or(crate::export::PRODUCER_VERSION);
+            self.producer = Some(oldest.min(producer));
         }
         result
+    }
+
+    pub(crate) fn add_imported(&mut self, mut node: Node, schema: &dyn OpSchema) -> Result<NodeId> {
+        let is_leftover = self.adapt_to_frozen(&mut node);
+        self.add(node, if is_leftover { &Unchecked } else { schema })
     }
 }
 
@@ -211,8 +220,9 @@ impl<'a> Importer<'a> {
             let groups = groups.into_iter().map(|group| rename(group).unwrap_or(group.into()));
             attrs.set("_class", groups.collect::<Vec<_>>());
         }
-        if def.op == "Placeholder"
-            && self.producer <= LAST_AMBIGUOUS_SCALAR_VERSION
+        // The first kind of variable never had another way to say so.
+        if (def.op == "Variable"
+            || def.op == "Placeholder" && self.producer <= LAST_AMBIGUOUS_SCALAR_VERSION)
             && attrs.shape("shape").is_ok_and(|shape| shape.rank() == Some(0))
         {
             attrs.set("shape", PartialShape::unknown());
@@ -281,8 +291,9 @@ impl<'a> Importer<'a> {
                 })
             }),
         };
-        let id = graph.add(node, schema)?;
-        for (port, shape) in recorded_shapes.iter().enumerate() {
+        let id = graph.add_imported(node, schema)?;
+        let is_current = graph.nodes()[id].attrs.get("_output_shapes").is_some();
+        for (port, shape) in recorded_shapes.iter().enumerate().filter(|_| is_current) {
             // Graph-editing tools leave stale shapes behind; what was inferred wins.
             let _ = graph.refine_shape(Edge::new(id, port), shape);
         }

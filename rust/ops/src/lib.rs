@@ -8,6 +8,9 @@ mod table;
 mod basic;
 mod control_flow;
 mod host;
+mod quantized;
+mod rewritten;
+mod sequence;
 pub mod variables;
 
 pub mod array;
@@ -16,6 +19,7 @@ pub mod dense;
 pub mod io;
 pub mod math;
 pub mod media;
+pub mod queues;
 pub mod random;
 pub mod sparse;
 pub mod text;
@@ -36,7 +40,11 @@ const FAMILIES: &[(&str, &[&[Op]])] = &[
     ("Products, convolutions and pooling", dense::FAMILIES),
     ("Strings, parsing and tables", text::FAMILIES),
     ("Images, sound and quantization", media::FAMILIES),
+    ("Eight-bit graphs", quantized::FAMILIES),
+    ("CTC and edit distance", sequence::FAMILIES),
+    ("Left by optimizers and early versions", &[rewritten::OPS]),
     ("Files and checkpoints", io::FAMILIES),
+    ("Queues and readers", &[queues::OPS, queues::HELPERS]),
     ("Training and summaries", training::FAMILIES),
 ];
 
@@ -46,6 +54,7 @@ pub mod prelude {
     pub use tinytf_tensor::*;
 
     pub use crate::table::{
-        Call, Effect, Fused, Infer, Kernel, KernelResult, Op, Setup, Shared, kernel, shapes,
+        Call, Effect, Fused, Infer, Kernel, KernelResult, Op, Recipe, Setup, Shared, Value, kernel,
+        shapes,
     };
 }

@@ -1,4 +1,4 @@
-//! Eager operations, and functions that were traced with eager execution on.
+//! Eager operations.
 
 use std::sync::{Arc, OnceLock};
 
@@ -6,14 +6,11 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use tinytf_runtime::eager::{self, EagerContext};
-use tinytf_runtime::{Function, Request, Settings};
 use tinytf_tensor::Tensor;
 
 use crate::attrs::{attr_from, attrs_from};
 use crate::devices;
 use crate::errors::OrRaise;
-use crate::function::{Keys, PyFunction};
-use crate::graph::{Endpoint, PyGraph, edge, edges};
 use crate::host::PythonHost;
 use crate::interpreter::detached;
 use crate::value::Value;
@@ -146,32 +143,6 @@ fn execute_op(
     execute(py, operation, threads.max(0) as usize)
 }
 
-/// A function of a graph that belongs to no session. Its state is that which it captures.
-#[pyfunction]
-fn traced_function(
-    graph: &PyGraph,
-    parameters: Vec<Endpoint>,
-    converters: Vec<Py<PyAny>>,
-    results: Vec<Endpoint>,
-    effects: Vec<usize>,
-    captures: Vec<(Endpoint, Bound<'_, Value>)>,
-    host: Bound<'_, PyAny>,
-) -> PyResult<PyFunction> {
-    let py = host.py();
-    let request = Request { feeds: edges(parameters), fetches: edges(results), targets: effects };
-    let captures =
-        captures.into_iter().map(|(tensor, value)| (edge(tensor), value.get().0.clone()));
-    let (passes, captures) = (Settings::from_environment().or_value_error()?, captures.collect());
-    let workspace = context(py)?.workspace(Some(Arc::new(PythonHost(host.unbind()))), passes);
-    let function = detached(py, || Function::new(&workspace, graph.0.clone(), request, captures));
-    Ok(PyFunction {
-        function: function.or_raise()?,
-        converters,
-        timeout: None,
-        keys: Keys::default(),
-    })
-}
-
 /// Restarts the sequences of seeded random ops.
 #[pyfunction]
 fn forget_eager_functions(py: Python<'_>) -> PyResult<()> {
@@ -180,7 +151,6 @@ fn forget_eager_functions(py: Python<'_>) -> PyResult<()> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(execute_op, module)?)?;
-    module.add_function(wrap_pyfunction!(traced_function, module)?)?;
     module.add_function(wrap_pyfunction!(forget_eager_functions, module)?)?;
     module.add_class::<EagerOperation>()
 }

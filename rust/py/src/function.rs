@@ -16,6 +16,7 @@ use crate::arrays::{as_tensor_layout, borrow_array, to_array, to_result};
 use crate::errors::OrRaise;
 use crate::host::{EnclosingDeadline, check_signals};
 use crate::interpreter::{call_one, detached};
+use crate::value::Value;
 
 /// A kernel's name, op, start and duration in seconds, floating-point operations, output shape
 /// and device.
@@ -117,6 +118,23 @@ impl PyFunction {
     ) -> PyResult<Vec<Bound<'py, PyUntypedArray>>> {
         let results = self.execute(py, values.into_iter(), self.timeout, None)?.or_raise()?;
         results.into_iter().map(|result| to_array(py, result)).collect()
+    }
+
+    /// The results for eager tensors' values. With `threads` at 0, the workspace decides.
+    fn call_values(
+        &self,
+        py: Python<'_>,
+        values: Vec<Bound<'_, Value>>,
+        threads: usize,
+    ) -> PyResult<Vec<Value>> {
+        let mut arguments: Vec<_> = values.iter().map(|value| value.get().0.clone()).collect();
+        let results = detached(py, || {
+            let threads = (threads > 0).then_some(threads);
+            let control =
+                RunControl { threads, poll: Some(&check_signals), ..RunControl::default() };
+            self.function.call(&mut arguments, control)
+        });
+        Ok(results.or_raise()?.into_iter().map(Value).collect())
     }
 
     /// The results as `Session.run` gives them and, if `profile`, the timings of the kernels.

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use tinytf_formats::proto::GraphDef;
-use tinytf_graph::{Edge, Fact, ImportOptions, Node, NodeId};
+use tinytf_graph::{Attrs, Body, Edge, Fact, FunctionRef, ImportOptions, Node, NodeId};
 use tinytf_ops::{Effect, Schema};
 use tinytf_runtime::SharedGraph;
 use tinytf_tensor::{Bytes, DType, invalid};
@@ -18,6 +18,7 @@ use crate::interpreter::detached;
 use crate::value::Value;
 
 pub type Endpoint = (NodeId, usize);
+type BodyRow = (PyGraph, Vec<NodeId>, Vec<Endpoint>, Vec<NodeId>);
 
 pub fn edge((node, port): Endpoint) -> Edge {
     Edge::new(node, port)
@@ -105,26 +106,58 @@ impl PyGraph {
         Ok(PyBytes::new(py, &def.or_raise()?.encode_to_vec()))
     }
 
-    /// The body of a function that a node calls, as a `GraphDef`, and the names of its arguments
-    /// and results in that.
-    fn function_body<'py>(
+    /// Adds a node like number `id` of `source`, and returns its number.
+    fn add_copy(
         &self,
-        py: Python<'py>,
+        source: &Self,
         id: NodeId,
-        attr: &str,
-        index: usize,
-    ) -> PyResult<(Bound<'py, PyBytes>, Vec<String>, Vec<String>)> {
-        let export = || {
+        name: &str,
+        prefix: &str,
+        inputs: Vec<Endpoint>,
+        control_inputs: Vec<NodeId>,
+    ) -> PyResult<NodeId> {
+        let (original, wiring) =
+            (source.with_node(id, Node::clone)?, (edges(inputs), control_inputs));
+        self.0.write().add_copy(&original, name, prefix, wiring, &Schema).or_value_error()
+    }
+
+    /// Shares the library of `source`.
+    fn include_functions(&self, source: &Self) -> PyResult<()> {
+        let library = source.0.read().library.clone();
+        self.0.write().library.include(&library).or_value_error()
+    }
+
+    fn has_function(&self, name: &str) -> bool {
+        self.0.read().library.contains(name)
+    }
+
+    /// The dtypes of the arguments and results of a function of the library, if there is one.
+    fn function_dtypes(&self, name: &str) -> Option<(Vec<i32>, Vec<i32>)> {
+        let (library, attrs) = (&self.0.read().library, &Attrs::default());
+        let numbers = |dtypes: Vec<DType>| dtypes.into_iter().map(DType::number).collect();
+        let arguments = library.argument_dtypes(name, attrs).ok()?;
+        Some((numbers(arguments), numbers(library.result_dtypes(name, attrs).ok()?)))
+    }
+
+    /// The body of a function that a node calls, with its arguments, results and effects. Without
+    /// `attr`, the node's op is the function.
+    fn function_body(&self, id: NodeId, attr: Option<&str>, index: usize) -> PyResult<BodyRow> {
+        let instantiate = || {
             let graph = self.0.read();
-            let attrs = &graph.node(id)?.attrs;
-            let called =
-                attrs.function(attr).map(|one| vec![one]).or_else(|_| attrs.functions(attr))?;
-            let called =
-                called.get(index).ok_or_else(|| invalid!("'{attr}' has no function {index}"))?;
-            graph.library.instantiate(called, &Schema)?.export()
+            let Node { op, attrs, .. } = graph.node(id)?;
+            let own = FunctionRef { name: op.to_string(), attrs: Attrs::clone(attrs) };
+            let called = match attr {
+                Some(attr) => {
+                    attrs.function(attr).map(|one| vec![one]).or_else(|_| attrs.functions(attr))?
+                }
+                None => vec![&own],
+            };
+            let called = called.get(index).ok_or_else(|| invalid!("no function {index}"))?;
+            graph.library.instantiate(called, &Schema)
         };
-        let (def, arguments, results) = export().or_value_error()?;
-        Ok((PyBytes::new(py, &def.encode_to_vec()), arguments, results))
+        let Body { graph, arguments, results, control_results } = instantiate().or_value_error()?;
+        let results = results.iter().map(|edge| (edge.node, edge.port)).collect();
+        Ok((Self(SharedGraph::new(graph)), arguments, results, control_results))
     }
 
     /// Records that the nodes from `first` on are a dataset's function, which runs unseen by plans.

@@ -20,6 +20,7 @@ mod op_table;
 mod packing;
 mod session;
 mod value;
+mod workspace;
 
 use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
@@ -61,5 +62,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     packing::register(module)?;
     session::register(module)?;
     value::register(module)?;
+    workspace::register(module)?;
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use prost::Message;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -18,10 +19,12 @@ use tinytf_tensor::{Bytes, DType, PartialShape};
 use crate::attrs::{Dims, dims_of};
 use crate::errors::OrRaise;
 use crate::function::{Keys, PyFunction};
+use crate::graph::PyGraph;
 use crate::host::{PythonHost, check_signals};
 use crate::interpreter::detached;
 use crate::model_file::PyModelFile;
 use crate::value::Value;
+use crate::workspace::PyWorkspace;
 
 /// The threads, the memory limit, whether to read anywhere, whether to write, and the host.
 type OptionsRow = (usize, Option<usize>, bool, bool, Option<Py<PyAny>>);
@@ -81,7 +84,7 @@ impl PyModel {
             (detached(py, || Model::frozen(def, &path, &startup, &selection, options)), startup)
         } else {
             let (startup, meta) =
-                (file.startup_of(index)?, std::mem::take(file.meta_graph_mut(index)?));
+                (file.startup_of(index, start)?, std::mem::take(file.meta_graph_mut(index)?));
             (detached(py, || Model::saved(meta, &path, &startup, &selection, options)), startup)
         };
         let model = model.map_err(in_file).or_value_error()?;
@@ -99,6 +102,22 @@ impl PyModel {
 
     fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         Ok(PyBytes::new(py, &detached(py, || self.0.snapshot()).or_raise()?))
+    }
+
+    fn graph(&self) -> PyGraph {
+        PyGraph(self.0.graph().clone())
+    }
+
+    /// Functions that are planned against it run in the model's sandbox.
+    fn workspace(&self) -> PyWorkspace {
+        PyWorkspace(self.0.workspace().clone())
+    }
+
+    /// For a TensorFlow 2 model: its `MetaGraphDef` without the graph, and its assets' paths.
+    fn objects(&self) -> Option<(Vec<u8>, Vec<Vec<u8>>)> {
+        let objects = self.0.objects.as_ref()?;
+        let paths = objects.asset_paths.iter().map(|path| path.to_vec());
+        Some((objects.meta.encode_to_vec(), paths.collect()))
     }
 
     fn signature_names(&self) -> Vec<String> {

@@ -6,12 +6,18 @@ use std::path::PathBuf;
 use prost::Message;
 use pyo3::exceptions::{PyFileNotFoundError, PyIndexError, PyOSError, PyPermissionError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 use tinytf_formats::model_file::{Content, ModelFile};
-use tinytf_formats::proto::MetaGraphDef;
+use tinytf_formats::proto::{MetaGraphDef, SavedModel};
 use tinytf_formats::saved_model::Startup;
-use tinytf_tensor::{Code, Status};
+use tinytf_graph::{Graph, ImportOptions, rename_functions};
+use tinytf_ops::Schema;
+use tinytf_runtime::SharedGraph;
+use tinytf_tensor::{Bytes, Code, Status};
 
+use crate::errors::OrRaise;
+use crate::graph::PyGraph;
 use crate::interpreter::detached;
 
 /// A bad model file is an `OSError`, as in TensorFlow's loader.
@@ -26,8 +32,9 @@ fn file_error(status: Status) -> PyErr {
 /// The prefix's tensor, the op and the prefix; the assets' tensors and paths; the init op.
 type StartupRow = (Option<(String, String, OsString)>, Vec<(String, OsString)>, Option<String>);
 
+/// The number is the size of a model that was converted in memory.
 #[pyclass(name = "ModelFile", module = "tinytf._native")]
-pub struct PyModelFile(pub ModelFile);
+pub struct PyModelFile(pub ModelFile, Option<usize>);
 
 impl PyModelFile {
     pub fn meta_graph_mut(&mut self, index: usize) -> PyResult<&mut MetaGraphDef> {
@@ -38,9 +45,10 @@ impl PyModelFile {
         meta.ok_or_else(|| PyIndexError::new_err(index))
     }
 
-    pub fn startup_of(&mut self, index: usize) -> PyResult<Startup> {
+    pub fn startup_of(&mut self, index: usize, needs_weights: bool) -> PyResult<Startup> {
         let folder = self.0.folder().to_owned();
-        Startup::of(self.meta_graph_mut(index)?, &folder).map_err(file_error)
+        let startup = Startup::of(self.meta_graph_mut(index)?, &folder, needs_weights);
+        Ok(Startup { converted_size: self.1, ..startup.map_err(file_error)? })
     }
 }
 
@@ -48,7 +56,16 @@ impl PyModelFile {
 impl PyModelFile {
     #[new]
     fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        detached(py, || ModelFile::read(&path)).map(Self).map_err(file_error)
+        detached(py, || ModelFile::read(&path)).map(|file| Self(file, None)).map_err(file_error)
+    }
+
+    /// A serialised `SavedModel` that was made of the file at `path`, and may read no file.
+    #[staticmethod]
+    fn from_saved_model(wire: PyBackedBytes, path: PathBuf) -> PyResult<Self> {
+        let size = wire.len();
+        let model = SavedModel::decode(Bytes::from_owner(wire));
+        let model = model.map_err(|error| PyOSError::new_err(error.to_string()))?;
+        Ok(Self(ModelFile { path, content: Content::SavedModel(model) }, Some(size)))
     }
 
     /// The tags of each meta graph, or `None` for a frozen graph.
@@ -63,8 +80,19 @@ impl PyModelFile {
         Ok(PyBytes::new(py, &self.meta_graph_mut(index)?.encode_to_vec()))
     }
 
+    /// Takes the graph out of a meta graph, with `suffix` after the name of each function.
+    fn take_graph(&mut self, py: Python<'_>, index: usize, suffix: &str) -> PyResult<PyGraph> {
+        let mut def = self.meta_graph_mut(index)?.graph_def.take().unwrap_or_default();
+        let mut graph = Graph::default();
+        rename_functions(&mut def, suffix);
+        let imported = detached(py, || graph.import(def, &ImportOptions::default(), &Schema));
+        let in_file = |error: Status| error.note(format_args!("in {}", self.0.path.display()));
+        imported.map_err(in_file).or_value_error()?;
+        Ok(PyGraph(SharedGraph::new(graph)))
+    }
+
     fn startup(&mut self, index: usize) -> PyResult<StartupRow> {
-        let Startup { restore, assets, init_op } = self.startup_of(index)?;
+        let Startup { restore, assets, init_op, .. } = self.startup_of(index, true)?;
         let restore = restore.map(|step| (step.prefix_tensor, step.op, step.prefix.into()));
         Ok((restore, assets.into_iter().map(|(name, path)| (name, path.into())).collect(), init_op))
     }

@@ -49,7 +49,15 @@ fn op_signature<'py>(py: Python<'py>, op: &str) -> PyResult<Option<SignatureRow<
     )))
 }
 
+/// Whether an op changes a variable or table, or calls Python, which may.
+#[pyfunction]
+fn op_changes_state(op: &str) -> bool {
+    let effect = tinytf_ops::lookup(op).map(|entry| entry.effect());
+    matches!(effect, Some(Effect::Mutates | Effect::CallsHost))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(op_changes_state, module)?)?;
     module.add_function(wrap_pyfunction!(op_names, module)?)?;
     module.add_function(wrap_pyfunction!(op_signature, module)?)
 }

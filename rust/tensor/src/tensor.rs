@@ -27,6 +27,8 @@ enum Storage {
     Shared(Arc<Buffer>, usize),
     Strings(Arc<Strings>),
     Object(Object),
+    /// Variants that are not one.
+    Objects(Arc<[Object]>),
 }
 
 /// Cloning is cheap: clones share their elements until one is written.
@@ -69,6 +71,8 @@ impl Tensor {
             items.try_reserve_exact(len).map_err(|_| exhausted())?;
             items.resize(len, Bytes::new());
             Storage::Strings(Arc::new(Strings { items, _charge }))
+        } else if dtype == DType::Variant && len == 0 {
+            Storage::Objects(Arc::new([]))
         } else if !dtype.is_plain() {
             return Err(invalid!("an array of dtype {dtype} is not supported"));
         } else if bytes <= INLINE_BYTES {
@@ -181,6 +185,25 @@ impl Tensor {
         Self { dtype: DType::Variant, storage: Storage::Object(Arc::new(value)), ..Self::default() }
     }
 
+    /// An array of the scalar variants that `items` gives.
+    pub fn variants(shape: &[usize], items: impl Iterator<Item = Result<Self>>) -> Result<Self> {
+        let (len, dtype) = (element_count(shape)?, DType::Variant);
+        let mut objects = crate::budget::with_room(len)?;
+        for item in items {
+            match item?.storage {
+                Storage::Object(object) => objects.push(object),
+                _ => return Err(invalid!("only scalar variants can be joined")),
+            }
+        }
+        ensure!(objects.len() == len, "{} variants do not fill shape {shape:?}", objects.len());
+        let storage = if len == 1 {
+            Storage::Object(objects.remove(0))
+        } else {
+            Storage::Objects(objects.into())
+        };
+        Ok(Self { dtype, len, shape: Shape::from_slice(shape), storage })
+    }
+
     #[inline]
     pub fn dtype(&self) -> DType {
         self.dtype
@@ -221,6 +244,7 @@ impl Tensor {
             Storage::Shared(buffer, _) => Arc::strong_count(buffer) == 1 && !buffer.is_borrowed(),
             Storage::Strings(strings) => Arc::strong_count(strings) == 1,
             Storage::Object(object) => Arc::strong_count(object) == 1,
+            Storage::Objects(objects) => Arc::strong_count(objects) == 1,
         };
         // Orders the caller's writes after the reads of a clone that another thread just dropped.
         std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
@@ -233,7 +257,9 @@ impl Tensor {
             Storage::Inline(words) => words.as_ptr().cast(),
             Storage::Shared(buffer, offset) => buffer.start().wrapping_add(*offset),
             Storage::Strings(strings) => strings.items.as_ptr().cast(),
-            Storage::Object(_) => panic!("a {} tensor has no elements to view", self.dtype),
+            Storage::Object(_) | Storage::Objects(_) => {
+                panic!("a {} tensor has no elements to view", self.dtype)
+            }
         }
     }
 
@@ -249,7 +275,7 @@ impl Tensor {
                 buffer.forget_fingerprint();
                 self.start().cast_mut()
             }
-            Storage::Object(_) => self.start().cast_mut(),
+            Storage::Object(_) | Storage::Objects(_) => self.start().cast_mut(),
         }
     }
 
@@ -382,6 +408,11 @@ impl Tensor {
             }
             Storage::Strings(strings) => Self::from_slice(shape, &strings.items[start..][..len]),
             Storage::Object(_) => self.clone().reshape(shape),
+            Storage::Objects(objects) => {
+                let scalar =
+                    |object: &Object| Self { dtype: self.dtype, ..Self::resource(object.clone()) };
+                Self::variants(shape, objects[start..][..len].iter().map(scalar).map(Ok))
+            }
             _ => Self::from_bytes(self.dtype, shape, &self.bytes()[start * width..][..len * width]),
         }
     }
@@ -397,7 +428,7 @@ impl Tensor {
     #[inline]
     pub fn into_unique(self) -> Result<Self> {
         match self.storage {
-            Storage::Object(_) => Ok(self),
+            Storage::Object(_) | Storage::Objects(_) => Ok(self),
             _ if self.is_unique() => Ok(self),
             _ => self.deep_copy(),
         }
@@ -442,6 +473,7 @@ impl PartialEq for Tensor {
             && match (&self.storage, &other.storage) {
                 (Storage::Strings(left), Storage::Strings(right)) => left.items == right.items,
                 (Storage::Object(left), Storage::Object(right)) => Arc::ptr_eq(left, right),
+                (Storage::Objects(left), Storage::Objects(right)) => Arc::ptr_eq(left, right),
                 _ => self.bytes() == other.bytes(),
             }
     }

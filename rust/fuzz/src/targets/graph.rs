@@ -43,8 +43,8 @@ fn load(content: &[u8]) -> Result<()> {
             (Model::frozen(*def, &path, &startup, &all, settings)?, startup)
         }
         Content::SavedModel(mut saved) => {
-            let meta = saved.meta_graphs.swap_remove(0);
-            let startup = Startup::of(&meta, &path)?;
+            let mut meta = saved.meta_graphs.swap_remove(0);
+            let startup = Startup::of(&mut meta, &path, true)?;
             (Model::saved(meta, &path, &startup, &all, settings)?, startup)
         }
     };

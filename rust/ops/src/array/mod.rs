@@ -22,7 +22,7 @@ mod split;
 mod strided;
 
 pub(crate) use fill::zeros_like;
-pub(crate) use gather::flat_positions;
+pub(crate) use gather::{flat_positions, ignores_bad_indices};
 pub(crate) use join::{concat, stack};
 pub(crate) use layout::{conjugate, permute};
 pub(crate) use scatter::add_runs;

@@ -50,6 +50,10 @@ pub(crate) fn join(parts: &[Tensor], shape: &[usize], axis: usize, pool: Pool) -
     if let Some(whole) = parts.iter().find(|part| part.len() == count) {
         return whole.clone().reshape(shape);
     }
+    if dtype == DType::Variant && axis == 0 {
+        let items = parts.iter().flat_map(|part| (0..part.len()).map(|at| part.view(at, &[])));
+        return Tensor::variants(shape, items);
+    }
     let mut output = Tensor::scratch(dtype, shape)?;
     let rows = product(&shape[..axis]);
     by_width!(dtype, T => {

@@ -75,7 +75,7 @@ fn scatter_shape(infer: &mut Infer, shape: PartialShape, indices: usize) -> Resu
     infer.output(shape)
 }
 
-fn combine_runs<T: Copy + Element>(
+fn combine_runs<T: Element>(
     target: &mut Tensor,
     positions: &[usize],
     updates: &Tensor,
@@ -88,7 +88,7 @@ fn combine_runs<T: Copy + Element>(
     for (&position, run) in positions.iter().zip(updates.values::<T>().chunks_exact(run_len)) {
         if position != ABSENT {
             let pairs = target[position * run_len..].iter_mut().zip(run);
-            pairs.for_each(|(value, &update)| *value = combine(*value, update));
+            pairs.for_each(|(value, update)| *value = combine(value.clone(), update.clone()));
         }
     }
     Ok(())
@@ -98,6 +98,9 @@ fn combine_runs<T: Copy + Element>(
 pub(crate) fn add_runs(target: &mut Tensor, positions: &[usize], updates: &Tensor) -> Result<()> {
     match updates.dtype() {
         DType::Bool => combine_runs(target, positions, updates, |a: bool, b| a | b),
+        DType::String => {
+            combine_runs(target, positions, updates, |a: Bytes, b| [a, b].concat().into())
+        }
         dtype => dispatch!(dtype, number, T => combine_runs(target, positions, updates, T::plus)),
     }
 }

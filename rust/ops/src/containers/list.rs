@@ -63,7 +63,7 @@ impl TensorList {
         self.expect_dtype(item.dtype())?;
         let (shape, expected) = (item.shape(), &self.element_shape);
         ensure!(expected.admits(shape), "the list's elements have shape {expected}, not {shape:?}");
-        if self.dtype == DType::Variant {
+        if self.dtype == DType::Variant && item.object::<crate::sparse::Ragged>().is_err() {
             let depth = item.object::<Self>()?.depth + 1;
             ensure!(depth < MAX_DEPTH, "tensor lists are nested past the limit of {MAX_DEPTH}");
             self.depth = self.depth.max(depth);

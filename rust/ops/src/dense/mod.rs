@@ -4,11 +4,14 @@ mod contraction;
 mod conv;
 mod conv_chain;
 mod conv_gradients;
+mod cudnn;
+mod cudnn_layout;
 mod dilation;
 mod einsum;
 mod fusion;
 mod linear;
 mod matmul;
+mod patches;
 mod pool_gradients;
 mod pooling;
 mod recurrent;
@@ -18,6 +21,7 @@ mod widen;
 pub use conv_chain::ConvChain;
 pub use linear::Linear;
 pub(crate) use linear::scaled;
+pub(crate) use patches::convolve_by_patches;
 use tinytf_compute::OutOfMemory;
 use tinytf_tensor::{Status, status};
 
@@ -32,6 +36,8 @@ pub(crate) const FAMILIES: &[&[Op]] = &[
     pool_gradients::OPS,
     dilation::OPS,
     recurrent::OPS,
+    cudnn::OPS,
+    cudnn_layout::OPS,
 ];
 
 pub(crate) fn exhausted(OutOfMemory(len): OutOfMemory) -> Status {

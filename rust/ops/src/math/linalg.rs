@@ -1,88 +1,68 @@
-//! Factorisations and solvers for batches of square matrices, computed in double precision.
+//! Decompositions and solvers for batches of matrices, computed in double precision.
+
+use tinytf_linalg::{Failure, Input, Job, Results, run_complex, run_real};
 
 use super::broadcast::Walk;
 use super::cast;
 use super::number::Number;
+use crate::array::arguments::joined;
 use crate::prelude::*;
 
-/// A kernel builder for a function that is generic over [`Field`].
-macro_rules! solver {
-    ($function:ident $(, $flag:literal)*) => {
-        |setup| {
-            let flags = [$(setup.attrs.bool($flag)?),*];
-            let dtype = setup.output_dtype(0);
-            kernel(move |call| {
-                let exact = if dtype.is_complex() { DType::C128 } else { DType::F64 };
-                let inputs = (0..call.inputs.len()).map(|input| cast(call.take(input), exact));
-                let inputs = inputs.collect::<Result<_>>()?;
-                let outputs = dispatch!(exact, [f64, c128], T => $function::<T>(inputs, flags))?;
-                outputs.into_iter().map(|output| cast(output, dtype)).collect::<Result<Vec<_>>>()
-            })
-        }
+macro_rules! row {
+    ($head:literal, |$attrs:pat_param| $job:expr) => {
+        Op::new(
+            concat!($head, "; T: {floating, complex}"),
+            |infer| {
+                let $attrs = infer.attrs;
+                infer_shapes(infer, $job)
+            },
+            |setup| {
+                let $attrs = setup.attrs;
+                build(setup, $job)
+            },
+        )
     };
 }
 
 pub(super) const OPS: &[Op] = &[
-    Op::new(
-        "Cholesky(input: T) -> output: T; T: {float16, float32, float64, complex}",
-        square_shape,
-        solver!(cholesky),
-    ),
-    Op::new(
-        "MatrixInverse(input: T) -> output: T; adjoint: bool = false;
-         T: {float16, float32, float64, complex}",
-        square_shape,
-        solver!(inverse, "adjoint"),
-    ),
-    Op::new(
-        "MatrixSolve(matrix: T, rhs: T) -> output: T; adjoint: bool = false;
-         T: {float16, float32, float64, complex}",
-        |infer| solution_shape(infer, PartialShape::merge),
-        solver!(solve, "adjoint"),
-    ),
-    Op::new(
+    row!("Cholesky(input: T) -> output: T", |_| Job::Cholesky),
+    row!("Lu(input: T) -> lu: T, p: output_idx_type; output_idx_type: index = int32", |_| Job::Lu),
+    row!("MatrixDeterminant(input: T) -> output: T", |_| Job::Determinant),
+    row!("LogMatrixDeterminant(input: T) -> sign: T, log_abs_determinant: T", |_| {
+        Job::LogDeterminant
+    }),
+    row!("MatrixInverse(input: T) -> output: T; adjoint: bool = false", |attrs| Job::Solve {
+        adjoint: attrs.bool("adjoint")?
+    }),
+    row!("MatrixSolve(matrix: T, rhs: T) -> output: T; adjoint: bool = false", |attrs| {
+        Job::Solve { adjoint: attrs.bool("adjoint")? }
+    }),
+    row!(
         "MatrixTriangularSolve(matrix: T, rhs: T) -> output: T; lower: bool = true;
-         adjoint: bool = false; T: {floating, complex}",
-        |infer| solution_shape(infer, PartialShape::broadcast),
-        solver!(triangular_solve, "lower", "adjoint"),
+         adjoint: bool = false",
+        |attrs| Job::TriangularSolve {
+            lower: attrs.bool("lower")?,
+            adjoint: attrs.bool("adjoint")?
+        }
     ),
-    Op::new(
-        "MatrixDeterminant(input: T) -> output: T; T: {float16, float32, float64, complex}",
-        batch_shape,
-        solver!(determinant),
+    row!(
+        "MatrixSolveLs(matrix: T, rhs: T, l2_regularizer: float64) -> output: T; fast: bool = true",
+        |_| Job::LeastSquares { ridge: 0.0, cutoff: 0.0 }
     ),
-    Op::new(
-        "LogMatrixDeterminant(input: T) -> sign: T, log_abs_determinant: T;
-         T: {float16, float32, float64, complex}",
-        batch_shape,
-        solver!(log_determinant),
+    row!("Qr(input: T) -> q: T, r: T; full_matrices: bool = false", |attrs| Job::Qr {
+        full: attrs.bool("full_matrices")?
+    }),
+    row!(
+        "Svd(input: T) -> s: T, u: T, v: T; compute_uv: bool = true; full_matrices: bool = false",
+        |attrs| Job::Svd { vectors: attrs.bool("compute_uv")?, full: attrs.bool("full_matrices")? }
     ),
+    row!("SelfAdjointEigV2(input: T) -> e: T, v: T; compute_v: bool = true", |_| {
+        Job::HermitianEigen
+    }),
+    row!("Eig(input: T) -> e: Tout, v: Tout; compute_v: bool = true; Tout: complex", |_| {
+        Job::Eigen
+    }),
 ];
-
-trait Field: Number {
-    fn magnitude(self) -> f64;
-    fn real(self) -> f64;
-}
-
-impl Field for f64 {
-    fn magnitude(self) -> f64 {
-        self.abs()
-    }
-
-    fn real(self) -> f64 {
-        self
-    }
-}
-
-impl Field for c128 {
-    fn magnitude(self) -> f64 {
-        self.norm()
-    }
-
-    fn real(self) -> f64 {
-        self.re
-    }
-}
 
 /// The batch, the rows and the columns.
 fn split_shape(shape: &PartialShape) -> Result<(PartialShape, Dim, Dim)> {
@@ -95,193 +75,147 @@ fn split_shape(shape: &PartialShape) -> Result<(PartialShape, Dim, Dim)> {
     })
 }
 
-fn split_square(shape: &PartialShape) -> Result<(PartialShape, Dim)> {
-    let (batch, rows, columns) = split_shape(shape)?;
-    Ok((batch, merge_dims(rows, columns)?))
+/// The batch, and the shape of each result for one matrix. An output beyond those is empty.
+fn plan(
+    job: Job,
+    inputs: &[PartialShape],
+    has_vectors: bool,
+) -> Result<(PartialShape, Vec<Vec<Dim>>)> {
+    let (mut batch, mut rows, mut columns) = split_shape(&inputs[0])?;
+    if !matches!(job, Job::LeastSquares { .. } | Job::Qr { .. } | Job::Svd { .. }) {
+        rows = merge_dims(rows, columns)
+            .map_err(|error| error.context("the matrices must be square"))?;
+        columns = rows;
+    }
+    let least = rows.zip(columns).map(|(rows, columns)| rows.min(columns));
+    if let Some(rhs) = inputs.get(1) {
+        let (other_batch, other_rows, count) = split_shape(rhs)?;
+        let rows =
+            merge_dims(rows, other_rows).map_err(|error| error.context("rhs has other rows"))?;
+        batch = match job {
+            Job::TriangularSolve { .. } => batch.broadcast(&other_batch)?,
+            _ => batch.merge(&other_batch)?,
+        };
+        let is_square = !matches!(job, Job::LeastSquares { .. });
+        return Ok((batch, vec![vec![if is_square { rows } else { columns }, count]]));
+    }
+    let kept = |side: Dim, full: bool| if full { side } else { least };
+    let mut shapes = match job {
+        Job::Determinant => vec![vec![]],
+        Job::LogDeterminant => vec![vec![], vec![]],
+        Job::Lu => vec![vec![rows, rows], vec![rows]],
+        Job::Qr { full } => vec![vec![rows, kept(rows, full)], vec![kept(rows, full), columns]],
+        Job::Svd { full, .. } => {
+            vec![vec![least], vec![rows, kept(rows, full)], vec![columns, kept(columns, full)]]
+        }
+        Job::HermitianEigen | Job::Eigen => vec![vec![rows], vec![rows, rows]],
+        _ => vec![vec![rows, rows]],
+    };
+    shapes.truncate(if has_vectors { shapes.len() } else { 1 });
+    Ok((batch, shapes))
 }
 
-fn square_shape(infer: &mut Infer) -> Result<()> {
-    let (batch, order) = split_square(infer.shape(0))?;
-    infer.output(batch.concat(&PartialShape::new([order; 2])))
+fn has_vectors(attrs: &Attrs) -> bool {
+    attrs.bool("compute_uv").or_else(|_| attrs.bool("compute_v")).unwrap_or(true)
 }
 
-fn batch_shape(infer: &mut Infer) -> Result<()> {
-    infer.output(split_square(infer.shape(0))?.0)
+fn infer_shapes(infer: &mut Infer, job: Job) -> Result<()> {
+    let inputs: Vec<_> = infer.inputs.iter().take(2).map(|fact| fact.shape.clone()).collect();
+    let (batch, shapes) = plan(job, &inputs, has_vectors(infer.attrs))?;
+    infer.output(PartialShape::known(&[0]))?;
+    infer.outputs(shapes.into_iter().map(|dims| batch.concat(&PartialShape::new(dims))))
 }
 
-fn solution_shape(
-    infer: &mut Infer,
-    combine: fn(&PartialShape, &PartialShape) -> Result<PartialShape>,
+/// The spacing of a dtype's numbers near 1. Narrow floats count as float32.
+fn epsilon(dtype: DType) -> f64 {
+    if matches!(dtype, DType::F64 | DType::C128) { f64::EPSILON } else { f32::EPSILON.into() }
+}
+
+fn build(setup: &Setup, job: Job) -> KernelResult {
+    let (has_vectors, is_fast) = (has_vectors(setup.attrs), setup.attrs.bool("fast") == Ok(true));
+    let dtypes: Vec<_> = setup.outputs.iter().map(|fact| fact.dtype).collect();
+    kernel(move |call| {
+        let matrices = &call.inputs[..call.inputs.len().min(2)];
+        let given: Vec<_> =
+            matrices.iter().map(|input| PartialShape::known(input.shape())).collect();
+        let (batch, shapes) = plan(job, &given, has_vectors)?;
+        let batch = batch.to_shape().unwrap_or_default();
+        let mut job = job;
+        if let Job::LeastSquares { ridge, cutoff } = &mut job {
+            // As in TensorFlow, only the fast method has a regularizer.
+            *ridge = if is_fast { call.inputs[2].item()? } else { 0.0 };
+            ensure!(*ridge >= 0.0, "l2_regularizer must be at least 0, not {ridge}");
+            let side = matrices[0].shape().iter().rev().take(2).min().copied().unwrap_or(1);
+            *cutoff = epsilon(dtypes[0]) * side as f64;
+        }
+        let exact = if dtypes[0].is_complex() { DType::C128 } else { DType::F64 };
+        let allocate = |dims: Vec<Dim>| {
+            Tensor::zeros(exact, &joined(&[&batch, &dims.into_iter().flatten().collect::<Shape>()]))
+        };
+        let mut results = shapes.into_iter().map(allocate).collect::<Result<Vec<_>>>()?;
+        match exact {
+            DType::F64 => each_matrix(job, matrices, &batch, &mut results, run_real)?,
+            _ => each_matrix(job, matrices, &batch, &mut results, run_complex)?,
+        }
+        results.resize(dtypes.len(), Tensor::zeros(exact, &[0])?);
+        let outputs = results.into_iter().zip(&dtypes).map(|(result, &dtype)| cast(result, dtype));
+        outputs.collect::<Result<Vec<_>>>()
+    })
+}
+
+fn each_matrix<T: Number>(
+    job: Job,
+    inputs: &[Tensor],
+    batch: &[usize],
+    results: &mut [Tensor],
+    run: fn(Job, &[Input<T>]) -> Results<T>,
 ) -> Result<()> {
-    let (batch, order) = split_square(infer.shape(0))?;
-    let (other_batch, rows, columns) = split_shape(infer.shape(1))?;
-    let matrix = PartialShape::new([merge_dims(order, rows)?, columns]);
-    infer.output(combine(&batch, &other_batch)?.concat(&matrix))
-}
-
-/// The batch and the order of square matrices.
-fn squares(x: &Tensor) -> Result<(Shape, usize)> {
-    match *x.shape() {
-        [ref batch @ .., rows, columns] if rows == columns => Ok((batch.into(), rows)),
-        _ => Err(invalid!("the input must be square matrices, not of shape {:?}", x.shape())),
+    if results.iter().all(Tensor::is_empty) {
+        return Ok(());
+    } else if inputs[0].is_empty() {
+        fill_for_nothing::<T>(job, results);
+        return Ok(());
     }
-}
-
-/// The batch and the number of columns of right-hand sides.
-fn right_sides(x: &Tensor, order: usize) -> Result<(Shape, usize)> {
-    match *x.shape() {
-        [ref batch @ .., rows, columns] if rows == order => Ok((batch.into(), columns)),
-        _ => Err(invalid!("rhs must be matrices of {order} rows, not of shape {:?}", x.shape())),
+    let count = element_count(batch)?;
+    let mut sources = Vec::new();
+    for input in inputs {
+        let (own_batch, matrix) = input.shape().split_at(input.rank() - 2);
+        let numbers = Walk::expand::<i64>(Tensor::from_fn(own_batch, |at| at as i64)?, batch)?;
+        sources.push((cast(input.clone(), T::DTYPE)?, numbers, matrix[0] * matrix[1], matrix[1]));
     }
-}
-
-/// A copy of a matrix or of its conjugate transpose.
-fn oriented<T: Field>(matrix: &[T], order: usize, adjoint: bool) -> Vec<T> {
-    let mirrored = |at: usize| matrix[at % order * order + at / order].conjugate();
-    if adjoint { (0..matrix.len()).map(mirrored).collect() } else { matrix.to_vec() }
-}
-
-/// Takes `factor` times the row `source` from the row `target`, from column `first` on.
-fn subtract_row<T: Field>(
-    matrix: &mut [T],
-    width: usize,
-    [target, source]: [usize; 2],
-    first: usize,
-    factor: T,
-) {
-    let ranges = [target, source].map(|row| row * width + first..(row + 1) * width);
-    let [target, source] = matrix.get_disjoint_mut(ranges).expect("the rows differ");
-    target.iter_mut().zip(source).for_each(|(target, source)| *target = *target - factor * *source);
-}
-
-/// Makes `matrix` upper triangular by row operations with partial pivoting, which `rhs` shares.
-/// Gives 1 or -1, the sign of the permutation.
-fn eliminate<T: Field>(matrix: &mut [T], order: usize, rhs: &mut [T], columns: usize) -> T {
-    let mut sign = T::one();
-    for step in 0..order {
-        let size = |row: usize| matrix[row * order + step].magnitude();
-        let best =
-            (step..order).fold(step, |best, row| if size(row) > size(best) { row } else { best });
-        if best != step {
-            (0..order).for_each(|at| matrix.swap(step * order + at, best * order + at));
-            (0..columns).for_each(|at| rhs.swap(step * columns + at, best * columns + at));
-            sign = T::zero() - sign;
-        }
-        let pivot = matrix[step * order + step];
-        for row in (step + 1..order).filter(|_| !pivot.is_zero()) {
-            let factor = matrix[row * order + step] / pivot;
-            subtract_row(matrix, order, [row, step], step, factor);
-            subtract_row(rhs, columns, [row, step], 0, factor);
-        }
-    }
-    sign
-}
-
-/// Solves in place, reading one triangle of `matrix`.
-fn substitute<T: Field>(matrix: &[T], order: usize, is_lower: bool, rhs: &mut [T], columns: usize) {
-    for step in 0..order {
-        let row = if is_lower { step } else { order - 1 - step };
-        for known in if is_lower { 0..row } else { row + 1..order } {
-            subtract_row(rhs, columns, [row, known], 0, matrix[row * order + known]);
-        }
-        let pivot = matrix[row * order + row];
-        rhs[row * columns..][..columns].iter_mut().for_each(|value| *value = *value / pivot);
-    }
-}
-
-fn diagonal<T: Field>(matrix: &[T], order: usize) -> impl Iterator<Item = T> {
-    matrix.iter().copied().step_by(order + 1)
-}
-
-fn solve<T: Field>(mut inputs: Vec<Tensor>, [adjoint]: [bool; 1]) -> Result<Vec<Tensor>> {
-    let (batch, order) = squares(&inputs[0])?;
-    let (other_batch, columns) = right_sides(&inputs[1], order)?;
-    ensure!(batch == other_batch, "the batches differ: {batch:?} and {other_batch:?}");
-    let mut result = inputs.remove(1).into_unique()?;
-    let sides = result.values_mut::<T>().chunks_mut((order * columns).max(1));
-    for (rhs, matrix) in sides.zip(inputs[0].values::<T>().chunks((order * order).max(1))) {
-        let mut matrix = oriented(matrix, order, adjoint);
-        eliminate(&mut matrix, order, rhs, columns);
-        ensure!(!diagonal(&matrix, order).any(|x| x.is_zero()), "Input matrix is not invertible.");
-        substitute(&matrix, order, false, rhs, columns);
-    }
-    Ok(vec![result])
-}
-
-fn inverse<T: Field>(mut inputs: Vec<Tensor>, adjoint: [bool; 1]) -> Result<Vec<Tensor>> {
-    let (_, order) = squares(&inputs[0])?;
-    let identity = |at: usize| if at / order % order == at % order { T::one() } else { T::zero() };
-    inputs.push(Tensor::from_fn(inputs[0].shape(), identity)?);
-    solve::<T>(inputs, adjoint)
-}
-
-fn triangular_solve<T: Field>(
-    mut inputs: Vec<Tensor>,
-    [is_lower, adjoint]: [bool; 2],
-) -> Result<Vec<Tensor>> {
-    let (own_batch, order) = squares(&inputs[0])?;
-    let (other_batch, columns) = right_sides(&inputs[1], order)?;
-    let batch = broadcast_shapes(&own_batch, &other_batch)?;
-    let mut result =
-        Walk::expand::<T>(inputs.remove(1), &[&batch, &[order, columns][..]].concat())?;
-    if result.is_empty() {
-        return Ok(vec![result]);
-    }
-    let numbers = Walk::expand::<i64>(Tensor::from_fn(&own_batch, |at| at as i64)?, &batch)?;
-    let sides = result.values_mut::<T>().chunks_mut(order * columns);
-    for (rhs, &number) in sides.zip(numbers.values::<i64>()) {
-        let matrix = &inputs[0].values::<T>()[number as usize * order * order..][..order * order];
-        substitute(&oriented(matrix, order, adjoint), order, is_lower != adjoint, rhs, columns);
-    }
-    Ok(vec![result])
-}
-
-/// Reads only the lower triangle. That of the result is NaN if a matrix is not positive definite.
-fn cholesky<T: Field>(mut inputs: Vec<Tensor>, []: [bool; 0]) -> Result<Vec<Tensor>> {
-    let (_, order) = squares(&inputs[0])?;
-    let mut result = inputs.remove(0).into_unique()?;
-    for matrix in result.values_mut::<T>().chunks_mut((order * order).max(1)) {
-        let mut is_definite = true;
-        for (row, column) in (0..order).flat_map(|row| (0..=row).map(move |column| (row, column))) {
-            let pairs = matrix[row * order..][..column].iter().zip(&matrix[column * order..]);
-            let at = row * order + column;
-            let rest = pairs.fold(matrix[at], |rest, (&a, &b)| rest - a * b.conjugate());
-            is_definite &= row != column || rest.real() > 0.0;
-            matrix[at] = match row == column {
-                true => T::of(rest.real().sqrt()),
-                false => rest / matrix[column * order + column],
-            };
-        }
-        for (row, values) in matrix.chunks_mut(order).enumerate() {
-            values[row + 1..].fill(T::zero());
-            if !is_definite {
-                values[..=row].fill(T::of(f64::NAN));
+    // The library allocates for itself: a few copies of each matrix.
+    let lens = sources.iter().map(|source| source.2).chain(results.iter().map(|r| r.len() / count));
+    budget::check(lens.sum::<usize>().saturating_mul(4 * size_of::<T>()))?;
+    for at in 0..count {
+        let matrices = sources.iter().map(|&(ref values, ref numbers, len, columns)| {
+            (&values.values()[numbers.values::<i64>()[at] as usize * len..][..len], columns)
+        });
+        let found = run(job, &matrices.collect::<Vec<_>>());
+        ensure!(found != Err(Failure::Singular), "Input matrix is not invertible.");
+        for (index, result) in results.iter_mut().enumerate() {
+            let len = result.len() / count;
+            let target = &mut result.values_mut()[at * len..][..len];
+            match &found {
+                Ok(found) => target.copy_from_slice(&found[index]),
+                Err(_) => target.fill(T::of(f64::NAN)),
             }
         }
     }
-    Ok(vec![result])
+    Ok(())
 }
 
-fn log_determinant<T: Field>(inputs: Vec<Tensor>, []: [bool; 0]) -> Result<Vec<Tensor>> {
-    let ((batch, order), values) = (squares(&inputs[0])?, inputs[0].values::<T>());
-    let mut logarithms = Tensor::scratch(T::DTYPE, &batch)?;
-    let signs = Tensor::from_fn(&batch, |at| {
-        let mut matrix = values[at * order * order..][..order * order].to_vec();
-        let (mut sign, mut logarithm) = (eliminate(&mut matrix, order, &mut [], 0), 0.0);
-        for pivot in diagonal(&matrix, order) {
-            sign = if pivot.is_zero() { pivot } else { sign * pivot / T::of(pivot.magnitude()) };
-            logarithm += pivot.magnitude().ln();
+/// A matrix with no elements has the determinant 1, and the identity as any full basis.
+fn fill_for_nothing<T: Number>(job: Job, results: &mut [Tensor]) {
+    match job {
+        Job::Determinant | Job::LogDeterminant => results[0].values_mut().fill(T::one()),
+        Job::Qr { .. } | Job::Svd { .. } => {
+            for basis in results {
+                let order = basis.shape().last().map_or(1, |&order| order.max(1));
+                for matrix in basis.values_mut::<T>().chunks_mut(order * order) {
+                    matrix.iter_mut().step_by(order + 1).for_each(|value| *value = T::one());
+                }
+            }
         }
-        logarithms.values_mut()[at] = T::of(logarithm);
-        sign
-    })?;
-    Ok(vec![signs, logarithms])
-}
-
-fn determinant<T: Field>(inputs: Vec<Tensor>, []: [bool; 0]) -> Result<Vec<Tensor>> {
-    // A plain product of the pivots could overflow on the way to a result that fits.
-    let parts = log_determinant::<T>(inputs, [])?;
-    let (signs, logarithms) = (parts[0].values::<T>(), parts[1].values::<T>());
-    let value = |at: usize| signs[at] * T::of(logarithms[at].real().exp());
-    Ok(vec![Tensor::from_fn(parts[0].shape(), value)?])
+        _ => {}
+    }
 }

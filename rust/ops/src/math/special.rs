@@ -100,3 +100,18 @@ pub fn ndtri(p: f64) -> f64 {
 pub fn complex_tanh(z: c128) -> c128 {
     if z.re.abs() > 20.0 { z.re.signum().into() } else { z.tanh() }
 }
+
+/// The modified Bessel function of the first kind and of order 0 or 1, over `exp(|x|)`.
+pub fn scaled_bessel(order: f64, x: f64) -> f64 {
+    let (size, sign) = (x.abs(), if order == 0.0 { 1.0 } else { x.signum() });
+    let series = |terms: u32, ratio: &dyn Fn(f64) -> f64| {
+        (1..=terms).rev().fold(1.0, |rest, k| 1.0 + rest * ratio(k.into()))
+    };
+    sign * if size < 20.0 {
+        let rising = series(40, &|k| size * size / (4.0 * k * (k + order)));
+        (size / 2.0).powf(order) * rising * (-size).exp()
+    } else {
+        let falling = series(30, &|k| ((2.0 * k - 1.0).powi(2) - 4.0 * order) / (8.0 * k * size));
+        falling / (2.0 * PI * size).sqrt()
+    }
+}

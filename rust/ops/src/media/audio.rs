@@ -19,6 +19,11 @@ pub(super) const OPS: &[Op] = &[
         decode_wav,
     ),
     Op::new(
+        "EncodeWav(audio: float32, sample_rate: int32) -> contents: string",
+        shapes::scalar,
+        |_| kernel(encode_wav),
+    ),
+    Op::new(
         "AudioSpectrogram(input: float32) -> spectrogram: float32; window_size: int; stride: int;
          magnitude_squared: bool = false",
         spectrogram_shape,
@@ -50,11 +55,14 @@ fn wav_chunk<'a>(contents: &'a [u8], name: &str) -> Result<&'a [u8]> {
     let mut rest = &contents[12..];
     while let Some((header, after)) = rest.split_first_chunk::<8>() {
         let len = u32::from_le_bytes([header[4], header[5], header[6], header[7]]) as usize;
-        let body = after.get(..len).ok_or_else(|| invalid!("the WAV file is cut off"))?;
+        let cut_off = || invalid!("the WAV file is cut off");
         if header.starts_with(name.as_bytes()) {
-            return Ok(body);
+            // An odd last byte is no part of a sample, so it may be missing.
+            return after.get(..len & !1).ok_or_else(cut_off);
         }
-        rest = after.get(len.next_multiple_of(2)..).unwrap_or_default();
+        rest = after.get(len..).ok_or_else(cut_off)?;
+        // Not every writer pads an odd chunk, and no name starts with the padding.
+        rest = rest.strip_prefix(&[0]).filter(|_| len % 2 == 1).unwrap_or(rest);
     }
     Err(invalid!("the WAV file has no '{name}' chunk"))
 }
@@ -85,6 +93,27 @@ fn decode_wav(setup: &Setup) -> KernelResult {
         }
         Ok([audio, Tensor::scalar(rate)])
     })
+}
+
+fn encode_wav(call: &mut Call) -> Result<Tensor> {
+    let (audio, [_, channels]) = (&call.inputs[0], call.inputs[0].dims("audio")?);
+    let rate: i32 = call.inputs[1].item()?;
+    ensure!(rate > 0, "sample_rate must be positive, not {rate}");
+    ensure!((1..1 << 15).contains(&channels), "a WAV file cannot have {channels} channels");
+    let size = u32::try_from(2 * audio.len() + 36)
+        .map_err(|_| invalid!("a WAV file holds under 4 GiB"))?;
+    let (rate, frame) = (rate as u32, 2 * channels as u32);
+    let word = |name: &[u8; 4]| u32::from_le_bytes(*name);
+    let format = [1 | (channels as u32) << 16, rate, rate.wrapping_mul(frame), frame | 16 << 16];
+    let (start, end) =
+        ([word(b"RIFF"), size, word(b"WAVE"), word(b"fmt "), 16], [word(b"data"), size - 36]);
+    let header = [&start[..], &format, &end];
+    let mut file = budget::with_room(size as usize + 8)?;
+    file.extend(header.concat().into_iter().flat_map(u32::to_le_bytes));
+    file.extend(
+        audio.values::<f32>().iter().flat_map(|x| ((x * 32768.0).round() as i16).to_le_bytes()),
+    );
+    Ok(Tensor::scalar(Bytes::from(file)))
 }
 
 #[derive(Clone, Copy)]

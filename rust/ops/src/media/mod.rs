@@ -7,9 +7,11 @@ mod color;
 mod convert;
 mod fake_quant;
 mod fft;
+mod projective;
 mod quantize;
 mod resample;
 mod resize;
+mod scaling;
 
 use crate::Op;
 
@@ -20,6 +22,8 @@ pub(crate) const FAMILIES: &[&[Op]] = &[
     color::OPS,
     fake_quant::OPS,
     fft::OPS,
+    projective::OPS,
     quantize::OPS,
     resize::OPS,
+    scaling::OPS,
 ];

@@ -117,7 +117,8 @@ fn dequantize(setup: &Setup) -> KernelResult {
             let step = (max - min) / (highest - lowest);
             let (shift, step, offset) = match mode {
                 Mode::MinCombined => (-lowest, step, min),
-                Mode::MinFirst if min == max => (0.0, 0.0, min),
+                // A range so narrow that its step vanishes would otherwise give NaN.
+                Mode::MinFirst if !step.is_normal() && step.is_finite() => (0.0, 0.0, min),
                 Mode::MinFirst => (0.0, step, (min / step).round() * step - lowest * step),
                 Mode::Scaled if lowest >= 0.0 => (0.0, max / highest, 0.0),
                 Mode::Scaled => (0.0, (min / lowest).max(max / highest), 0.0),

@@ -81,7 +81,7 @@ pub(super) fn size_of_output(size: &Tensor) -> Result<[usize; 2]> {
     Ok([size[0] as usize, size[1] as usize])
 }
 
-fn resized_shape(infer: &mut Infer) -> Result<()> {
+pub(super) fn resized_shape(infer: &mut Infer) -> Result<()> {
     let ([batch, _, _, channels], [height, width]) =
         (infer.shape(0).with_rank()?, static_size(infer, 1)?);
     infer.output(PartialShape::new([batch, height, width, channels]))

@@ -48,7 +48,7 @@ fn generate<T: Scalar + Copy, const N: usize>(
 
 /// Random bits as the fraction of a number in [1, 2), less 1.
 #[inline]
-fn unit_f32(word: u32) -> f32 {
+pub(super) fn unit_f32(word: u32) -> f32 {
     f32::from_bits(1f32.to_bits() | word & 0x7f_ffff) - 1.0
 }
 
@@ -66,7 +66,7 @@ fn normal_f32(first: u32, second: u32) -> [f32; 2] {
 }
 
 #[inline]
-fn normal_f64([a, b, c, d]: [u32; 4]) -> [f64; 2] {
+pub(super) fn normal_f64([a, b, c, d]: [u32; 4]) -> [f64; 2] {
     let radius = (-2.0 * unit_f64(a, b).max(SMALLEST_UNIFORM).ln()).sqrt();
     let (sin, cos) = (TAU * unit_f64(c, d)).sin_cos();
     [sin * radius, cos * radius]

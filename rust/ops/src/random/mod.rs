@@ -1,7 +1,9 @@
 //! Random numbers. Seeded ops give TensorFlow's numbers.
 
+mod crops;
 mod distributions;
 mod philox;
+mod rejection;
 mod sampling;
 mod source;
 mod tensors;
@@ -11,4 +13,5 @@ pub use source::diverge;
 
 use crate::Op;
 
-pub(crate) const FAMILIES: &[&[Op]] = &[tensors::OPS, sampling::OPS, source::OPS];
+pub(crate) const FAMILIES: &[&[Op]] =
+    &[tensors::OPS, sampling::OPS, rejection::OPS, crops::OPS, source::OPS];

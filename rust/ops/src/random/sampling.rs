@@ -25,9 +25,14 @@ pub(crate) const OPS: &[Op] = &[
     Op::new(
         "RandomShuffle(value: T) -> output: T; seed: int = 0; seed2: int = 0",
         shapes::unchanged,
-        shuffle,
+        |setup| shuffle(Source::stream(setup)?),
     )
     .stateful(),
+    Op::new(
+        "StatelessShuffle(value: T, key: uint64, counter: uint64, alg: int32) -> output: T",
+        shapes::unchanged,
+        |_| shuffle(Source::KeyCounter),
+    ),
 ];
 
 fn multinomial_shape(infer: &mut Infer) -> Result<()> {
@@ -69,15 +74,14 @@ fn multinomial(setup: &Setup, source: Source) -> KernelResult {
     })
 }
 
-fn shuffle(setup: &Setup) -> KernelResult {
-    let source = Source::stream(setup)?;
+fn shuffle(source: Source) -> KernelResult {
     kernel(move |call| {
         let value = call.take(0);
         if value.len() <= 1 {
             return Ok(value);
         }
         let rows = value.shape()[0];
-        let mut words = source.reserve(&[], (rows as u64 - 1).div_ceil(4))?.words();
+        let mut words = source.reserve(call.inputs, (rows as u64 - 1).div_ceil(4))?.words();
         let mut order: Vec<_> = (0..rows).collect();
         (0..rows - 1).for_each(|row| order.swap(row, row + words.draw() as usize % (rows - row)));
         take(&value, 0, &order, call.pool)

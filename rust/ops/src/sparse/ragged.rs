@@ -45,7 +45,7 @@ pub(super) fn row_splits(splits: &Tensor, items: usize) -> Result<Shape> {
 }
 
 /// The splits of each ragged axis, outermost first.
-fn nested_splits(splits: &[Tensor], values: &Tensor) -> Result<Vec<Shape>> {
+pub(super) fn nested_splits(splits: &[Tensor], values: &Tensor) -> Result<Vec<Shape>> {
     ensure!(!splits.is_empty(), "there must be at least one vector of splits");
     let innermost =
         *values.shape().first().ok_or_else(|| invalid!("the values must not be a scalar"))?;

@@ -59,7 +59,11 @@ impl Entry {
         outputs: Vec<Fact>,
     ) -> Result<Vec<Fact>> {
         let mut infer = Infer { attrs, inputs, outputs };
-        (self.row.shape)(&mut infer).map_err(|error| {
+        let inferred = self.recipe(attrs, inputs).and_then(|recipe| match recipe {
+            Some(recipe) => infer.outputs(recipe.results().iter().map(|fact| fact.shape.clone())),
+            None => (self.row.shape)(&mut infer),
+        });
+        inferred.map_err(|error| {
             let shapes: Vec<_> = inputs.iter().take(8).map(|fact| fact.shape.to_string()).collect();
             match shapes.is_empty() {
                 true => error,

@@ -5,6 +5,7 @@ mod fused;
 mod infer;
 mod kernel;
 mod parse;
+mod recipe;
 pub mod shapes;
 mod signature;
 mod weights;
@@ -17,7 +18,9 @@ pub use environment::{Environment, Host, Permissions, Resources};
 pub use fused::Fused;
 pub use infer::{Infer, Schema};
 pub use kernel::{Call, IntoOutputs, Kernel, KernelResult, Setup, kernel};
+pub use recipe::{Recipe, Step, Value};
 pub use signature::{Argument, AttrKind, AttrSpec, Signature, Typing};
+use tinytf_graph::{Attrs, Fact};
 use tinytf_tensor::Result;
 pub use weights::{Shared, Stored, Weights};
 
@@ -43,6 +46,7 @@ pub struct Op {
     declaration: &'static str,
     shape: ShapeFunction,
     builder: Option<KernelBuilder>,
+    author: Option<recipe::Author>,
     effect: Effect,
 }
 
@@ -53,12 +57,17 @@ impl Op {
         shape: ShapeFunction,
         build: KernelBuilder,
     ) -> Self {
-        Self { declaration, shape, builder: Some(build), effect: Effect::Pure }
+        Self { declaration, shape, builder: Some(build), author: None, effect: Effect::Pure }
     }
 
     /// An op with no kernel, which the planner or executor carries out itself.
     pub const fn structural(declaration: &'static str, shape: ShapeFunction) -> Self {
-        Self { declaration, shape, builder: None, effect: Effect::Pure }
+        Self { declaration, shape, builder: None, author: None, effect: Effect::Pure }
+    }
+
+    /// A pure op that is the steps which `author` adds to a [`Recipe`].
+    pub const fn composite(declaration: &'static str, author: recipe::Author) -> Self {
+        Self { author: Some(author), ..Self::structural(declaration, shapes::unknown) }
     }
 
     pub const fn stateful(self) -> Self {
@@ -119,11 +128,23 @@ impl Entry {
     }
 
     pub fn has_kernel(&self) -> bool {
-        self.row.builder.is_some()
+        self.row.builder.is_some() || self.is_composite()
+    }
+
+    pub fn is_composite(&self) -> bool {
+        self.row.author.is_some()
+    }
+
+    /// The steps of a composite op.
+    pub fn recipe<'a>(&self, attrs: &'a Attrs, inputs: &[&Fact]) -> Result<Option<Recipe<'a>>> {
+        self.row.author.map(|author| Recipe::new(author, attrs, inputs)).transpose()
     }
 
     /// Builds the kernel of a node whose attributes [`Signature::check`] has completed.
     pub fn build(&self, setup: &Setup) -> KernelResult {
+        if let Some(recipe) = self.recipe(setup.attrs, setup.inputs)? {
+            return recipe.build(setup);
+        }
         let missing =
             || tinytf_tensor::status!(Unimplemented, "{} runs only in a graph", self.name);
         self.row.builder.ok_or_else(missing)?(setup)

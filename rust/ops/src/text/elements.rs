@@ -85,14 +85,14 @@ pub(super) fn row_ranges(splits: &Tensor, len: usize) -> Result<Vec<Range<usize>
 }
 
 /// The splits of rows of these lengths.
-pub(super) fn row_splits(dtype: DType, lengths: &[usize]) -> Result<Tensor> {
+pub(crate) fn row_splits(dtype: DType, lengths: &[usize]) -> Result<Tensor> {
     let mut splits = vec![0];
     lengths.iter().for_each(|&len| splits.push(splits[splits.len() - 1] + len as i64));
     Tensor::from_ints(dtype, &[splits.len()], &splits)
 }
 
 /// The indices and dense shape of a sparse matrix whose rows have these lengths.
-pub(super) fn sparse_rows(lengths: &[usize]) -> Result<[Tensor; 2]> {
+pub(crate) fn sparse_rows(lengths: &[usize]) -> Result<[Tensor; 2]> {
     let mut indices = Tensor::scratch(DType::I64, &[lengths.iter().sum(), 2])?;
     let rows = (0..).zip(lengths);
     let positions = rows.flat_map(|(row, &len)| (0..len as i64).map(move |column| [row, column]));

@@ -1,6 +1,7 @@
 //! Joining strings: across tensors, along axes, and into n-grams.
 
 use super::elements::{TextMade, row_ranges, row_splits, try_from_fn};
+use crate::array::arguments::{joined, positions, size_input, to_size};
 use crate::prelude::*;
 
 /// The widest n-gram, padding included. An attribute could otherwise ask for endless padding.
@@ -17,6 +18,16 @@ pub(super) const OPS: &[Op] = &[
          keep_dims: bool = false; separator: string = ''",
         reduced_shape,
         reduce_join,
+    ),
+    Op::new(
+        "UnsortedSegmentJoin(inputs: string, segment_ids: Tindices, num_segments: Tnumsegments)
+         -> output: string; separator: string = ''; Tindices: index; Tnumsegments: index = int32",
+        |infer| {
+            let segments = PartialShape::new([size_input(infer, 2, "num_segments")?]);
+            let Some(rank) = infer.shape(1).rank() else { return Ok(()) };
+            infer.output(segments.concat(&infer.shape(0).skip(rank)?))
+        },
+        segment_join,
     ),
     Op::new(
         "StringNGrams(data: string, data_splits: Tsplits) -> ngrams: string, ngrams_splits: Tsplits;
@@ -54,6 +65,26 @@ impl<'a> Joiner<'a> {
         }
         Ok(text.into())
     }
+}
+
+fn segment_join(setup: &Setup) -> KernelResult {
+    let separator = setup.attrs.bytes("separator")?.clone();
+    kernel(move |call| {
+        let [texts, ids, count] = &*call.inputs else { unreachable!() };
+        let count = to_size(count.to_int()?, "num_segments")?;
+        let inner = texts.shape().strip_prefix(ids.shape()).ok_or_else(|| {
+            invalid!("inputs of shape {:?} do not start with {:?}", texts.shape(), ids.shape())
+        })?;
+        let (ids, width) = (positions(ids, count, "segment_ids")?, element_count(inner)?);
+        let mut rows: Vec<_> = (0..ids.len()).collect();
+        rows.sort_by_key(|&row| ids[row]);
+        let mut joiner = Joiner::new(&separator);
+        try_from_fn(&joined(&[&[count], inner]), |at| {
+            let first = rows.partition_point(|&row| ids[row] < at / width);
+            let members = rows[first..].iter().take_while(|&&row| ids[row] == at / width);
+            joiner.join(members.map(|row| &texts.values()[row * width + at % width]))
+        })
+    })
 }
 
 fn joined_shape(infer: &mut Infer) -> Result<()> {

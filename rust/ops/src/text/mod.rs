@@ -16,6 +16,7 @@ mod split;
 mod strings;
 mod unicode;
 
+pub(crate) use elements::{row_splits, sparse_rows};
 pub use lookup::stored::StoredTable;
 
 use crate::Op;

@@ -1,5 +1,6 @@
 //! Regular expressions in RE2's dialect.
 
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use regex::bytes::{Regex, RegexBuilder};
@@ -45,10 +46,17 @@ fn matched_shape(infer: &mut Infer) -> Result<()> {
     shapes::unchanged(infer)
 }
 
+/// Code points that RE2 lets a pattern name, though no text holds them.
+const SURROGATES: RangeInclusive<u32> = 0xd800..=0xdfff;
+const NOTHING: &str = r"[^\x{0}-\x{10ffff}]";
+/// The most bytes of a compiled pattern. A counted class of all letters takes a few dozen million.
+const MAX_COMPILED: usize = 1 << 26;
+
 /// Rewrites a pattern where the `regex` crate would read it differently from RE2.
 struct Translator<'a> {
     rest: &'a str,
     output: String,
+    in_class: bool,
 }
 
 impl<'a> Translator<'a> {
@@ -95,13 +103,22 @@ impl<'a> Translator<'a> {
                 } else {
                     self.next().into_iter().collect()
                 };
-                &format!(r"\{}{{{name}}}", if is_negated { 'P' } else { 'p' })
+                let set = match &*name {
+                    "Cs" => NOTHING.to_owned(),
+                    // RE2 leaves out the code points that are not assigned.
+                    "C" => r"\p{Cc}\p{Cf}\p{Co}".to_owned(),
+                    _ => format!(r"\p{{{name}}}"),
+                };
+                &format!("[{}{set}]", if is_negated { "^" } else { "" })
             }
             Some('x') => {
                 let digits = match self.skip("{") {
                     true => self.until("}").to_owned(),
                     false => [self.next(), self.next()].into_iter().flatten().collect(),
                 };
+                if u32::from_str_radix(&digits, 16).is_ok_and(|code| SURROGATES.contains(&code)) {
+                    return self.surrogate();
+                }
                 self.output += &format!(r"\x{{{digits}}}");
                 return true;
             }
@@ -128,14 +145,39 @@ impl<'a> Translator<'a> {
         false
     }
 
+    /// Follows a surrogate, which is cut out of any range that it starts or ends.
+    fn surrogate(&mut self) -> bool {
+        let ends_range =
+            self.in_class && self.output.ends_with('-') && !self.output.ends_with(r"\-");
+        if ends_range {
+            self.output += r"\x{d7ff}";
+        } else if self.in_class && self.rest.starts_with('-') && !self.rest.starts_with("-]") {
+            let end = self.rest.strip_prefix(r"-\x{").and_then(|rest| rest.split_once('}'));
+            match end.filter(|end| {
+                u32::from_str_radix(end.0, 16).is_ok_and(|code| SURROGATES.contains(&code))
+            }) {
+                Some((_, rest)) => self.rest = rest,
+                None => {
+                    self.output += r"\x{e000}";
+                    return true;
+                }
+            }
+        }
+        self.output += NOTHING;
+        false
+    }
+
     /// Follows an opening bracket. RE2 has no nested classes or set operators.
     fn class(&mut self) {
-        let opening = if self.skip("^") { "[^" } else { "[" };
+        // The crate's own negation mistakes the gap that the surrogates leave for characters.
+        let is_negated = self.skip("^");
+        let (opening, closing) =
+            if is_negated { (r"[\x{0}-\x{10ffff}--[", "]]") } else { ("[", "]") };
         self.output += opening;
         let (mut is_first, mut in_range, mut may_start_range) = (true, false, false);
         while let Some(character) = self.next() {
             let is_single = match character {
-                ']' if !is_first => return self.output.push(']'),
+                ']' if !is_first => return self.output.push_str(closing),
                 '-' if may_start_range && !self.rest.starts_with(']') => {
                     self.output.push('-');
                     (in_range, may_start_range) = (true, false);
@@ -168,7 +210,16 @@ impl<'a> Translator<'a> {
         while let Some(character) = self.next() {
             match character {
                 '\\' => _ = self.escape(),
-                '[' => self.class(),
+                '[' => {
+                    self.in_class = true;
+                    self.class();
+                    self.in_class = false;
+                }
+                // Names mean nothing to a rewrite, and RE2 lets them repeat.
+                '(' if self.skip("?P<") => {
+                    self.until(">");
+                    self.output.push('(');
+                }
                 '{' if !self.starts_repetition() => self.literal('{'),
                 _ => self.output.push(character),
             }
@@ -184,9 +235,9 @@ fn compile(pattern: &[u8], matches_whole: bool) -> Result<Regex> {
         // The crate's message draws the translated pattern above the reason.
         let reason =
             |error: regex::Error| bad(error.to_string().lines().last().unwrap_or_default());
-        RegexBuilder::new(source).build().map_err(reason)
+        RegexBuilder::new(source).size_limit(MAX_COMPILED).build().map_err(reason)
     };
-    let source = Translator { rest, output: String::new() }.translate();
+    let source = Translator { rest, output: String::new(), in_class: false }.translate();
     let regex = build(&source)?;
     if matches_whole { build(&format!(r"\A(?:{source})\z")) } else { Ok(regex) }
 }

@@ -1,6 +1,6 @@
 //! Between encoded strings and Unicode code points.
 
-use super::elements::{quoted, row_ranges, row_splits};
+use super::elements::{each_string, quoted, row_ranges, row_splits};
 use crate::prelude::*;
 
 macro_rules! decoder {
@@ -34,6 +34,14 @@ pub(super) const OPS: &[Op] = &[
             infer.output(PartialShape::new([splits.and_then(|splits| splits.checked_sub(1))]))
         },
         encode,
+    ),
+    Op::new(
+        "UnicodeTranscode(input: string) -> output: string; input_encoding: string;
+         output_encoding: {'UTF-8', 'UTF-16-BE', 'UTF-32-BE'};
+         errors: {'strict', 'replace', 'ignore'} = 'replace'; replacement_char: int = 65533;
+         replace_control_characters: bool = false",
+        shapes::unchanged,
+        transcode,
     ),
 ];
 
@@ -100,30 +108,63 @@ fn decoded_shape(infer: &mut Infer) -> Result<()> {
     infer.outputs([PartialShape::new([infer.shape(0).element_count().map(|count| count + 1)])])
 }
 
+struct Reader {
+    encoding: Encoding,
+    is_strict: bool,
+    replacement: Option<char>,
+    replaces_controls: bool,
+}
+
+impl Reader {
+    fn new(attrs: &Attrs) -> Result<Self> {
+        let encoding = Encoding::named(attrs.text("input_encoding")?)?;
+        let (is_strict, replacement) = error_policy(attrs)?;
+        let replaces_controls = attrs.bool("replace_control_characters")?;
+        Ok(Self { encoding, is_strict, replacement, replaces_controls })
+    }
+
+    /// Calls `found` with each character and its offset.
+    fn read(&self, text: &[u8], mut found: impl FnMut(char, usize)) -> Result<()> {
+        let mut offset = 0;
+        while offset < text.len() {
+            let (character, len) = self.encoding.first(&text[offset..]);
+            ensure!(
+                character.is_some() || !self.is_strict,
+                "byte {offset} of {} is badly encoded",
+                quoted(text)
+            );
+            let character =
+                character.filter(|&character| character >= ' ' || !self.replaces_controls);
+            if let Some(character) = character.or(self.replacement) {
+                found(character, offset);
+            }
+            offset += len;
+        }
+        Ok(())
+    }
+}
+
+fn transcode(setup: &Setup) -> KernelResult {
+    let reader = Reader::new(setup.attrs)?;
+    let encoding = Encoding::named(setup.attrs.text("output_encoding")?)?;
+    each_string(move |text| {
+        let mut output = Vec::new();
+        reader.read(text, |character, _| encoding.push(character, &mut output))?;
+        Ok(Bytes::from(output))
+    })
+}
+
 fn decode(setup: &Setup) -> KernelResult {
-    let encoding = Encoding::named(setup.attrs.text("input_encoding")?)?;
-    let (is_strict, replacement) = error_policy(setup.attrs)?;
-    let replaces_controls = setup.attrs.bool("replace_control_characters")?;
+    let reader = Reader::new(setup.attrs)?;
     let (dtype, has_offsets) = (setup.output_dtype(0), setup.outputs.len() == 3);
     kernel(move |call| {
         let (mut codes, mut offsets, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
         for text in call.inputs[0].values::<Bytes>() {
-            let (before, mut offset) = (codes.len(), 0);
-            while offset < text.len() {
-                let (character, len) = encoding.first(&text[offset..]);
-                ensure!(
-                    character.is_some() || !is_strict,
-                    "byte {offset} of {} is badly encoded",
-                    quoted(text)
-                );
-                let character =
-                    character.filter(|&character| character >= ' ' || !replaces_controls);
-                if let Some(character) = character.or(replacement) {
-                    codes.push(character as i32);
-                    offsets.push(offset as i64);
-                }
-                offset += len;
-            }
+            let before = codes.len();
+            reader.read(text, |character, offset| {
+                codes.push(character as i32);
+                offsets.push(offset as i64);
+            })?;
             lengths.push(codes.len() - before);
         }
         let mut outputs = vec![row_splits(dtype, &lengths)?, Tensor::vector(&codes)?];

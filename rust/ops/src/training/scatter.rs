@@ -1,6 +1,8 @@
 //! Updates of some rows or elements of a variable.
 
 use super::apply::{checked_rows, variable_shape};
+use crate::array::ignores_bad_indices;
+use crate::array::runs::ABSENT;
 use crate::prelude::*;
 use crate::variables::{Variable, update_outputs};
 
@@ -38,21 +40,21 @@ macro_rules! by_coordinates {
             Op::new(
                 concat!(
                     "ScatterNd", $suffix, "(ref: &T, indices: Tindices, updates: T) -> output_ref: &T;
-                    Tindices: index; bad_indices_policy: {'', 'DEFAULT', 'ERROR'} = '';
+                    Tindices: index; bad_indices_policy: string = '';
                     use_locking: bool = ", $locking
                 ),
                 variable_shape,
-                |setup| scatter(setup, locate_coordinates, $combine),
+                |setup| scatter(setup, locator(setup)?, $combine),
             )
             .mutates(),
             Op::new(
                 concat!(
                     "ResourceScatterNd", $suffix, "(ref: resource, indices: Tindices, updates: T);
-                    Tindices: index; bad_indices_policy: {'', 'DEFAULT', 'ERROR'} = '';
+                    Tindices: index; bad_indices_policy: string = '';
                     use_locking: bool = true"
                 ),
                 variable_shape,
-                |setup| scatter(setup, locate_coordinates, $combine),
+                |setup| scatter(setup, locator(setup)?, $combine),
             )
             .mutates(),
         )+]
@@ -73,6 +75,8 @@ pub(super) const COORDINATE_OPS: &[Op] = &by_coordinates! {
     "Update", None, "true";
     "Add", Some("AddV2"), "false";
     "Sub", Some("Sub"), "false";
+    "Min", Some("Minimum"), "false";
+    "Max", Some("Maximum"), "false";
 };
 
 /// Which slices of a variable are updated, and how many leading axes pick a slice.
@@ -97,7 +101,15 @@ fn locate_rows(
     Ok((rows, 1))
 }
 
-fn locate_coordinates(
+fn locator(setup: &Setup) -> Result<Locate> {
+    Ok(if ignores_bad_indices(setup)? {
+        locate_coordinates::<true>
+    } else {
+        locate_coordinates::<false>
+    })
+}
+
+fn locate_coordinates<const SKIPS_BAD: bool>(
     indices: &Tensor,
     updates: &[usize],
     shape: &[usize],
@@ -113,7 +125,9 @@ fn locate_coordinates(
         let slice = index.iter().zip(shape).try_fold(0, |slice, (&coordinate, &size)| {
             usize::try_from(coordinate).ok().filter(|&at| at < size).map(|at| slice * size + at)
         });
-        slice.ok_or_else(|| invalid!("index {index:?} is outside shape {shape:?}"))
+        slice
+            .or(SKIPS_BAD.then_some(ABSENT))
+            .ok_or_else(|| invalid!("index {index:?} is outside shape {shape:?}"))
     };
     Ok((indices.to_ints()?.chunks(depth).map(locate).collect::<Result<_>>()?, depth))
 }
@@ -140,7 +154,8 @@ fn scatter(setup: &Setup, locate: Locate, combine: Option<&str>) -> KernelResult
             let (slices, depth) = locate(indices, updates.shape(), value.shape())?;
             let (width, mut outputs) =
                 (value.shape()[depth..].iter().product::<usize>(), Vec::new());
-            for (position, slice) in slices.into_iter().enumerate() {
+            for (position, slice) in slices.into_iter().enumerate().filter(|pair| pair.1 != ABSENT)
+            {
                 let mut new = match updates.rank() {
                     0 => updates.clone(),
                     _ => updates.view(position * width, &[width])?,

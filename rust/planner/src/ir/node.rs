@@ -4,8 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use tinytf_graph::{Attrs, Edge, Fact, NodeId};
-use tinytf_ops::{Effect, Entry, Fused, KernelResult, Setup, lookup};
-use tinytf_tensor::{DType, Result, Tensor, ensure};
+use tinytf_ops::{Effect, Entry, Fused, KernelResult, Setup, kernel, lookup};
+use tinytf_tensor::{DType, Result, Status, Tensor, ensure};
 
 use super::{FrameId, ROOT_FRAME};
 
@@ -16,6 +16,8 @@ pub type DeviceId = u16;
 pub enum Op {
     Table(&'static Entry),
     Fused(Arc<dyn Fused>),
+    /// What cannot run, which matters only if a run comes to it.
+    Failing(Arc<Status>),
 }
 
 #[derive(Clone, Debug)]
@@ -79,11 +81,16 @@ impl Node {
         match &self.op {
             Op::Table(entry) => entry.name,
             Op::Fused(fused) => fused.name(),
+            Op::Failing(_) => "Unsupported",
         }
     }
 
     pub fn effect(&self) -> Effect {
-        self.entry().map_or(Effect::Pure, Entry::effect)
+        match self.op {
+            Op::Table(entry) => entry.effect(),
+            Op::Fused(_) => Effect::Pure,
+            Op::Failing(_) => Effect::Stateful,
+        }
     }
 
     /// The op's name, without the `Ref` of a control-flow op's reference variant.
@@ -118,6 +125,10 @@ impl Node {
         match &self.op {
             Op::Table(entry) => entry.build(setup),
             Op::Fused(fused) => fused.build(setup),
+            Op::Failing(error) => {
+                let error = Status::clone(error);
+                kernel(move |_| Err::<Vec<Tensor>, _>(error.clone()))
+            }
         }
     }
 
@@ -127,6 +138,7 @@ impl Node {
         let mut attrs = self.attrs.clone();
         let entry = match &self.op {
             Op::Table(entry) => entry,
+            Op::Failing(_) => return Ok((attrs, self.outputs.clone())),
             Op::Fused(fused) => {
                 ensure!(
                     inputs.iter().all(|fact| fact.dtype == DType::F32),

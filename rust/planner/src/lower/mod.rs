@@ -2,15 +2,15 @@
 
 mod functional;
 mod inlining;
+mod unsupported;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tinytf_graph::{self as graph, Body, Edge, Fact, FunctionRef, Graph, NodeId};
 use tinytf_ops::lookup;
-use tinytf_tensor::{DType, Result, Tensor, ensure, invalid, status};
+use tinytf_tensor::{Result, Tensor, ensure, invalid};
 
 use self::inlining::Inlining;
 use crate::Request;
@@ -219,7 +219,12 @@ impl Lowering<'_> {
         let Site { node, name, inputs, control, frame, device, scope } = site;
         let mut lowered =
             Node { name: name.clone(), control, frame, device, ..Node::new("Identity", inputs) };
+        let first = lowered.inputs.first().map(|&edge| self.ir.fact(edge));
+        let is_leftover = first.is_some_and(|fact| graph::needs_frozen_variable(&node.op, fact));
         let id = match (&*node.op, lookup(&node.op)) {
+            _ if is_leftover && self.comes_from_constant(lowered.inputs[0]) => {
+                self.add_failing(node, lowered, unsupported::frozen(node))
+            }
             ("Const", _) => {
                 let constant = self.ir.push_constant(name, node.attrs.tensor("value")?);
                 lowered.inputs = vec![constant];
@@ -246,8 +251,7 @@ impl Lowering<'_> {
                 self.ir.add(Node { op: Op::Table(op), attrs: node.attrs.clone(), ..lowered })?
             }
             (_, None) => {
-                let outputs = vec![Fact::of_dtype(DType::Unknown); node.outputs.len()];
-                let id = self.ir.push(Node { outputs, ..lowered });
+                let id = self.add_failing(node, lowered, unsupported::unknown(node));
                 self.unsupported.insert(id, node.op.clone());
                 id
             }
@@ -259,28 +263,5 @@ impl Lowering<'_> {
             done: id,
             frame: if is_free { frame } else { self.ir.value_frame(id) },
         })
-    }
-
-    fn refuse_unsupported(&self) -> Result<()> {
-        if self.unsupported.is_empty() {
-            return Ok(());
-        }
-        let mut examples = BTreeMap::new();
-        for id in self.ir.order() {
-            if let Some(op) = self.unsupported.get(&id) {
-                examples.entry(op).or_insert(&self.ir[id].name);
-            }
-        }
-        let listed: Vec<_> =
-            examples.iter().map(|(op, name)| format!("{op} (node '{name}')")).collect();
-        if listed.is_empty() {
-            return Ok(());
-        }
-        Err(status!(
-            NotFound,
-            "the fetches need ops that tinytf does not support: {}. Feed their outputs, or fetch \
-             tensors that do not depend on them",
-            listed.join(", ")
-        ))
     }
 }

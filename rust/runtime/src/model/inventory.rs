@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
+use tinytf_formats::proto::saved_object::Kind;
+use tinytf_formats::proto::trackable_object_graph::trackable_object::ObjectReference;
 use tinytf_graph::{Attr, Attrs, Edge, Graph, NodeId, split_tensor_name};
 use tinytf_ops::{Effect, lookup};
 use tinytf_planner::lower;
@@ -61,8 +63,9 @@ fn called_functions(attr: &Attr, names: &mut Vec<String>) {
 }
 
 impl Inventory {
-    fn of(graph: &Graph, ids: impl IntoIterator<Item = NodeId>) -> Self {
-        let (mut inventory, mut calls) = (Self::default(), Vec::new());
+    /// Of some nodes, and the functions that they and `calls` name.
+    fn of(graph: &Graph, ids: impl IntoIterator<Item = NodeId>, mut calls: Vec<String>) -> Self {
+        let mut inventory = Self::default();
         for node in ids.into_iter().map(|id| &graph.nodes()[id]) {
             inventory.add(graph, &node.op, &node.attrs, &mut calls);
         }
@@ -110,16 +113,37 @@ fn outline<'a>(
 }
 
 impl Model {
-    /// What the signatures reach, or all of a graph that has none.
+    /// What the signatures reach. Without any, that is the object's functions, or the whole graph.
     pub fn inventory(&self) -> Inventory {
         let graph = self.graph().read();
         let requests =
             self.signatures.values().flat_map(|signature| signature.full_request(&graph));
         let mut ids: FxHashSet<_> = requests.flat_map(|r| needed_nodes(&graph, &r)).collect();
+        let mut calls = Vec::new();
         if self.signatures.is_empty() {
-            ids.extend(0..graph.nodes().len());
+            let is_state = |&id: &NodeId| &*graph.nodes()[id].op == "VarHandleOp";
+            ids.extend(
+                (0..graph.nodes().len()).filter(|id| self.objects.is_none() || is_state(id)),
+            );
+            calls = self.object_functions();
         }
-        Inventory::of(&graph, ids)
+        Inventory::of(&graph, ids, calls)
+    }
+
+    /// The functions of the saved object, less those that only save, restore or set it up.
+    fn object_functions(&self) -> Vec<String> {
+        let objects = self.objects.iter().flat_map(|objects| &objects.meta.object_graph_def);
+        let nodes: Vec<_> = objects.flat_map(|graph| &graph.nodes).collect();
+        let is_public = |child: &&ObjectReference| !child.local_name.starts_with('_');
+        let children = nodes.iter().flat_map(|node| &node.children);
+        let children = children.filter(|child| is_public(child) || child.local_name == "__call__");
+        let names =
+            |child: &ObjectReference| match nodes.get(child.node_id as usize)?.kind.as_ref()? {
+                Kind::Function(function) => Some(function.concrete_functions.clone()),
+                Kind::BareConcreteFunction(bare) => Some(vec![bare.concrete_function_name.clone()]),
+                _ => None,
+            };
+        children.filter_map(names).flatten().collect()
     }
 
     /// The unsupported ops that the signatures, or loading, need.
@@ -128,7 +152,7 @@ impl Model {
         let graph = self.graph().read();
         let targets = self.startup_ops.iter().filter_map(|op| graph.find(split_tensor_name(op).0));
         let startup = Request { targets: targets.collect(), ..Request::default() };
-        ops.extend(Inventory::of(&graph, needed_nodes(&graph, &startup)).op_counts);
+        ops.extend(Inventory::of(&graph, needed_nodes(&graph, &startup), Vec::new()).op_counts);
         ops.into_keys().filter(|op| lookup(op).is_none()).collect()
     }
 

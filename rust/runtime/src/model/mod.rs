@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytes::Bytes;
 pub use inventory::{Inventory, OutlineNode};
+use prost::Message;
 pub use signature::{Port, Signature};
 use tinytf_formats::files::{folder_of, path_to_bytes};
 use tinytf_formats::proto::{GraphDef, MetaGraphDef};
@@ -51,6 +53,17 @@ pub struct Model {
     assets: Option<PathBuf>,
     /// The restore op and the init op.
     startup_ops: Vec<String>,
+    pub objects: Option<Objects>,
+}
+
+/// What a TensorFlow 2 model's functions are found by. It is a message because pickles hold it.
+#[derive(Clone, Message)]
+pub struct Objects {
+    /// Without its graph.
+    #[prost(message, required, tag = 1)]
+    pub meta: MetaGraphDef,
+    #[prost(bytes = "bytes", repeated, tag = 2)]
+    pub asset_paths: Vec<Bytes>,
 }
 
 fn file_size(path: &Path) -> usize {
@@ -73,7 +86,8 @@ impl Model {
         let (passes, devices) = (Settings::from_environment()?, Default::default());
         let options = WorkspaceOptions { environment, devices, threads, passes, allowance };
         let session = Session::new(SharedGraph::new(graph), options);
-        Ok(Self { session, signatures: BTreeMap::new(), assets: None, startup_ops: Vec::new() })
+        let (signatures, assets, startup_ops, objects) = Default::default();
+        Ok(Self { session, signatures, assets, startup_ops, objects })
     }
 
     fn select(&mut self, selection: &Selection) -> Result<()> {
@@ -110,20 +124,24 @@ impl Model {
         let assets = startup.assets.iter().map(|(_, path)| path.clone());
         let sizes =
             shards.flatten().map(|shard| shard.path()).chain(assets).map(|path| file_size(&path));
-        let stored_size = sizes.fold(file_size(path), usize::saturating_add);
+        let own_size = startup.converted_size.unwrap_or_else(|| file_size(path));
+        let stored_size = sizes.fold(own_size, usize::saturating_add);
         // A file under another name may lie among strangers, in a folder of downloads.
-        let has_own_folder = path.file_stem().is_some_and(|stem| stem == "saved_model");
+        let has_own_folder = startup.converted_size.is_none()
+            && path.file_stem().is_some_and(|stem| stem == "saved_model");
         let readable = Vec::from_iter(has_own_folder.then(|| folder.to_owned()));
         let permissions = Permissions { readable, checkpoint, ..Permissions::default() };
         let def = meta.graph_def.take().unwrap_or_default();
         let mut model = Self::new(def, stored_size, permissions, options)?;
-        model.assets = Some(folder.join("assets"));
+        model.assets = startup.converted_size.is_none().then(|| folder.join("assets"));
         model.startup_ops.extend(startup.restore.iter().map(|restore| restore.op.clone()));
         model.startup_ops.extend(startup.init_op.clone());
         model.signatures = Signature::all_of(&meta);
         if selection.inputs.is_some() || selection.outputs.is_some() {
             model.select(selection)?;
         }
+        let asset_paths = startup.assets.iter().map(|(_, path)| path_to_bytes(path)).collect();
+        model.objects = meta.object_graph_def.is_some().then_some(Objects { meta, asset_paths });
         Ok(model)
     }
 
@@ -165,7 +183,7 @@ impl Model {
         &self.session.graph
     }
 
-    pub fn workspace(&self) -> &Workspace {
+    pub fn workspace(&self) -> &Arc<Workspace> {
         &self.session.workspace
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use prost::Message;
 use rustc_hash::FxHashSet;
+use tinytf_formats::proto::collection_def::Kind;
 use tinytf_formats::proto::tensor_info::Encoding;
 use tinytf_formats::proto::type_spec_proto::TypeSpecClass;
 use tinytf_formats::proto::{MetaGraphDef, TensorInfo, TensorProto, TensorShapeProto};
@@ -17,6 +18,9 @@ use super::inventory::needed_nodes;
 use crate::Request;
 
 pub(super) const DEFAULT_NAME: &str = "serving_default";
+/// Collections of keys, in which a converted Keras model keeps the order of its ports.
+const INPUT_ORDER: &str = "tinytf_input_order";
+const OUTPUT_ORDER: &str = "tinytf_output_order";
 const SPARSE_PARTS: [&str; 3] = ["indices", "values", "dense_shape"];
 /// The most names that an error lists.
 const LISTED: usize = 12;
@@ -165,17 +169,24 @@ fn named_ports(
 
 impl Signature {
     pub(super) fn all_of(meta: &MetaGraphDef) -> BTreeMap<String, Self> {
-        let ports = |infos: &BTreeMap<String, TensorInfo>| -> Vec<Port> {
-            infos.iter().flat_map(|(key, info)| ports_of(key, info)).collect()
+        let ports = |infos: &BTreeMap<String, TensorInfo>, order: &str| -> Vec<Port> {
+            let order = match meta.collection_def.get(order).and_then(|it| it.kind.as_ref()) {
+                Some(Kind::BytesList(keys)) => keys.value.iter().map(|key| &key[..]).collect(),
+                _ => Vec::new(),
+            };
+            let positions: BTreeMap<_, _> = order.into_iter().zip(0usize..).collect();
+            let mut infos = Vec::from_iter(infos);
+            infos.sort_by_key(|(key, _)| positions.get(key.as_bytes()));
+            infos.into_iter().flat_map(|(key, info)| ports_of(key, info)).collect()
         };
         let public =
             meta.signature_def.iter().filter(|(name, _)| !name.starts_with(RESERVED_SIGNATURES));
         let convert = |(name, def): (&String, &tinytf_formats::proto::SignatureDef)| {
-            let mut inputs = ports(&def.inputs);
+            let mut inputs = ports(&def.inputs, INPUT_ORDER);
             inputs
                 .iter_mut()
                 .for_each(|port| port.default_value = def.defaults.get(&port.key).cloned());
-            (name.clone(), Self { inputs, outputs: ports(&def.outputs) })
+            (name.clone(), Self { inputs, outputs: ports(&def.outputs, OUTPUT_ORDER) })
         };
         public.map(convert).collect()
     }

@@ -16,7 +16,7 @@ use tinytf_ops::text::StoredTable;
 use tinytf_ops::variables::Variable;
 use tinytf_tensor::{Code, Result, status};
 
-use super::{Model, ModelOptions, Signature};
+use super::{Model, ModelOptions, Objects, Signature};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -41,6 +41,8 @@ struct Snapshot {
     assets: Vec<SavedFile>,
     #[prost(message, repeated, tag = 6)]
     tables: Vec<StoredTable>,
+    #[prost(message, optional, tag = 7)]
+    objects: Option<Objects>,
 }
 
 #[derive(Message)]
@@ -118,6 +120,7 @@ impl Model {
             variables: self.saved_variables()?,
             assets: self.saved_assets()?,
             tables: StoredTable::all_in(&self.workspace().options.environment.resources)?,
+            objects: self.objects.clone(),
         };
         Ok(snapshot.encode_to_vec())
     }
@@ -139,7 +142,7 @@ impl Model {
         let embedded = snapshot.assets.iter().map(embed).collect();
         let permissions = Permissions { embedded, ..Permissions::default() };
         let mut model = Self::new(snapshot.graph.unwrap_or_default(), size, permissions, options)?;
-        model.signatures = snapshot.signatures;
+        (model.signatures, model.objects) = (snapshot.signatures, snapshot.objects);
         let resources = &model.workspace().options.environment.resources;
         for SavedVariable { resource, name, value } in &snapshot.variables {
             let value = tensor_proto::decode(value)?;

@@ -1,7 +1,7 @@
 //! JPEG, through a port of the library that TensorFlow uses, so that the pixels are the same.
 
 use libjpeg_turbo_rs::{
-    ColorSpace, DctMethod, Decoder, Image, JpegError, PixelFormat, ScalingFactor,
+    ColorSpace, DctMethod, DecodeWarning, Decoder, Image, JpegError, PixelFormat, ScalingFactor,
     read_coefficients, write_coefficients_optimized,
 };
 
@@ -12,8 +12,10 @@ pub(super) struct Options {
     scale: ScalingFactor,
     dct: DctMethod,
     fancy_upscaling: bool,
-    /// Whether the node asks for an image even from a file that is cut off.
+    /// Whether a file that is cut off is read as if it ended properly, with the rest grey.
     recovers: bool,
+    /// Otherwise, the share of the rows that such a file must have. The rest is black.
+    least_fraction: f32,
 }
 
 impl Options {
@@ -22,6 +24,7 @@ impl Options {
         decoder.set_scale(self.scale);
         decoder.set_dct_method(self.dct);
         decoder.set_fast_upsample(!self.fancy_upscaling);
+        decoder.set_lenient(self.recovers || self.least_fraction < 1.0);
         decoder.decode_image()
     }
 
@@ -61,18 +64,46 @@ impl Options {
             scale: ScalingFactor::try_new(1, ratio as u32).map_err(|error| invalid!("{error}"))?,
             dct,
             fancy_upscaling: attrs.bool("fancy_upscaling").unwrap_or(true),
-            recovers: attrs.bool("try_recover_truncated").unwrap_or(false)
-                || attrs.float("acceptable_fraction").is_ok_and(|fraction| fraction < 1.0),
+            recovers: attrs.bool("try_recover_truncated").unwrap_or(false),
+            least_fraction: attrs.float("acceptable_fraction").unwrap_or(1.0),
         })
     }
+
+    /// Judges what a lenient decoder met. A row of blocks is `block_rows` rows of the file's pixels.
+    fn settle(&self, image: &mut Image, block_rows: usize, height: usize) -> Result<()> {
+        for warning in &image.warnings {
+            let &DecodeWarning::TruncatedData { decoded_mcus, total_mcus } = warning else {
+                let is_harmless = matches!(warning, DecodeWarning::ExtraneousData { .. });
+                ensure!(is_harmless, "the JPEG is corrupt: {warning:?}");
+                continue;
+            };
+            if !self.recovers {
+                let whole = decoded_mcus * height.div_ceil(block_rows) / total_mcus.max(1);
+                let rows = (whole * block_rows / self.ratio).min(image.height);
+                ensure!(
+                    rows as f32 >= self.least_fraction * image.height as f32,
+                    "the JPEG is cut off after {rows} of {} rows, under the acceptable_fraction",
+                    image.height
+                );
+                let kept = image.data.len() / image.height * rows;
+                image.data[kept..].fill(0);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The height, width and channels that the header states.
+pub(super) fn shape(contents: &[u8]) -> Result<[usize; 3]> {
+    let decoder =
+        Decoder::new(contents).map_err(|error| invalid!("the JPEG is corrupt: {error}"))?;
+    let header = decoder.header();
+    Ok([header.height.into(), header.width.into(), header.components.len()])
 }
 
 pub(super) fn decode(contents: &[u8], channels: usize, options: &Options) -> Result<Tensor> {
     ensure!(channels != 4, "a JPEG has no alpha: channels must be 0, 1 or 3");
-    let corrupt = |error| match options.recovers {
-        true => invalid!("the JPEG is corrupt or cut off, and recovery is not supported: {error}"),
-        false => invalid!("the JPEG is corrupt or cut off: {error}"),
-    };
+    let corrupt = |error| invalid!("the JPEG is corrupt or cut off: {error}");
     let decoder = Decoder::new(contents).map_err(corrupt)?;
     let header = decoder.header();
     let stored = header.components.len();
@@ -80,7 +111,9 @@ pub(super) fn decode(contents: &[u8], channels: usize, options: &Options) -> Res
     super::check_size(shape)?;
     // Huffman coding spends at least a bit on each block of 64 pixels.
     ensure!(
-        decoder.is_arithmetic() || shape[0] * shape[1] / (64 * 8) <= contents.len(),
+        decoder.is_arithmetic()
+            || options.recovers
+            || shape[0] * shape[1] / (64 * 8) <= contents.len(),
         "the JPEG is cut off: {} bytes cannot hold shape {shape:?}",
         contents.len()
     );
@@ -107,7 +140,9 @@ pub(super) fn decode(contents: &[u8], channels: usize, options: &Options) -> Res
     } else {
         options.decode(decoder, format)
     };
-    let image = image.map_err(corrupt)?;
+    let mut image = image.map_err(corrupt)?;
+    let tallest = samplings.iter().map(|sampling| sampling.1).max().filter(|_| stored > 1);
+    options.settle(&mut image, 8 * usize::from(tallest.unwrap_or(1).max(1)), shape[0])?;
     if stored != 4 {
         return Tensor::from_bytes(DType::U8, &[image.height, image.width, decoded], &image.data);
     }

@@ -1,9 +1,13 @@
 //! Image files. As in TensorFlow, the contents choose the decoder, not the op's name.
 
 mod bmp;
+mod gif;
 mod jpeg;
+mod jpeg_encoder;
 mod png;
 
+use crate::array::arguments::size_vector;
+use crate::array::window::Window;
 use crate::prelude::*;
 
 /// The most samples (pixels times channels) in a decoded image.
@@ -15,24 +19,51 @@ pub(super) const OPS: &[Op] = &[
          fancy_upscaling: bool = true; try_recover_truncated: bool = false;
          acceptable_fraction: float = 1; dct_method: string = ''",
         image_shape,
-        |setup| decode(setup, &[Format::Jpeg, Format::Png]),
+        |setup| decode(setup, STILL, Frames::One),
+    ),
+    Op::new(
+        "DecodeAndCropJpeg(contents: string, crop_window: int32) -> image: uint8; channels: int = 0;
+         ratio: int = 1; fancy_upscaling: bool = true; try_recover_truncated: bool = false;
+         acceptable_fraction: float = 1; dct_method: string = ''",
+        image_shape,
+        |setup| decode(setup, &[Format::Jpeg], Frames::One),
+    ),
+    Op::new(
+        "ExtractJpegShape(contents: string) -> image_shape: output_type; output_type: index = int32",
+        |infer| infer.output(PartialShape::known(&[3])),
+        |setup| {
+            let dtype = setup.output_dtype(0);
+            kernel(move |call| size_vector(dtype, &jpeg::shape(&call.inputs[0].item::<Bytes>()?)?))
+        },
+    ),
+    Op::new(
+        "DecodeGif(contents: string) -> image: uint8",
+        |infer| {
+            infer.shape(0).with_rank::<0>()?;
+            infer.output(PartialShape::new([None, None, None, Some(3)]))
+        },
+        |setup| decode(setup, STILL, Frames::Always),
     ),
     Op::new(
         "DecodePng(contents: string) -> image: dtype; channels: int = 0;
          dtype: {uint8, uint16} = uint8",
         image_shape,
-        |setup| decode(setup, &[Format::Jpeg, Format::Png]),
+        |setup| decode(setup, STILL, Frames::One),
     ),
     Op::new(
         "DecodeBmp(contents: string) -> image: uint8; channels: int = 0",
         image_shape,
-        |setup| decode(setup, &[Format::Bmp]),
+        |setup| decode(setup, &[Format::Bmp], Frames::One),
     ),
     Op::new(
         "DecodeImage(contents: string) -> image: dtype; channels: int = 0;
          dtype: {uint8, uint16, float32} = uint8; expand_animations: bool = true",
         image_shape,
-        |setup| decode(setup, &[Format::Jpeg, Format::Png, Format::Bmp]),
+        |setup| {
+            let expands = setup.attrs.bool("expand_animations")?;
+            let formats = &[Format::Jpeg, Format::Png, Format::Gif, Format::Bmp];
+            decode(setup, formats, if expands { Frames::OfGif } else { Frames::First })
+        },
     ),
     Op::new(
         "EncodePng(image: T) -> contents: string; compression: int = -1;
@@ -40,12 +71,41 @@ pub(super) const OPS: &[Op] = &[
         encoded_shape,
         png::encode,
     ),
+    Op::new(
+        "EncodeJpeg(image: uint8) -> contents: string; format: {'', 'grayscale', 'rgb'} = '';
+         quality: int = 95; progressive: bool = false; optimize_size: bool = false;
+         chroma_downsampling: bool = true; density_unit: {'in', 'cm'} = 'in'; x_density: int = 300;
+         y_density: int = 300; xmp_metadata: string = ''",
+        |infer| infer.shape(0).with_rank::<3>().and_then(|_| shapes::scalar(infer)),
+        jpeg_encoder::encode,
+    ),
+    Op::new(
+        "EncodeJpegVariableQuality(images: uint8, quality: int32) -> contents: string",
+        |infer| infer.shape(0).with_rank::<3>().and_then(|_| shapes::scalar(infer)),
+        jpeg_encoder::encode,
+    ),
 ];
+
+/// What the ops that are named for one of these formats all read.
+const STILL: &[Format] = &[Format::Jpeg, Format::Png, Format::Gif];
+
+/// What an op does about the frames of an animation.
+#[derive(Clone, Copy, PartialEq)]
+enum Frames {
+    /// It refuses several.
+    One,
+    First,
+    /// A GIF has an axis of them.
+    OfGif,
+    /// Any image has an axis of them.
+    Always,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Format {
     Jpeg,
     Png,
+    Gif,
     Bmp,
 }
 
@@ -55,11 +115,12 @@ impl Format {
             [0xff, 0xd8, 0xff, ..] => Ok(Self::Jpeg),
             [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),
             [b'B', b'M', ..] => Ok(Self::Bmp),
-            _ if contents.starts_with(b"GIF8") || contents.get(8..12) == Some(b"WEBP") => {
-                Err(status!(Unimplemented, "GIF and WebP are not supported: convert to PNG"))
+            [b'G', b'I', b'F', b'8', ..] => Ok(Self::Gif),
+            _ if contents.get(8..12) == Some(b"WEBP") => {
+                Err(status!(Unimplemented, "WebP is not supported: convert to PNG"))
             }
             _ => Err(invalid!(
-                "Unknown image file format: {} bytes that start with '{}' are no JPEG, PNG or BMP",
+                "Unknown image file format: {} bytes that start with '{}' are no JPEG, PNG, GIF or BMP",
                 contents.len(),
                 contents[..contents.len().min(16)].escape_ascii()
             )),
@@ -72,7 +133,11 @@ fn image_shape(infer: &mut Infer) -> Result<()> {
     let channels = Some(infer.attrs.size("channels")?).filter(|&channels| channels > 0);
     match infer.attrs.bool("expand_animations") {
         Ok(true) => Ok(()),
-        _ => infer.output(PartialShape::new([None, None, channels])),
+        _ => {
+            let window = infer.inputs.get(1).and_then(|_| infer.ints(1)).unwrap_or_default();
+            let side = |at: usize| window.get(at).and_then(|&size| usize::try_from(size).ok());
+            infer.output(PartialShape::new([side(2), side(3), channels]))
+        }
     }
 }
 
@@ -144,8 +209,33 @@ fn with_dtype(image: Tensor, dtype: DType, format: Format) -> Result<Tensor> {
     }
 }
 
-fn decode(setup: &Setup, formats: &'static [Format]) -> KernelResult {
-    let (channels, dtype) = (setup.attrs.size("channels")?, setup.output_dtype(0));
+fn decode_gif(contents: &[u8], channels: usize, frames: Frames) -> Result<Tensor> {
+    ensure!(matches!(channels, 0 | 3), "a GIF is read with 3 channels, not {channels}");
+    let limit = match frames {
+        Frames::First => 1,
+        Frames::One => 2,
+        Frames::OfGif | Frames::Always => return gif::decode(contents, usize::MAX),
+    };
+    let images = gif::decode(contents, limit)?;
+    ensure!(images.shape()[0] == 1, "this GIF is animated: use decode_gif or decode_image");
+    images.row(0)
+}
+
+fn cropped(image: &Tensor, window: &Tensor, call: &Call) -> Result<Tensor> {
+    let ([height, width, channels], asked) = (image.dims("the image")?, window.to_shape()?);
+    match asked[..] {
+        [y, x, rows @ (1..), columns @ (1..)] if y + rows <= height && x + columns <= width => {
+            let axes = [(rows, (width * channels) as isize), (columns * channels, 1)];
+            let window = Window::new((y * width + x) * channels, axes);
+            window.read(image, &[rows, columns, channels], call.pool)
+        }
+        _ => Err(invalid!("the window {asked:?} is not inside an image of {height} by {width}")),
+    }
+}
+
+fn decode(setup: &Setup, formats: &'static [Format], frames: Frames) -> KernelResult {
+    let channels = if frames == Frames::Always { 3 } else { setup.attrs.size("channels")? };
+    let dtype = setup.output_dtype(0);
     ensure!(matches!(channels, 0 | 1 | 3 | 4), "channels must be 0, 1, 3 or 4, not {channels}");
     let options = jpeg::Options::new(setup.attrs)?;
     kernel(move |call| {
@@ -157,7 +247,15 @@ fn decode(setup: &Setup, formats: &'static [Format]) -> KernelResult {
             Format::Jpeg => jpeg::decode(&contents, channels, &options),
             Format::Png => png::decode(&contents, channels, dtype),
             Format::Bmp => bmp::decode(&contents),
+            Format::Gif => {
+                return with_dtype(decode_gif(&contents, channels, frames)?, dtype, format);
+            }
         };
-        with_dtype(with_channels(image?, channels)?, dtype, format)
+        let image = with_dtype(with_channels(image?, channels)?, dtype, format)?;
+        match call.inputs.get(1) {
+            Some(window) => cropped(&image, window, call),
+            None if frames == Frames::Always => crate::array::stack(&[image], 0, call.pool),
+            None => Ok(image),
+        }
     })
 }
