@@ -1,4 +1,4 @@
-"""`python networks.py FOLDER NAME`: writes one network as a frozen graph, a SavedModel and ONNX."""
+"""`python networks.py FOLDER NAME`: writes one network in the formats of all runtimes."""
 
 import sys
 from collections.abc import Callable
@@ -57,13 +57,16 @@ NETWORKS: dict[str, Callable[[], Network]] = {
 
 
 def write(folder: Path, name: str) -> None:
-    import keras
     import tensorflow as tf
     import tf2onnx
     from tensorflow.python.framework import convert_to_constants
 
+    import keras
+
     keras.utils.set_random_seed(0)
     model, shape = NETWORKS[name]()
+    folder.mkdir(parents=True, exist_ok=True)
+    model.save(folder / "model.keras")
     spec = tf.TensorSpec(shape, name="x")
     model.export(str(folder / "saved_model"), input_signature=[spec], verbose=False)
     traced = tf.function(lambda x: model(x, training=False)).get_concrete_function(spec)

@@ -1,4 +1,4 @@
-"""Times tinytf beside TensorFlow, ONNX Runtime and OpenVINO, and prints a Markdown table."""
+"""Times tinytf beside TensorFlow, Keras, ONNX Runtime and OpenVINO; prints Markdown tables."""
 
 import argparse
 import multiprocessing
@@ -8,11 +8,14 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import chart
 from networks import NETWORKS
-from runtimes import RUNTIMES, time_on_request
+from runtimes import GRAPHS, KERAS_FILES, PEERS, RUNTIMES, time_on_request
+
+Times = dict[str, float]
 
 HERE = Path(__file__).parent
 TURNS = 25
@@ -23,7 +26,7 @@ PAUSE_SECONDS = 0.1
 def exported(network: str) -> Path:
     """The network's folder, written on first use."""
     folder = HERE.parent / "target" / "benchmarks" / re.sub(r"\W+", "-", network)
-    if not (folder / "sample.npz").exists():
+    if not (folder / "sample.npz").exists() or not (folder / "model.keras").exists():
         print(f"exporting {network}", file=sys.stderr)
         subprocess.run(
             [sys.executable, HERE / "networks.py", folder, network], check=True, stdout=sys.stderr
@@ -31,7 +34,7 @@ def exported(network: str) -> Path:
     return folder
 
 
-def measure(folder: Path) -> dict[str, float]:
+def measure(folder: Path) -> Times:
     """Each runtime's median seconds per call. They take turns, each in its own process."""
     context, pipes = multiprocessing.get_context("spawn"), {}
     for runtime in RUNTIMES:
@@ -50,6 +53,18 @@ def measure(folder: Path) -> dict[str, float]:
     return {runtime: statistics.median(times[runtime] for times in turns) for runtime in pipes}
 
 
+def print_table(
+    seconds: dict[str, Times], runtimes: Iterable[str], ratios: dict[str, Callable[[Times], float]]
+) -> None:
+    headings = [*runtimes, *ratios]
+    print("\n| network |", " | ".join(headings), "|")
+    print("| --- |" + " ---: |" * len(headings))
+    for network, times in seconds.items():
+        cells = [chart.duration(times[runtime]) for runtime in runtimes]
+        cells += [f"{ratio(times):.2f}x" for ratio in ratios.values()]
+        print(f"| {network} | {' | '.join(cells)} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", nargs="*", metavar="NETWORK", help=f"of {list(NETWORKS)}")
@@ -58,14 +73,29 @@ def main() -> None:
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     folders = {network: exported(network) for network in arguments.networks or NETWORKS}
 
-    print("| network |", " | ".join(RUNTIMES), "| fastest peer / tinytf |")
-    print("| --- |" + " ---: |" * (len(RUNTIMES) + 1))
     seconds = {}
     for network, folder in folders.items():
-        times = seconds[network] = measure(folder)
-        peer = min(value for runtime, value in times.items() if not runtime.startswith("tinytf"))
-        cells = " | ".join(map(chart.duration, times.values()))
-        print(f"| {network} | {cells} | {peer / times['tinytf']:.2f}x |", flush=True)
+        print(f"timing {network}", file=sys.stderr)
+        seconds[network] = measure(folder)
+    print_table(
+        seconds,
+        GRAPHS,
+        {
+            "fastest peer / tinytf": lambda times: (
+                min(map(times.__getitem__, PEERS)) / times["tinytf"]
+            )
+        },
+    )
+    print_table(
+        seconds,
+        KERAS_FILES,
+        {
+            "tinytf.load / frozen graph": lambda times: times["tinytf.load"] / times["tinytf"],
+            "Keras's / tinytf's": lambda times: (
+                times["Keras's predict"] / times["tinytf's predict"]
+            ),
+        },
+    )
     if arguments.chart:
         arguments.chart.write_text(chart.draw(seconds), encoding="utf-8")
 

@@ -37,6 +37,31 @@ def tinytf_saved_model(folder: Path) -> Predict:
     return lambda x: model(x=x)["output_0"]
 
 
+def tinytf_keras_file(folder: Path) -> Predict:
+    import tinytf
+
+    signature = tinytf.load(folder / "model.keras", threads=THREADS).signatures["serving_default"]
+    [feed], [fetch] = signature.inputs, signature.outputs
+    return lambda x: signature({feed: x})[fetch]
+
+
+def _predict(keras: Any, folder: Path) -> Predict:
+    model = keras.models.load_model(folder / "model.keras")
+    return lambda x: model.predict(x, batch_size=len(x), verbose=0)
+
+
+def tinytf_predict(folder: Path) -> Predict:
+    import tinytf
+
+    return _predict(tinytf.keras, folder)
+
+
+def keras_predict(folder: Path) -> Predict:
+    import keras
+
+    return _predict(keras, folder)
+
+
 def tensorflow(folder: Path) -> Predict:
     import tensorflow.compat.v1 as tf
 
@@ -60,13 +85,14 @@ def open_vino(folder: Path) -> Predict:
     return lambda x: model(x)[0]
 
 
-RUNTIMES = {
-    "tinytf": tinytf_frozen,
-    "tinytf, SavedModel": tinytf_saved_model,
-    "TensorFlow": tensorflow,
-    "ONNX Runtime": onnx_runtime,
-    "OpenVINO": open_vino,
+PEERS = {"TensorFlow": tensorflow, "ONNX Runtime": onnx_runtime, "OpenVINO": open_vino}
+GRAPHS = {"tinytf": tinytf_frozen, "tinytf, SavedModel": tinytf_saved_model, **PEERS}
+KERAS_FILES = {
+    "tinytf.load": tinytf_keras_file,
+    "tinytf's predict": tinytf_predict,
+    "Keras's predict": keras_predict,
 }
+RUNTIMES = GRAPHS | KERAS_FILES
 
 
 def time_on_request(runtime: str, folder: Path, pipe: Connection) -> None:

@@ -6,8 +6,8 @@ from tinytf._pickles import find_moved_modules as _find_moved_modules
 _NAMES = """
 modules: app audio autograph bitwise compat config data debugging distributions dtypes eager errors
     flags gfile graph_util image initializers io keras layers linalg lite logging lookup losses
-    manip math metrics nest nn protos python_io quantization ragged random raw_ops saved_model
-    serving signal sparse spectral strings summary sysconfig tensor_shape test train version
+    manip math metrics nest nn protos python_io quantization queue ragged random raw_ops
+    saved_model serving sets signal sparse spectral strings summary sysconfig tensor_shape test train version
 _alias: alias_as_tensorflow
 _client.conversions: register_session_run_conversion_functions
 _client.session: InteractiveSession Session
@@ -27,7 +27,13 @@ _core.tensor: Tensor
 _flow.conditionals: case cond switch_case
 _flow.functional: foldl foldr map_fn scan
 _flow.loops: while_loop
-_flow.py_func: numpy_function=py_func py_func
+_flow.py_func: py_func
+_function.python_calls: numpy_function py_function
+_function.traced: function
+_function.wrapping: wrap_function
+_queues.queues: FIFOQueue PaddingFIFOQueue PriorityQueue QueueBase RandomShuffleQueue
+_queues.readers: FixedLengthRecordReader IdentityReader ReaderBase TFRecordReader TextLineReader
+    WholeFileReader
 _flow.tensor_array: TensorArray
 _gradients.custom: custom_gradient
 _gradients.registry: NoGradient NotDifferentiable=NoGradient RegisterGradient no_gradient=NoGradient
@@ -44,12 +50,15 @@ _native: VERSION __version__=VERSION
 _ops.checks: add_check_numerics_ops assert_equal assert_greater assert_greater_equal assert_integer
     assert_less assert_less_equal assert_near assert_negative assert_non_negative
     assert_non_positive assert_none_equal assert_positive assert_rank assert_rank_at_least
-    assert_rank_in assert_same_float_dtype assert_scalar assert_type is_non_decreasing is_numeric_tensor
-    is_strictly_increasing verify_tensor_all_finite=assert_all_finite
+    assert_rank_in assert_same_float_dtype assert_scalar assert_type is_non_decreasing
+    is_numeric_tensor is_strictly_increasing verify_tensor_all_finite=assert_all_finite
 _ops.clipping: clip_by_average_norm clip_by_global_norm clip_by_norm clip_by_value global_norm
 _ops.control_flow: Assert group no_op tuple
 _ops.creation: eye fill lin_space=linspace linspace meshgrid one_hot ones ones_like range
     sequence_mask zeros zeros_like
+_ops.decompositions: matrix_solve_ls=lstsq qr self_adjoint_eig=eigh self_adjoint_eigvals=eigvalsh svd
+_ops.sets: edit_distance
+_queues.producers: count_up_to
 _ops.elementwise: abs accumulate_n acos acosh add add_n angle asin asinh atan atan2 atanh bitcast
     cast ceil complex conj cos cosh digamma div div_no_nan divide equal erf erfc exp expm1 floor
     floor_div floordiv floormod greater greater_equal imag is_finite is_inf is_nan less less_equal
@@ -70,13 +79,14 @@ _ops.ordering: argsort searchsorted setdiff1d sort unique unique_with_counts
 _ops.packing: convert_to_tensor_or_indexed_slices convert_to_tensor_or_sparse_tensor
 _ops.parsing: FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_base64 decode_csv
     decode_raw encode_base64 parse_example parse_single_example parse_single_sequence_example
-    parse_tensor read_file serialize_tensor write_file
+    SparseFeature decode_compressed matching_files parse_tensor read_file serialize_tensor write_file
 _ops.placeholders: placeholder placeholder_with_default sparse_placeholder
 _ops.printing: Print print
 _ops.products: einsum matmul tensordot
 _ops.quantize: dequantize fake_quant_with_min_max_args fake_quant_with_min_max_vars
     fake_quant_with_min_max_vars_per_channel quantize
-_ops.random_ops: get_seed multinomial random_crop random_normal=normal random_shuffle=shuffle
+_ops.random_ops: get_seed multinomial random_crop random_gamma=gamma random_normal=normal
+    random_poisson=poisson random_shuffle=shuffle
     random_uniform=uniform set_random_seed truncated_normal
 _ops.reductions: arg_max arg_min argmax argmin count_nonzero cumprod cumsum lbeta reduce_all
     reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min reduce_prod reduce_sum
@@ -105,7 +115,6 @@ _ops.string_ops: as_string reduce_join regex_replace string_join=join string_spl
     string_strip=strip string_to_hash_bucket=to_hash_bucket
     string_to_hash_bucket_fast=to_hash_bucket_fast
     string_to_hash_bucket_strong=to_hash_bucket_strong string_to_number=to_number substr
-_ops.parsing: SparseFeature decode_compressed matching_files
 _ops.sparse_features: sparse_merge=merge
 _ops.sparse_ops: sparse_mask=mask sparse_maximum=maximum sparse_minimum=minimum
     sparse_reset_shape=reset_shape sparse_split=split
@@ -138,7 +147,8 @@ dtypes: DType QUANTIZED_DTYPES as_dtype bfloat16 bool complex128 complex64 doubl
 errors: OpError
 logging: get_logger
 protos: AttrValue ConfigProto Event GPUOptions GraphDef GraphOptions HistogramProto MetaGraphDef
-    NameAttrList NodeDef OptimizerOptions RunMetadata RunOptions Summary SummaryMetadata TensorInfo
+    NameAttrList NodeDef OptimizerOptions RunMetadata RunOptions SessionLog Summary
+    SummaryMetadata TensorInfo
 tensor_shape: Dimension TensorShape dimension_at_index dimension_value
 """
 _export(globals(), _NAMES)

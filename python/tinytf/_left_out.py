@@ -14,6 +14,9 @@ _ADVICE = {
     "profiler": "the profiler is left out: use `tinytf profile`",
     "save": "saving objects is left out: save them with TensorFlow, or use tf.train.Checkpoint",
     "TFLiteConverter": "the converter is left out: convert the model with TensorFlow",
+    "datasets": "Keras's datasets are left out: download the file, and read it with numpy",
+    "keras": "tinytf's Keras only infers: do this with TensorFlow, and load the saved model",
+    "applications": "the architectures are left out: save the model with Keras, and load its file",
     "vectorized_map": "vectorized_map is left out: use tf.map_fn",
     **dict.fromkeys(
         [
@@ -55,5 +58,5 @@ class _StandIn(type):
 def stand_in(name: str, advice: str | None = None) -> type:
     """What can be imported, named and derived from under a dotted name, but not called."""
     last = name.rpartition(".")[2]
-    advice = advice or _ADVICE[last]
+    advice = advice or next(_ADVICE[it] for it in reversed(name.split(".")) if it in _ADVICE)
     return _StandIn(last, (), {"_advice": advice, "__doc__": advice, "__qualname__": name})

@@ -9,6 +9,7 @@ v2_tensorshape = False
 resource_variables = False
 # Whether `==` compares the elements of tensors, as long as `eager` is on too.
 tensor_equality = False
+run_functions_eagerly = False
 # The major version of Keras whose defaults new layers take.
 keras_dialect = 3
 

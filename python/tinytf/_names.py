@@ -13,6 +13,7 @@ from __future__ import annotations
 import importlib.util
 import sys
 import types
+from typing import Any
 
 from tinytf._left_out import missing_attribute, stand_in
 
@@ -27,7 +28,8 @@ _LEFT_OUT = "tinytf._left_out"
 _tables: dict[str, Origins] = {}
 
 
-def _origins_of(namespace: str) -> Origins:
+def origins_of(namespace: str) -> Origins:
+    """The table of a namespace."""
     importlib.import_module(namespace)
     return _tables[namespace]
 
@@ -42,7 +44,7 @@ def parse(namespace: str, table: str) -> Origins:
         elif source == "modules":
             origins[name] = f"tinytf.{original}" if original else f"{namespace}.{name}", None
         elif source == "like":
-            origins |= _origins_of(f"tinytf.{name}")
+            origins |= origins_of(f"tinytf.{name}")
         elif source == "without":
             del origins[name]
         else:
@@ -53,7 +55,7 @@ def parse(namespace: str, table: str) -> Origins:
     return origins
 
 
-def find(module: str, name: str) -> object:
+def find(module: str, name: str) -> Any:
     """An object of a module, ready for users."""
     found = getattr(importlib.import_module(module), name)
     if "tinytf._core" in sys.modules:
@@ -77,7 +79,7 @@ def _missing(namespace: str, name: str) -> AttributeError:
     is_version_1 = False
     if namespace.startswith(_VERSION_2):
         namesake = f"tinytf{namespace.removeprefix(_VERSION_2)}"
-        is_version_1 = importlib.util.find_spec(namesake) is not None and name in _origins_of(
+        is_version_1 = importlib.util.find_spec(namesake) is not None and name in origins_of(
             namesake
         )
     return missing_attribute(namespace, name, _VERSION_1_ADVICE if is_version_1 else None)

@@ -2,7 +2,7 @@
 
 Mappings, sequences, namedtuples, attrs classes and classes with `__tf_flatten__` are structure.
 Everything else is a leaf: strings, sets, arrays, tensors and plain dataclasses among them. With
-`expand_composites=True`, sparse tensors and indexed slices give their component tensors.
+`expand_composites=True`, sparse and ragged tensors and indexed slices give their components.
 """
 
 from __future__ import annotations

@@ -49,6 +49,42 @@ def _adopting(method: _Any) -> _Any:
     return adopting
 
 
+class _AnyValues:
+    """A list of `Any` messages that also takes protobuf's own, which are of another pool."""
+
+    def __init__(self, values: _Any) -> None:
+        self._values = values
+
+    def append(self, value: _Any) -> None:
+        self._values.add(type_url=value.type_url, value=value.value)
+
+    def extend(self, values: _Any) -> None:
+        for value in values:
+            self.append(value)
+
+    def __getattr__(self, name: str) -> _Any:
+        return getattr(self._values, name)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getitem__(self, index: int | slice) -> _Any:
+        return self._values[index]
+
+    def __delitem__(self, index: int | slice) -> None:
+        del self._values[index]
+
+    def __eq__(self, other: _Any) -> bool:
+        return hasattr(other, "__len__") and list(self._values) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(self._values)
+
+
+def _with_any_values(lookup: _Any) -> _Any:
+    return lambda self, name: (_AnyValues if name == "value" else lambda it: it)(lookup(self, name))
+
+
 def _define(descriptor: _Any, definitions: dict[str, _Any]) -> _Any:
     name = descriptor.full_name.removeprefix("tensorflow.")
     cls = definitions[name] = _class_of(descriptor)
@@ -56,6 +92,8 @@ def _define(descriptor: _Any, definitions: dict[str, _Any]) -> _Any:
     cls.__module__, cls.__qualname__, cls.__reduce__ = __name__, name, _reduce
     for nested in descriptor.nested_types:
         setattr(cls, nested.name, _define(nested, definitions))
+    if name == "CollectionDef.AnyList":
+        cls.__getattribute__ = _with_any_values(cls.__getattribute__)
     if name in _SHARED:
         cls.CopyFrom, cls.MergeFrom = _adopting(cls.CopyFrom), _adopting(cls.MergeFrom)
     if any(getattr(f.message_type, "name", None) == "TensorProto" for f in descriptor.fields):

@@ -27,7 +27,9 @@ def test_summaries_go_to_the_default_writer(tf2, tmp_path):
         "sizes": (7, "histograms"),
         "pictures": (7, "images"),
     }
-    loss, note, sizes, pictures = (tf2.make_ndarray(entry[2]).tolist() for entry in written.values())
+    loss, note, sizes, pictures = (
+        tf2.make_ndarray(entry[2]).tolist() for entry in written.values()
+    )
     assert (loss, note, sizes) == (0.5, "né".encode(), [[0, 2, 2], [2, 4, 1]])
     assert pictures[:2] == [b"3", b"2"]
     assert tf2.io.decode_png(pictures[2]).numpy().tolist() == [[[255]] * 3] * 2

@@ -95,8 +95,8 @@ def alias_as_tensorflow(version: int = 2) -> None:
     vars(tinytf).update({name: stand_in(f"tf.{name}") for name in _LEFT_OUT_OF_VERSION_1})
     _names.extend(root.__name__, "_internal_paths: core python")
     if version == 1:
-        _names.extend("tinytf", "modules: contrib=_contrib  _internal_paths: examples")
-        _names.find("tinytf._internal_paths", "add_old_spellings")()  # type: ignore[operator]
+        _names.extend("tinytf", "_internal_paths: contrib examples")
+        _names.find("tinytf._internal_paths", "add_old_spellings")()
         _modes.keras_dialect = 1
     else:
         _modes.select_version(2)

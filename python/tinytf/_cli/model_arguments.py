@@ -15,12 +15,20 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def _tags(text: str) -> list[str]:
+    return text.split(",") if text else []
+
+
 def add_model_arguments(parser: argparse.ArgumentParser, runs: bool) -> None:
     """With `runs`, also the arguments that limit a run."""
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a SavedModel's folder, or a frozen .pb or .pbtxt")
+    add(
+        "model",
+        metavar="MODEL",
+        help="a SavedModel's folder, a frozen .pb or .pbtxt, or a Keras file",
+    )
     add("--signature", metavar="NAME", help="default: serving_default, or the only one")
-    add("--tags", metavar="A,B", type=lambda text: text.split(","), help="picks the meta graph")
+    add("--tags", metavar="A,B", type=_tags, help="picks the meta graph")
     add("--feed", metavar="TENSOR", action="append", help="an input, in place of the placeholders")
     add("--fetch", metavar="TENSOR", action="append", help="an output, in place of the final nodes")
     if not runs:

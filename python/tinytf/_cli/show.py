@@ -49,11 +49,18 @@ def main(arguments: argparse.Namespace) -> None:
             for s in signatures
         }
         summary = {"parameters": parameters, "ops": counts, "unsupported_ops": unsupported}
-        print(json.dumps({"signatures": described, **summary}, indent=2))
+        functions = {name: function.describe() for name, function in model.functions.items()}
+        print(json.dumps({"signatures": described, "functions": functions, **summary}, indent=2))
         return
     for signature in signatures:
         _print_signature(signature)
-    if not signatures:
+    # Keras saves a function for each layer, which a model with signatures has no use for.
+    shown = [it for name, it in model.functions.items() if "." not in name or not signatures]
+    if shown and arguments.signature is None:
+        print(
+            *(f"function {printable(line)}" for it in shown for line in it.describe()), "", sep="\n"
+        )
+    elif not signatures:
         print("no signatures: choose tensors with --feed and --fetch\n")
     print(f"parameters: {parameters:,}\n\nops: {sum(counts.values()):,}")
     print_table([(count, op) for op, count in counts.items()], "><")

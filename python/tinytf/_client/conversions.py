@@ -11,6 +11,7 @@ from tinytf._core.composite import (
     SparseTensor,
     SparseTensorValue,
 )
+from tinytf._core.dispatch import Ragged
 from tinytf._core.tensor import Tensor
 
 
@@ -32,13 +33,27 @@ def _slices_parts(slices: IndexedSlices) -> list[Tensor]:
 
 
 def _sparse_feeds(sparse: SparseTensor, value: Any) -> list[tuple[Any, Any]]:
-    if not isinstance(value, (tuple, list)) or len(value) != 3:
+    fewest = 3 if sparse.dense_shape.op.type == "Placeholder" else 2
+    if not isinstance(value, (tuple, list)) or not fewest <= len(value) <= 3:
         kind = ValueError if hasattr(value, "__len__") else TypeError
         raise kind(
             f"Cannot feed a {type(value).__name__} to the sparse tensor '{sparse.values.name}': "
             "give a tf.SparseTensorValue, or (indices, values, dense_shape)"
         )
-    return list(zip(_sparse_parts(sparse), value, strict=True))
+    return list(zip(_sparse_parts(sparse), value, strict=False))
+
+
+def _ragged_feeds(ragged: Any, value: Any) -> list[tuple[Any, Any]]:
+    if not isinstance(value, Ragged) or len(_ragged_parts(value)) != ragged.ragged_rank + 1:
+        raise ValueError(
+            f"Cannot feed {value!r:.100} to a ragged tensor of ragged rank {ragged.ragged_rank}: "
+            "give a value of that rank from tf.ragged.constant_value"
+        )
+    return list(zip(_ragged_parts(ragged), _ragged_parts(value), strict=True))
+
+
+def _ragged_parts(ragged: Any) -> list[Any]:
+    return [ragged.flat_values, *ragged.nested_row_splits]
 
 
 def _slices_value(parts: list[Any]) -> IndexedSlicesValue:
@@ -46,6 +61,9 @@ def _slices_value(parts: list[Any]) -> IndexedSlicesValue:
 
 
 _conversions = [
+    Conversion(
+        Ragged, lambda ragged: (_ragged_parts(ragged), ragged._with_nest_components), _ragged_feeds
+    ),
     Conversion(
         SparseTensor,
         lambda sparse: (_sparse_parts(sparse), SparseTensorValue._make),

@@ -11,8 +11,8 @@ from typing import Any, NoReturn, cast
 
 import numpy as np
 
-from tinytf import _modes, _native, dtypes, errors, protos
-from tinytf._client import feed_keys, placement
+from tinytf import _modes, _names, _native, dtypes, errors, protos
+from tinytf._client import feed_keys, placement, queue_room
 from tinytf._client.conversions import conversion_for
 from tinytf._client.fetch_mappers import Fetches, NotNative
 from tinytf._core import defaults
@@ -52,6 +52,9 @@ running_session = _running.get
 
 def _call_python(owner: Any, token: str, arrays: list[np.ndarray]) -> list[_native.Value]:
     """`owner` is weak: the collector cannot see a cycle through the native session."""
+    if token.startswith("queue:"):
+        serve: Any = _names.find("tinytf._queues.host", "serve")
+        return serve(token, arrays, owner())
     function = owner().graph._python_functions.get(token)
     if function is None:
         message = f"The graph has no Python function '{token}': a GraphDef does not store it"
@@ -102,6 +105,8 @@ class Session:
         self._iterator_positions: dict[bytes, Any] = {}
         # The functions that datasets have called.
         self._functions: dict[object, _native.Function] = {}
+        # What higher layers keep for the session, such as its queues. Each has a `close`.
+        self._host_state: dict[str, Any] = {}
         self._native = _native.Session(
             self._graph._native,
             self._placement.registry,
@@ -193,9 +198,13 @@ class Session:
         echoes = [
             tensor for tensor in found.tensors if tensor in values and tensor.dtype is dtypes.string
         ]
+        room = None
+        if self._host_state and found.operations:
+            targets = [*found.operations, *(tensor.op for tensor in found.tensors)]
+            room = queue_room.room_freed_by(targets, values)
         if feed_dict is None or (type(feed_dict) is dict and len(feed_dict) == len(values)):
             keys = feed_dict or ()
-            if not echoes and not any(
+            if not (echoes or room) and not any(
                 isinstance(key, tuple) or conversion_for(key) for key in keys
             ):
                 with contextlib.suppress(NotNative):
@@ -203,9 +212,13 @@ class Session:
         timeout_ms, level = (
             (0, 0) if options is None else (options.timeout_in_ms, options.trace_level)
         )
-        results, rows = function.run(
-            [*values.values()], timeout_ms, level > 0 and metadata is not None
-        )
+        outer_room = queue_room.extra_room.set(room or {})
+        try:
+            results, rows = function.run(
+                [*values.values()], timeout_ms, level > 0 and metadata is not None
+            )
+        finally:
+            queue_room.extra_room.reset(outer_room)
         for tensor in echoes:
             results[found.tensors[tensor]] = converter_for(tensor)(values[tensor])[0]
         if level > 0 and metadata is not None:
@@ -249,6 +262,8 @@ class Session:
         native, self._native = self._native, cast(_native.Session, _Closed())
         if not isinstance(native, _Closed):
             native.close()
+            while self._host_state:
+                self._host_state.popitem()[1].close()
             self._iterator_positions.clear()
             self._functions.clear()
 

@@ -14,7 +14,7 @@ from tinytf._core.graph import Graph
 from tinytf._core.operation import Operation
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
-from tinytf._values.likes import DTypeLike, Feeds
+from tinytf._values.likes import DTypeLike, Feeds, ShapeLike
 from tinytf.tensor_shape import TensorShape
 
 
@@ -44,6 +44,12 @@ class Composite(_pickles.Stored):
     dense_shape: Any
     # What a placeholder was declared with.
     _declared_sizes: Any = None
+
+    def _nest_components(self) -> tuple[Any, ...]:
+        raise NotImplementedError
+
+    def _with_nest_components(self, components: tuple[Any, ...]) -> Any:
+        raise NotImplementedError
 
     @property
     def dtype(self) -> dtypes.DType:
@@ -108,6 +114,14 @@ class SparseTensor(Composite):
         if all(isinstance(component, np.ndarray) for component in components):
             return SparseTensorValue(*components)
         return SparseTensor(*components)
+
+    def set_shape(self, shape: ShapeLike) -> None:
+        """Add to what is known of the dense shape. Nothing checks it in a run."""
+        self._declared_sizes = self.shape.merge_with(shape)
+
+    def consumers(self) -> list[Operation]:
+        """The operations that take a component."""
+        return [op for part in self._nest_components() for op in part.consumers()]
 
     def eval(
         self, feed_dict: Feeds = None, session: SessionLike | None = None

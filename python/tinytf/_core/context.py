@@ -18,6 +18,7 @@ from tinytf._values import device_spec
 from tinytf._values.python_functions import PythonFunction
 
 if TYPE_CHECKING:
+    from tinytf._core.program_order import ProgramOrder
     from tinytf._core.recording import Recording
 
 Device = str | device_spec.DeviceSpec | Callable[[Operation], object] | None
@@ -57,6 +58,8 @@ class Context(Collections):
 
     _is_eager: bool
     seed: int | None
+    # In a function that is being traced.
+    _order: ProgramOrder | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -91,6 +94,15 @@ class Context(Collections):
     def colocate_with(self, op: object, ignore_existing: bool = False) -> Scope:
         """A context whose new operations are placed with an operation, tensor or variable."""
 
+    @property
+    def building_function(self) -> bool:
+        """Whether this is the body of a function, which captures what it uses from outside."""
+        return False
+
+    def _outside_functions(self) -> Scope:
+        """Where variables and tables are made: outside any function, branch, loop or dependency."""
+        return self.control_dependencies(None)
+
     def as_default(self: _Self) -> contextlib.AbstractContextManager[_Self]:
         """A context in which this thread's new operations go to this graph."""
         return defaults.pushed(cast("list[_Self]", defaults.stacks.contexts), self)
@@ -99,6 +111,8 @@ class Context(Collections):
         """The prefix inside the scope `name`. A name that ends in a slash is taken as it is."""
         if not name:
             return ""
+        if isinstance(name, bytes):
+            name = name.decode()
         if not (_is_valid_inner_name if self._state.prefix else _is_valid_name)(name):
             raise ValueError(
                 f"{name!r} is not a valid name: use letters, digits and _.-/>, "

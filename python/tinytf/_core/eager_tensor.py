@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import contextvars
 import operator
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -17,6 +19,18 @@ from tinytf._values.tensor_util import pack
 from tinytf.tensor_shape import as_shape
 
 _DLPACK_CPU = (1, 0)
+_WITHOUT_BUFFER = ("bfloat16", "resource", "string", "variant")
+_is_hashing = contextvars.ContextVar("is_hashing", default=False)
+
+
+@contextlib.contextmanager
+def hashed_by_identity() -> Iterator[None]:
+    """A context, or decorator, in which eager tensors can be keys whatever `==` does."""
+    token = _is_hashing.set(True)
+    try:
+        yield
+    finally:
+        _is_hashing.reset(token)
 
 
 class _NoHistory:
@@ -96,6 +110,11 @@ class EagerTensor(HasValue, Tensor):
     def numpy(self) -> Any:
         return self._value.numpy()[()] if not self._value.shape else self._value.numpy()
 
+    def __buffer__(self, flags: int) -> memoryview:
+        if self.dtype.is_quantized or self.dtype.name in _WITHOUT_BUFFER:
+            raise BufferError(f"A tensor of {self.dtype.name} has no buffer: use .numpy()")
+        return self._value.numpy().data
+
     def cpu(self) -> EagerTensor:
         """The tensor, which is there already."""
         return self
@@ -123,7 +142,8 @@ class EagerTensor(HasValue, Tensor):
         raise NotImplementedError("An eager tensor has its value already: use .numpy()")
 
     def __hash__(self) -> int:
-        if _modes.tensor_equality and self.dtype not in (dtypes.resource, dtypes.variant):
+        is_free = not _modes.tensor_equality or _is_hashing.get()
+        if not is_free and self.dtype not in (dtypes.resource, dtypes.variant):
             raise TypeError("A tensor is unhashable, since == compares its elements: use .ref()")
         return id(self)
 
@@ -164,6 +184,9 @@ class EagerTensor(HasValue, Tensor):
             f"<tf.Tensor: shape={self._shape_text()}, dtype={self.dtype.name}, "
             f"numpy={self._text(repr)}>"
         )
+
+
+_native.export_buffers(EagerTensor)
 
 
 def _restore(array: np.ndarray, dtype: dtypes.DType) -> EagerTensor:

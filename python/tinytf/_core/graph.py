@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tinytf import _native, _pickles, dtypes, protos
 from tinytf._core import graph_lookup
 from tinytf._core.context import Attrs, Context, Scope
 from tinytf._core.eager_tensor import EagerTensor
+from tinytf._core.op_defs import inferred_attrs
 from tinytf._core.operation import Operation
+from tinytf._core.signature import signature_of
 from tinytf._core.tensor import Tensor
 from tinytf._forking import notify_after_fork
 from tinytf._values import device_spec
+from tinytf._values.likes import DTypeLike
 
 
 class Graph(Context):
@@ -132,6 +135,36 @@ class Graph(Context):
             operation._override_gradient(state.gradient_overrides[op_type])
         if state.devices or state.colocated_with:
             self._apply_devices(operation)
+        return operation
+
+    def create_op(
+        self,
+        op_type: str,
+        inputs: Sequence[Tensor],
+        dtypes: Sequence[DTypeLike] | None = None,
+        input_types: Sequence[DTypeLike] | None = None,
+        name: str | None = None,
+        attrs: Mapping[str, protos.AttrValue] | None = None,
+        op_def: protos.OpDef | None = None,
+        compute_shapes: bool = True,
+        compute_device: bool = True,
+    ) -> Operation:
+        """Add an operation. Attributes that follow from the inputs may be left out.
+
+        The op table fixes the types, so `dtypes` and `input_types` are only checked.
+        """
+        signature = signature_of(op_type)
+        if signature is None:
+            raise ValueError(f"tinytf has no op named {op_type!r}; docs/ops.md lists those it has")
+        if not all(isinstance(tensor, Tensor) for tensor in inputs):
+            raise TypeError(f"The inputs of {op_type} must be tensors, not {inputs!r}")
+        _check_dtypes(f"inputs of {op_type}", inputs, input_types)
+        numbers = [tensor.dtype.base_dtype.as_datatype_enum for tensor in inputs]
+        all_attrs = inferred_attrs(signature, numbers) | dict(attrs or {})
+        with self._scoped(**({} if compute_device else {"devices": ()})):
+            full_name = self._scope_prefix(name or op_type)[:-1]
+            operation = self._add_operation(op_type, inputs, all_attrs, full_name)
+        _check_dtypes(f"outputs of {op_type}", operation.outputs, dtypes)
         return operation
 
     def _import(
@@ -256,6 +289,12 @@ class Graph(Context):
         kept += ("seed", "_next_op_seed")
         state = {key: vars(self)[key] for key in kept}
         return _pickles.restore, ("graph", self._native.graph_def(True)), state
+
+
+def _check_dtypes(what: str, tensors: Sequence[Tensor], wanted: Sequence[DTypeLike] | None) -> None:
+    found = [tensor.dtype.base_dtype for tensor in tensors]
+    if wanted is not None and found != [dtypes.as_dtype(dtype).base_dtype for dtype in wanted]:
+        raise TypeError(f"The {what} are {found}, not {list(wanted)}")
 
 
 def _restore_element(graph: Graph, name: str) -> Tensor | Operation:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tinytf import _native
 from tinytf._core.operation import Operation
 from tinytf._core.tensor import Tensor
 from tinytf._spelling import did_you_mean
@@ -29,6 +30,10 @@ def find(graph: Graph, name: str, allow_tensor: bool, allow_operation: bool) -> 
     if not colon:
         return operation
     if int(index) >= len(operation.outputs):
+        if operation.type not in _native.op_names() and not graph._native.has_function(
+            operation.type
+        ):
+            raise KeyError(f"{name!r} needs the op {operation.type}, which tinytf does not support")
         raise KeyError(
             f"There is no tensor {name!r}: {node!r} has {len(operation.outputs)} outputs"
         )

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from tinytf import _pickles, dtypes, protos
 from tinytf._core import defaults
 from tinytf._core.defaults import SessionLike
+from tinytf._core.op_defs import op_def
+from tinytf._core.signature import signature_of
 from tinytf._core.tensor import Tensor
 from tinytf._values.likes import Feeds
 
@@ -71,6 +73,14 @@ class Operation:
     def node_def(self) -> protos.NodeDef:
         """A copy of the node as a `NodeDef`."""
         return protos.NodeDef.FromString(self.graph._native.node_def(self._id))
+
+    @property
+    def op_def(self) -> protos.OpDef:
+        """The inputs, outputs and attributes of the operation's type."""
+        signature = signature_of(self.type)
+        if signature is None:
+            raise ValueError(f"tinytf has no op {self.type}, which '{self.name}' is")
+        return op_def(self.type, signature)
 
     def values(self) -> tuple[Tensor, ...]:
         """The outputs."""

@@ -67,7 +67,8 @@ class Recording:
 
     def __init__(self, graph: Context) -> None:
         self._graph = graph
-        self._producers: dict[Tensor, ExecutedOperation] = {}
+        # By the identity of an output, which its operation keeps alive.
+        self._producers: dict[int, ExecutedOperation] = {}
         self._variables: dict[Any, None] = {}
 
     def start(self) -> None:
@@ -79,7 +80,7 @@ class Recording:
 
     def add(self, operation: ExecutedOperation) -> None:
         operation.position = operation.position or next(_positions)
-        self._producers.update(dict.fromkeys(operation.outputs, operation))
+        self._producers.update(dict.fromkeys(map(id, operation.outputs), operation))
         if operation.inputs and operation.inputs[0].dtype is dtypes.resource:
             self._variables[self._graph._variables.get(operation.inputs[0])] = None
 
@@ -92,7 +93,7 @@ class Recording:
 
     def producer(self, tensor: Tensor) -> ExecutedOperation | None:
         """The recorded operation that made `tensor`, or None."""
-        return self._producers.get(tensor)
+        return self._producers.get(id(tensor))
 
     def variables(self) -> list[Any]:
         """The variables that the recorded operations use."""

@@ -11,6 +11,7 @@ from tinytf._core.context import Context, Device, Scope
 from tinytf._core.defaults import stacks
 from tinytf._core.eager_context import EAGER
 from tinytf._core.graph import Graph
+from tinytf._core.tensor import OperatorNotAllowedInGraphError
 from tinytf._values import python_functions
 
 _global_graph = Graph()
@@ -65,6 +66,12 @@ def executing_eagerly_outside_functions() -> bool:
 def inside_function() -> bool:
     """Whether a function is being traced."""
     return current_context().building_function
+
+
+def refuse_in_function(action: str) -> None:
+    """For what only Python can do. A `tf.function` that does it is then run eagerly."""
+    if inside_function():
+        raise OperatorNotAllowedInGraphError(f"Cannot {action} in a traced function")
 
 
 def get_current_name_scope() -> str:

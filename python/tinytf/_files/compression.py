@@ -25,11 +25,27 @@ class TFRecordCompressionType(enum.IntEnum):
 
 
 class TFRecordOptions:
-    """`compression_type` is '', 'ZLIB', 'GZIP' or a `TFRecordCompressionType`."""
+    """`compression_type` is '', 'ZLIB', 'GZIP' or a `TFRecordCompressionType`.
 
-    def __init__(self, compression_type: Any = None) -> None:
+    The other settings are zlib's. Those of buffering and flushing change no record.
+    """
+
+    def __init__(
+        self,
+        compression_type: str | int | TFRecordOptions | None = None,
+        flush_mode: int | None = None,
+        input_buffer_size: int | None = None,
+        output_buffer_size: int | None = None,
+        window_bits: int | None = None,
+        compression_level: int | None = None,
+        compression_method: int | None = None,
+        mem_level: int | None = None,
+        compression_strategy: int | None = None,
+    ) -> None:
         compression_of(compression_type)
-        self.compression_type = compression_type
+        self.compression_type, self.window_bits = compression_type, window_bits
+        self.compression_level, self.compression_method = compression_level, compression_method
+        self.mem_level, self.compression_strategy = mem_level, compression_strategy
 
 
 def compression_of(options: Any) -> TFRecordCompressionType:
@@ -43,6 +59,16 @@ def compression_of(options: Any) -> TFRecordCompressionType:
 def window_bits(kind: TFRecordCompressionType) -> int:
     """How zlib is told which header and checksum a file has."""
     return zlib.MAX_WBITS + (16 if kind is TFRecordCompressionType.GZIP else 0)
+
+
+def compressor(options: object) -> zlib._Compress | None:
+    """What compresses a file with these options, or None if it stays plain."""
+    kind = compression_of(options)
+    fields = {"level": "compression_level", "method": "compression_method", "wbits": "window_bits"}
+    fields |= {"memLevel": "mem_level", "strategy": "compression_strategy"}
+    given = {key: getattr(options, field, None) for key, field in fields.items()}
+    settings = {"wbits": window_bits(kind)} | {k: v for k, v in given.items() if v is not None}
+    return zlib.compressobj(**settings) if kind else None  # type: ignore[arg-type]
 
 
 class Inflater(io.RawIOBase):

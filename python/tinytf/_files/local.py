@@ -6,7 +6,7 @@ import contextlib
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tinytf import errors
@@ -26,6 +26,11 @@ _ERROR_CLASSES = {
 }
 
 
+def _op_error(error: OSError, name: str) -> errors.OpError:
+    kind = _ERROR_CLASSES.get(error.errno or 0, errors.UnknownError)
+    return kind(None, None, f"{os.fsdecode(error.filename or name)}: {error.strerror or error}")
+
+
 @contextlib.contextmanager
 def accessing(path: Path) -> Iterator[str]:
     """Yields the path as a string, and turns an `OSError` into the matching `OpError`."""
@@ -33,10 +38,7 @@ def accessing(path: Path) -> Iterator[str]:
     try:
         yield name
     except OSError as error:
-        kind = _ERROR_CLASSES.get(error.errno or 0, errors.UnknownError)
-        raise kind(
-            None, None, f"{os.fsdecode(error.filename or name)}: {error.strerror or error}"
-        ) from error
+        raise _op_error(error, name) from error
 
 
 class FileStatistics(NamedTuple):
@@ -90,10 +92,13 @@ def listdir(path: Path) -> list[str]:
         return os.listdir(name)
 
 
-def walk(top: Path, topdown: bool = True) -> Iterator[tuple[str, list[str], list[str]]]:
-    """(folder, subfolders, files) for each folder of a tree."""
+def walk(
+    top: Path, topdown: bool = True, onerror: Callable[[errors.OpError], object] | None = None
+) -> Iterator[tuple[str, list[str], list[str]]]:
+    """(folder, subfolders, files) for each folder of a tree. `onerror` hears of unreadable ones."""
     with accessing(top) as name:
-        for folder, folders, files in os.walk(name, topdown):
+        report = onerror and (lambda error: onerror(_op_error(error, name)))
+        for folder, folders, files in os.walk(name, topdown, report):
             yield _scheme(top, name) + folder, folders, files
 
 

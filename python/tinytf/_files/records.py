@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tinytf import _native, errors
-from tinytf._files.compression import Inflater, compression_of, window_bits
+from tinytf._files.compression import Inflater, compression_of, compressor
 from tinytf._files.local import accessing
 from tinytf._paths import Path
 
@@ -82,8 +82,7 @@ class TFRecordWriter:
     """Writes records to a new file. `options` is a `TFRecordOptions` or a compression type."""
 
     def __init__(self, path: Path, options: Any = None) -> None:
-        kind = compression_of(options)
-        self._compressor = zlib.compressobj(wbits=window_bits(kind)) if kind else None
+        self._compressor = compressor(options)
         self._path, self._process = path, os.getpid()
         self._pending = bytearray()
         with accessing(path) as name:

@@ -8,6 +8,7 @@ from typing import Any
 
 from tinytf import dtypes, nest
 from tinytf._core import raw_ops
+from tinytf._core.composite import IndexedSlices, SparseTensor
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.operation import Operation
 from tinytf._core.scopes import control_dependencies, executing_eagerly, name_scope
@@ -23,11 +24,9 @@ def _unwrapped(result: Any) -> Any:
     return result[0] if isinstance(result, (list, tuple)) and len(result) == 1 else result
 
 
-def _build_branch(
-    function: Branch, predicate: Tensor, port: int, pivot: Tensor, strict: bool
-) -> tuple[Any, list[Any], list[Tensor]]:
-    """The function's result, its leaves, and their tensors, which are dead unless it is taken."""
-    context = BranchContext(predicate, port, pivot)
+def _build_branch(function: Branch, context: BranchContext, strict: bool) -> tuple[Any, list[Any]]:
+    """The function's result, and its leaves."""
+    pivot, port = context.pivot.outputs[0], context.port
 
     def carried(leaf: Any) -> Any:
         return with_dependencies([leaf], pivot) if isinstance(leaf, Operation) else as_carried(leaf)
@@ -37,9 +36,35 @@ def _build_branch(
         if result is None:
             raise ValueError(f"{('false_fn', 'true_fn')[port]} must return a value")
         result = result if strict else _unwrapped(result)
-        leaves = [carried(leaf) for leaf in nest.flatten(result)]
-        tensors = [context.capture(tensor) for leaf in leaves for tensor in components(leaf)]
-    return result, leaves, tensors
+        return result, [carried(leaf) for leaf in nest.flatten(result)]
+
+
+def _tensors(leaves: list[Any], context: BranchContext) -> list[Tensor]:
+    """The leaves' tensors, which are dead unless the branch is taken."""
+    with context.inside():
+        return [context.capture(tensor) for leaf in leaves for tensor in components(leaf)]
+
+
+def _widen_indices(leaves: list[Any], others: list[Any], context: BranchContext) -> None:
+    for position, (leaf, other) in enumerate(zip(leaves, others, strict=True)):
+        are_slices = isinstance(leaf, IndexedSlices) and isinstance(other, IndexedSlices)
+        if are_slices and leaf.indices.dtype.size < other.indices.dtype.size:
+            with context.inside():
+                indices = raw_ops.Cast(x=leaf.indices, DstT=other.indices.dtype)
+            leaves[position] = IndexedSlices(leaf.values, indices, leaf.dense_shape)
+
+
+def _keep_program_order(branches: Sequence[BranchContext]) -> None:
+    """In a function, make what follows wait for the effects of the branch that is taken."""
+    order, outer = branches[0].graph._order, branches[0].outer
+    left = [order.leave(branch) for branch in branches] if order else []
+    if order and (effect := max(effect for effect, _ in left)):
+        ends = [
+            wire(branch, "Identity", operations, input=branch.pivot.outputs[0])
+            for branch, (_, operations) in zip(branches, left, strict=True)
+        ]
+        merged = wire(outer, "Merge", inputs=ends)[0]
+        order.add(effect, outer, with_dependencies(order.before(effect, outer), merged).op)
 
 
 def cond(
@@ -74,9 +99,17 @@ def cond(
         if_true = raw_ops.Identity(input=if_true, name="switch_t")
         if_false = raw_ops.Identity(input=if_false, name="switch_f")
         pred = raw_ops.Identity(input=pred, name="pred_id")
-        result, leaves, true_tensors = _build_branch(true_fn, pred, 1, if_true, strict)
-        other, other_leaves, false_tensors = _build_branch(false_fn, pred, 0, if_false, strict)
+        branches = BranchContext(pred, 0, if_false), BranchContext(pred, 1, if_true)
+        result, leaves = _build_branch(true_fn, branches[1], strict)
+        other, other_leaves = _build_branch(false_fn, branches[0], strict)
         nest.assert_same_structure(result, other)
+        _widen_indices(leaves, other_leaves, branches[1])
+        _widen_indices(other_leaves, leaves, branches[0])
+        true_tensors, false_tensors = (
+            _tensors(leaves, branches[1]),
+            _tensors(other_leaves, branches[0]),
+        )
+        _keep_program_order(branches)
         for first, second in zip(map(kind_of, leaves), map(kind_of, other_leaves), strict=True):
             if first != second:
                 raise ValueError(f"true_fn gives a {first} where false_fn gives a {second}")
@@ -87,7 +120,24 @@ def cond(
             return wire(context, "RefMerge" if is_ref else "Merge", inputs=inputs, name="Merge")[0]
 
         merged = iter([merge(list(pair)) for pair in zip(false_tensors, true_tensors, strict=True)])
-        return nest.pack_sequence_as(result, [rebuild(leaf, merged) for leaf in leaves])
+        joined = [rebuild(leaf, merged) for leaf in leaves]
+        for value, one, another in zip(joined, leaves, other_leaves, strict=True):
+            if isinstance(value, SparseTensor):
+                value.set_shape(one.shape.most_specific_compatible_shape(another.shape))
+        return nest.pack_sequence_as(result, joined)
+
+
+def cond_v2(
+    pred: Any,
+    true_fn: Branch | None = None,
+    false_fn: Branch | None = None,
+    name: str | None = None,
+) -> Any:
+    """The result of `true_fn` if the scalar `pred` is true, or else that of `false_fn`."""
+    if not callable(true_fn) or not callable(false_fn):
+        raise TypeError("true_fn and false_fn must be functions")
+    pred = convert_to_tensor(pred)
+    return cond(pred, lambda: [true_fn()], lambda: [false_fn()], True, name)[0]
 
 
 def _pairs(items: Any, argument: str) -> list[tuple[Any, Branch]]:
@@ -115,7 +165,7 @@ def case(
     for predicate, _ in pairs:
         if getattr(getattr(predicate, "dtype", None), "base_dtype", None) != dtypes.bool:
             raise TypeError(f"A predicate must be a boolean tensor, not {predicate!r}")
-    if type(pred_fn_pairs) is dict:
+    if type(pred_fn_pairs) is dict and not executing_eagerly():
         pairs.sort(key=lambda pair: pair[0].name)
     predicates = [predicate for predicate, _ in pairs]
     with name_scope(name, "case", [predicates]):

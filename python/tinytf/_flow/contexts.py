@@ -102,6 +102,8 @@ class FlowContext:
 class BranchContext(FlowContext):
     """The branch that output `port` of a `Switch` on `predicate` leads to."""
 
+    pivot: Operation
+
     def __init__(self, predicate: Tensor, port: int, pivot: Tensor) -> None:
         super().__init__(predicate.graph)
         self.predicate, self.port, self.pivot = predicate, port, pivot.op

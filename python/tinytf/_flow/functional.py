@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tinytf import nest
+from tinytf import _names, nest
 from tinytf._core import raw_ops
+from tinytf._core.composite import Composite
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._flow.loops import while_loop
 from tinytf._flow.tensor_array import TensorArray
+from tinytf._values.specs import TensorSpec, TypeSpec
 from tinytf.tensor_shape import TensorShape
 
 
@@ -50,6 +52,10 @@ def _write(arrays: list[TensorArray], index: Any, values: Any) -> list[TensorArr
     return [array.write(index, value) for array, value in pairs]
 
 
+def _is_composite(leaf: object) -> bool:
+    return isinstance(leaf, (Composite, TypeSpec)) and not isinstance(leaf, TensorSpec)
+
+
 def map_fn(
     fn: Callable[[Any], Any],
     elems: Any,
@@ -68,6 +74,9 @@ def map_fn(
     """
     signature = dtype if fn_output_signature is None else fn_output_signature
     with name_scope(name, "map", nest.flatten(elems)):
+        if any(map(_is_composite, nest.flatten([elems, signature]))):
+            mapper: Any = _names.find("tinytf._ragged.mapping", "map_composites")
+            return mapper(fn, elems, signature, back_prop)
         rows = _Rows(fn, elems)
         structure = elems if signature is None else signature
         specs = [a.dtype for a in rows.arrays] if signature is None else nest.flatten(signature)

@@ -10,11 +10,13 @@ from tinytf import dtypes, errors, nest
 from tinytf._core import raw_ops
 from tinytf._core.composite import IndexedSlices, SparseTensor
 from tinytf._core.conversion import constant, convert_to_tensor
+from tinytf._core.dispatch import Ragged
 from tinytf._core.scopes import executing_eagerly, get_default_graph, name_scope
 from tinytf._core.tensor import Tensor
-from tinytf._flow.contexts import LoopContext, LoopVariable
+from tinytf._flow.contexts import LoopContext, LoopVariable, wire
 from tinytf._flow.tensor_array import TensorArray
 from tinytf._flow.values import as_carried, components, kind_of, rebuild
+from tinytf._ops.control_flow import with_dependencies
 from tinytf.tensor_shape import TensorShape, as_shape
 
 
@@ -24,6 +26,8 @@ def _component_shapes(value: Any, invariant: Any) -> list[TensorShape]:
     if isinstance(value, SparseTensor):
         rank = shapes[2][0] if invariant is None else as_shape(invariant).with_rank(1)[0]
         return [TensorShape([None, rank]), TensorShape([None]), TensorShape([rank])]
+    if isinstance(value, Ragged):
+        return [TensorShape([None]).concatenate(shape[1:]) for shape in shapes]
     if invariant is None or isinstance(value, TensorArray) or value is None:
         return shapes
     invariant = as_shape(getattr(invariant, "shape", invariant))
@@ -52,6 +56,18 @@ def _close(variable: LoopVariable, result: Tensor) -> None:
             f"{result.shape} after one iteration: pass a less specific one in shape_invariants"
         )
     variable.close(result)
+
+
+def _keep_program_order(loop: LoopContext) -> None:
+    """In a function, run each iteration's effects, and make what follows wait for the last."""
+    order = loop.graph._order
+    effect, operations = order.leave(loop) if order else (None, ())
+    if order and effect:
+        start = with_dependencies(order.before(effect, loop.outer), constant(True))
+        token = LoopVariable(loop, start, TensorShape([]))
+        token.branch()
+        token.close(wire(loop, "Identity", operations, input=token.value))
+        order.add(effect, loop.outer, raw_ops.Identity(input=token.exit).op)
 
 
 def while_loop(
@@ -126,6 +142,7 @@ def while_loop(
                 tensors.append(variables[-1].value + 1)
             for variable, tensor in zip(variables, tensors, strict=True):
                 _close(variable, tensor)
+        _keep_program_order(loop)
 
         exits = [variable.exit for variable in variables]
         if not back_prop:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from tinytf import dtypes
+from tinytf import dtypes, errors
 from tinytf._core import raw_ops
-from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.conversion import constant, convert_to_tensor
 from tinytf._core.operation import Operation
-from tinytf._core.scopes import name_scope
+from tinytf._core.scopes import executing_eagerly, inside_function, name_scope
 from tinytf._core.tensor import Tensor
+from tinytf._ops import array_ops
 from tinytf.tensor_shape import TensorShape, as_shape
 
 
@@ -19,6 +20,9 @@ class TensorArray:
 
     With `infer_shape`, all elements have one shape. With `clear_after_read`, each is read once.
     """
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        return super().__new__(_EagerArray if cls is TensorArray and executing_eagerly() else cls)
 
     def __init__(
         self,
@@ -50,19 +54,24 @@ class TensorArray:
             return
         if size is None:
             raise ValueError("A TensorArray needs a size, or a handle")
+        self._create(size, clear_after_read, tensor_array_name, name)
+
+    def _create(
+        self, size: Any, clears: bool | None, tensor_array_name: str | None, name: str | None
+    ) -> None:
         with name_scope(name, "TensorArray", [size]) as scope:
             size = convert_to_tensor(size, name="size", dtype_hint=dtypes.int32)
             self.handle, self.flow = raw_ops.TensorArrayV3(
                 size=size,
                 dtype=self.dtype,
                 element_shape=self.element_shape,
-                identical_element_shapes=infer_shape,
+                identical_element_shapes=self._infer_shape,
                 dynamic_size=self.dynamic_size,
-                clear_after_read=clear_after_read,
+                clear_after_read=False if inside_function() else clears,
                 tensor_array_name=tensor_array_name,
                 name=scope,
             )
-        if not dynamic_size:
+        if not self.dynamic_size:
             self._known_size = (size._partial_ints() or [None])[0]
 
     @property
@@ -184,3 +193,85 @@ class TensorArray:
     def close(self, name: str | None = None) -> Operation:
         """An operation that frees the array."""
         return raw_ops.TensorArrayCloseV3(handle=self.handle, name=name)
+
+
+class _EagerArray(TensorArray):
+    """A list, which a write changes in place. An element can be written again."""
+
+    def _create(
+        self, size: Any, clears: bool | None, tensor_array_name: str | None, name: str | None
+    ) -> None:
+        self._elements: list[Tensor | None] = [None] * int(size)
+        self._clears, self._cleared = clears is not False, set[int]()
+        self.flow = self.handle = constant(0.0)
+
+    def _checked(self, index: Any, limit: float) -> int:
+        if not 0 <= int(index) < limit:
+            message = f"The index {int(index)} is outside a TensorArray of {len(self._elements)}"
+            raise errors.OutOfRangeError(None, None, message)
+        return int(index)
+
+    def _at(self, index: Any) -> Tensor:
+        index = self._checked(index, len(self._elements))
+        if index in self._cleared:
+            message = f"Could not read index {index} twice: pass clear_after_read=False"
+            raise errors.InvalidArgumentError(None, None, message)
+        found = self._elements[index]
+        return array_ops.zeros(self.element_shape, self.dtype) if found is None else found
+
+    def identity(self) -> TensorArray:
+        return self
+
+    def read(self, index: Any, name: str | None = None) -> Tensor:
+        value = self._at(index)
+        if self._clears:
+            self._elements[int(index)] = None
+            self._cleared.add(int(index))
+        return value
+
+    def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
+        index = self._checked(index, 2**31 if self.dynamic_size else len(self._elements))
+        value = self._value(value)
+        if value.dtype != self.dtype:
+            message = f"The TensorArray holds {self.dtype.name}, not {value.dtype.name}"
+            raise errors.InvalidArgumentError(None, None, message)
+        self._note_element_shape(value.shape)
+        self._elements += [None] * (index + 1 - len(self._elements))
+        self._elements[index] = value
+        self._cleared.discard(index)
+        return self
+
+    def stack(self, name: str | None = None) -> Tensor:
+        return self.gather(range(len(self._elements)))
+
+    def gather(self, indices: Any, name: str | None = None) -> Tensor:
+        if rows := [*map(self._at, indices)]:
+            return array_ops.stack(rows)
+        shape = self.element_shape
+        return array_ops.zeros(
+            [0, *(shape.as_list() if shape.is_fully_defined() else ())], self.dtype
+        )
+
+    def concat(self, name: str | None = None) -> Tensor:
+        if rows := [*map(self._at, range(len(self._elements)))]:
+            return array_ops.concat(rows, 0)
+        shape = self.element_shape[1:]
+        return array_ops.zeros(
+            [0, *(shape.as_list() if shape.is_fully_defined() else ())], self.dtype
+        )
+
+    def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
+        for index, row in zip(indices, array_ops.unstack(self._value(value)), strict=True):
+            self.write(index, row)
+        return self
+
+    def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
+        for index, part in enumerate(array_ops.split(self._value(value), lengths)):
+            self.write(index, part)
+        return self
+
+    def size(self, name: str | None = None) -> Tensor:
+        return constant(len(self._elements))
+
+    def close(self, name: str | None = None) -> Any:
+        self._elements.clear()

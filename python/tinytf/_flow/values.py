@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from tinytf._core.composite import IndexedSlices, SparseTensor
+from tinytf._core.composite import Composite
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.tensor import Tensor
 from tinytf._flow.tensor_array import TensorArray
@@ -13,7 +13,7 @@ from tinytf._flow.tensor_array import TensorArray
 
 def as_carried(value: Any, dtype_hint: Any = None) -> Any:
     """`value` as a tensor, unless it is None or made of tensors."""
-    if value is None or isinstance(value, (TensorArray, SparseTensor, IndexedSlices)):
+    if value is None or isinstance(value, (TensorArray, Composite)):
         return value
     return convert_to_tensor(value, dtype_hint=dtype_hint)
 
@@ -22,11 +22,8 @@ def components(value: Any) -> list[Tensor]:
     """The tensors of what `as_carried` gave."""
     if isinstance(value, TensorArray):
         return [value.flow]
-    if isinstance(value, SparseTensor):
-        return [value.indices, value.values, value.dense_shape]
-    if isinstance(value, IndexedSlices):
-        parts = [value.values, value.indices, value.dense_shape]
-        return [convert_to_tensor(part) for part in parts if part is not None]
+    if isinstance(value, Composite):
+        return [*map(convert_to_tensor, value._nest_components())]
     return [] if value is None else [value]
 
 
@@ -34,11 +31,8 @@ def rebuild(like: Any, tensors: Iterator[Tensor]) -> Any:
     """A value of the kind of `like`, from the next of `tensors`."""
     if isinstance(like, TensorArray):
         return like._with_flow(next(tensors))
-    if isinstance(like, SparseTensor):
-        return SparseTensor(next(tensors), next(tensors), next(tensors))
-    if isinstance(like, IndexedSlices):
-        values, indices = next(tensors), next(tensors)
-        return IndexedSlices(values, indices, None if like.dense_shape is None else next(tensors))
+    if isinstance(like, Composite):
+        return like._with_nest_components(tuple(next(tensors) for _ in like._nest_components()))
     return None if like is None else next(tensors)
 
 

@@ -10,7 +10,8 @@ from typing import Any
 from tinytf import nest
 from tinytf._core import raw_ops
 from tinytf._core.conversion import convert_to_tensor
-from tinytf._core.scopes import context_of, executing_eagerly
+from tinytf._core.eager_tensor import hashed_by_identity
+from tinytf._core.scopes import context_of, executing_eagerly_outside_functions
 from tinytf._core.tensor import Tensor
 from tinytf._gradients.registry import with_zeros
 from tinytf._gradients.tape import new_recording
@@ -18,6 +19,7 @@ from tinytf._gradients.values import is_differentiable
 from tinytf._state.variables import Variable
 
 
+@hashed_by_identity()
 def _variables_between(
     arguments: Sequence[Tensor], results: Sequence[Tensor], recording: Any
 ) -> list[Variable]:
@@ -40,7 +42,7 @@ def _takes_variables(function: Callable[..., Any]) -> bool:
 
 
 def _call(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
-    if kwargs and not executing_eagerly():
+    if kwargs and not executing_eagerly_outside_functions():
         raise ValueError(
             "In a graph, a function with a custom gradient takes positional arguments only"
         )

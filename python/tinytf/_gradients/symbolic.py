@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from tinytf._core.composite import IndexedSlices
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.scopes import current_context, name_scope
 from tinytf._core.tensor import Tensor
+from tinytf._core.tracing import CapturingGraph
 from tinytf._flow.functional import map_fn
 from tinytf._gradients.backprop import Backprop, current_source
 from tinytf._gradients.values import dense, is_differentiable, zeros_for
@@ -40,7 +42,9 @@ def _as_list(values: Any) -> list[Any]:
 
 def source_tensor(source: Any) -> Tensor:
     """The tensor where the gradient of a tensor or variable arrives."""
-    return source._handle if isinstance(source, Variable) else convert_to_tensor(source)
+    tensor = source._handle if isinstance(source, Variable) else convert_to_tensor(source)
+    context = current_context()
+    return context._adopt(tensor) if isinstance(context, CapturingGraph) else tensor
 
 
 def _seed(result: Tensor, grad: Any) -> Any:
@@ -74,9 +78,10 @@ def differentiate(
         for result, grad in zip(results, result_grads, strict=True)
         if result in backprop.varying and is_differentiable(result)
     ]
-    token = current_source.set(scope)
+    token, order = current_source.set(scope), current_context()._order
     try:
-        return backprop.run(seeds, sources, in_loop=False)
+        with order.differentiating() if order else contextlib.nullcontext():
+            return backprop.run(seeds, sources, in_loop=False)
     finally:
         current_source.reset(token)
 

@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tinytf import nest
+from tinytf._core import raw_ops
 from tinytf._core.composite import IndexedSlices, SparseTensor
 from tinytf._core.conversion import convert_to_tensor
+from tinytf._core.eager_tensor import hashed_by_identity
 from tinytf._core.graph import Graph
 from tinytf._core.recording import Recording
 from tinytf._core.scopes import current_context, name_scope
@@ -130,10 +132,13 @@ class GradientTape:
             self._recording.stop()
             self._is_on = False
 
+    @hashed_by_identity()
     def watch(self, tensor: Any) -> None:
         """Allow gradients for a tensor or variable, or a structure of them."""
         for leaf in map(_values_of, nest.flatten(tensor)):
             leaf = leaf.values if isinstance(leaf, IndexedSlices) else leaf
+            if isinstance(leaf, Tensor) and isinstance(self._recording, _GraphRecording):
+                leaf = self._recording._graph._adopt(leaf)
             if not isinstance(leaf, Operand):
                 raise ValueError(f"A tape watches tensors and variables, not {leaf!r}")
             self._watched.setdefault(leaf, self._recording and self._recording.now())
@@ -208,6 +213,7 @@ class GradientTape:
             self.__exit__()
             self._recording = None
 
+    @hashed_by_identity()
     def gradient(
         self,
         target: Any,
@@ -266,6 +272,29 @@ class GradientTape:
             self._persistent = was_persistent
         self._release()
         return nest.pack_sequence_as(sources, stacked)
+
+    def batch_jacobian(
+        self,
+        target: Any,
+        source: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """The jacobian of each row of `target` for that row of `source`. Rows must not mix."""
+        if target.shape.rank in (0, 1) or not target.shape[:1].is_compatible_with(source.shape[:1]):
+            raise ValueError(
+                f"target and source must be batches of one size, not {target.shape} and "
+                f"{source.shape}"
+            )
+        with contextlib.nullcontext() if self._is_on else self:
+            total = raw_ops.Sum(input=self._targets(target)[0], axis=0)
+        rows = self.jacobian(total, source, unconnected_gradients)
+        if rows is None:
+            return None
+        depth = array_ops.rank(total)
+        others = array_ops.range(depth), array_ops.range(depth + 1, array_ops.rank(rows))
+        return array_ops.transpose(rows, array_ops.concat([[depth], *others], 0))
 
     def _gradients_by_element(self, target: Tensor, source: Any) -> Tensor:
         shape, size = array_ops.shape(target), array_ops.size(target)

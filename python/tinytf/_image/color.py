@@ -26,6 +26,7 @@ _YUV = [
     [-0.14714119, -0.28886916, 0.43601035],
     [0.61497538, -0.51496512, -0.10001026],
 ]
+_YIQ = [_YUV[0], [0.59590059, -0.27455667, -0.32134392], [0.21153661, -0.52273617, 0.31119955]]
 
 rgb_to_hsv = thin("RGBToHSV", "images", "Hue, saturation and value, each in [0, 1].")
 hsv_to_rgb = thin("HSVToRGB", "images", "Undoes `rgb_to_hsv`.")
@@ -178,3 +179,5 @@ def _mixer(rows: list[list[float]], is_inverse: bool, doc: str) -> Callable[[Any
 
 rgb_to_yuv = _mixer(_YUV, False, "Luma and two colour differences, from RGB in [0, 1].")
 yuv_to_rgb = _mixer(_YUV, True, "Undoes `rgb_to_yuv`.")
+rgb_to_yiq = _mixer(_YIQ, False, "Luma and NTSC's two colour signals, from RGB in [0, 1].")
+yiq_to_rgb = _mixer(_YIQ, True, "Undoes `rgb_to_yiq`.")

@@ -1,11 +1,9 @@
-"""Resizing, cropping, padding and flipping images."""
+"""Cropping, padding and flipping images."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.scopes import name_scope
@@ -13,48 +11,9 @@ from tinytf._core.static_value import get_static_value
 from tinytf._core.tensor import Tensor
 from tinytf._flow.conditionals import switch_case
 from tinytf._ops import array_ops, math_ops, random_ops
-from tinytf._ops.arguments import Name, either, rank_of, thin
+from tinytf._ops.arguments import Name, either, rank_of
 from tinytf._ops.shapes import required
 from tinytf._values.operand import Operand
-
-resize_area = thin("ResizeArea", "images size", "Resizes by averaging areas.", align_corners=False)
-
-
-class ResizeMethod:
-    """The ways in which `resize` interpolates."""
-
-    BILINEAR = 0
-    NEAREST_NEIGHBOR = 1
-    BICUBIC = 2
-    AREA = 3
-
-
-def _resizer(op_type: str, doc: str) -> Callable[..., Tensor]:
-    def function(
-        images: Any,
-        size: Any,
-        align_corners: bool = False,
-        name: Name = None,
-        half_pixel_centers: bool = False,
-    ) -> Tensor:
-        return getattr(raw_ops, op_type)(
-            images=images,
-            size=size,
-            align_corners=align_corners,
-            half_pixel_centers=half_pixel_centers,
-            name=name,
-        )
-
-    function.__doc__ = doc
-    return function
-
-
-resize_bilinear = _resizer("ResizeBilinear", "Resizes by linear interpolation.")
-resize_bicubic = _resizer("ResizeBicubic", "Resizes by cubic interpolation.")
-resize_nearest_neighbor = _resizer("ResizeNearestNeighbor", "Resizes by copying pixels.")
-_RESIZERS: dict[Any, Any] = {"bilinear": resize_bilinear, "nearest": resize_nearest_neighbor}
-_RESIZERS |= {"bicubic": resize_bicubic, "area": resize_area}
-_RESIZERS |= dict(enumerate(_RESIZERS.values()))
 
 
 def image_tensor(image: Any) -> Tensor:
@@ -74,42 +33,6 @@ def _height_and_width(image: Tensor) -> list[Any]:
 def _known(value: Any) -> int | None:
     value = get_static_value(value) if isinstance(value, Operand) else value
     return None if value is None else int(value)
-
-
-def resize(
-    images: Any,
-    size: Any,
-    method: Any = ResizeMethod.BILINEAR,
-    align_corners: bool = False,
-    preserve_aspect_ratio: bool = False,
-    name: Name = None,
-) -> Tensor:
-    """An image or batch at the size [height, width], or as large as fits in it.
-
-    An image that is known to have that size is returned as it is, in its own dtype.
-    """
-    if method not in _RESIZERS:
-        raise ValueError(f"{method!r} is no resize method: use one of tf.image.ResizeMethod")
-    with name_scope(name, "resize", [images, size]):
-        images = convert_to_tensor(images, name="images")
-        if rank_of(images) not in (3, 4):
-            raise ValueError(f"images must be known to have 3 or 4 axes, not {images.shape}")
-        try:
-            size = convert_to_tensor(size, dtypes.int32, "size")
-        except TypeError as error:
-            raise ValueError(f"size must be two int32 values, not {size!r}") from error
-        size.shape.assert_is_compatible_with([2])
-        if preserve_aspect_ratio:
-            current = math_ops.to_float(_height_and_width(images))
-            factor = math_ops.reduce_min(math_ops.to_float(size) / current)
-            size = math_ops.to_int32(math_ops.round(factor * current))
-        wanted = size._partial_ints() or [None, None]
-        if None not in wanted and wanted == images.shape.as_list()[-3:-1]:
-            return images
-        if rank_of(images) == 4:
-            return _RESIZERS[method](images, size, align_corners)
-        batch = _RESIZERS[method](array_ops.expand_dims(images, 0), size, align_corners)
-        return array_ops.squeeze(batch, [0])
 
 
 def _with_box_checked(image: Tensor, *sizes: Any) -> Tensor:
@@ -173,31 +96,17 @@ def resize_with_crop_or_pad(image: Any, target_height: Any, target_width: Any) -
         return pad_to_bounding_box(image, top, left, target_height, target_width)
 
 
-def resize_image_with_pad(
-    image: Any,
-    target_height: Any,
-    target_width: Any,
-    method: Any = ResizeMethod.BILINEAR,
-    align_corners: bool = False,
-) -> Tensor:
-    """The image resized without distortion to fit the target, and padded to fill it."""
-    with name_scope(None, "resize_image_with_pad", [image]):
-        image = image_tensor(image)
-        current = math_ops.to_float(_height_and_width(image))
-        target = math_ops.to_float([target_height, target_width])
-        fitted = current / math_ops.reduce_max(current / target)
-        offsets = math_ops.maximum(math_ops.to_int32(math_ops.floor((target - fitted) / 2)), 0)
-        image = resize(image, math_ops.to_int32(fitted), method, align_corners)
-        return pad_to_bounding_box(image, offsets[0], offsets[1], target_height, target_width)
-
-
-def central_crop(image: Any, central_fraction: float) -> Tensor:
+def central_crop(image: Any, central_fraction: Any) -> Tensor:
     """The middle of the image: that fraction of its height and width."""
-    if not 0 < central_fraction <= 1:
+    if isinstance(central_fraction, Operand):
+        central_fraction = math_ops.to_double(central_fraction)
+        is_valid = (central_fraction > 0) & (central_fraction <= 1)
+        central_fraction = required(central_fraction, is_valid, "central_fraction is not in (0, 1]")
+    elif not 0 < central_fraction <= 1:
         raise ValueError(f"central_fraction must be in (0, 1], not {central_fraction}")
 
     def margin(size: Any) -> Any:
-        if isinstance(size, int):
+        if isinstance(size, int) and not isinstance(central_fraction, Operand):
             return int((size - size * central_fraction) / 2)
         size = math_ops.to_double(size)
         return math_ops.to_int32((size - size * central_fraction) / 2)
@@ -264,4 +173,57 @@ def extract_image_patches(
     ksizes = either("sizes", sizes, "ksizes", ksizes)
     return raw_ops.ExtractImagePatches(
         images=images, ksizes=ksizes, strides=strides, rates=rates, padding=padding, name=name
+    )
+
+
+def extract_patches(
+    images: Any, sizes: Any, strides: Any, rates: Any, padding: str, name: Name = None
+) -> Tensor:
+    """Each window of the images, flattened into the channels."""
+    return extract_image_patches(images, sizes, strides, rates, padding, name)
+
+
+def sample_distorted_bounding_box(
+    image_size: Any,
+    bounding_boxes: Any,
+    seed: int | None = None,
+    seed2: int | None = None,
+    min_object_covered: Any = 0.1,
+    aspect_ratio_range: Any = None,
+    area_range: Any = None,
+    max_attempts: int | None = None,
+    use_image_if_no_bounding_boxes: bool | None = None,
+    name: Name = None,
+) -> Any:
+    """The start, size and box of a random crop that covers part of one of the boxes."""
+    return raw_ops.SampleDistortedBoundingBoxV2(
+        image_size=image_size,
+        bounding_boxes=bounding_boxes,
+        min_object_covered=min_object_covered,
+        seed=seed,
+        seed2=seed2,
+        aspect_ratio_range=aspect_ratio_range,
+        area_range=area_range,
+        max_attempts=max_attempts,
+        use_image_if_no_bounding_boxes=use_image_if_no_bounding_boxes,
+        name=name,
+    )
+
+
+def sample_distorted_bounding_box_v2(
+    image_size: Any,
+    bounding_boxes: Any,
+    seed: int = 0,
+    min_object_covered: Any = 0.1,
+    aspect_ratio_range: Any = None,
+    area_range: Any = None,
+    max_attempts: int | None = None,
+    use_image_if_no_bounding_boxes: bool | None = None,
+    name: Name = None,
+) -> Any:
+    """The start, size and box of a random crop that covers part of one of the boxes."""
+    seeds = random_ops.get_seed(seed) if seed else (0, 0)
+    limits = min_object_covered, aspect_ratio_range, area_range, max_attempts
+    return sample_distorted_bounding_box(
+        image_size, bounding_boxes, *seeds, *limits, use_image_if_no_bounding_boxes, name
     )

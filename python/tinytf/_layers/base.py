@@ -88,7 +88,20 @@ def _numbered(base_name: str) -> str:
     return f"{base_name}_{len(earlier)}"
 
 
-class Layer(Trackable):
+class WeightHolder(Trackable):
+    """What modules, and the layers of `tf.layers` and of Keras, have in common."""
+
+    @property
+    def variables(self) -> Sequence[Any]:
+        """All the variables, also those of what it holds."""
+        raise NotImplementedError
+
+    def count_params(self) -> int:
+        """The number of elements in all the variables."""
+        return sum(variable.shape.num_elements() for variable in self.variables)
+
+
+class Layer(WeightHolder):
     """A function with variables. Subclasses make them in `build`, and compute in `call`."""
 
     def __init__(
@@ -298,7 +311,3 @@ class Layer(Trackable):
             raise ValueError(f"The weights of {self.name} have the shapes {wanted}, not {given}")
         for variable, value in zip(self.weights, weights, strict=True):
             (variable.assign if executing_eagerly() else variable.load)(value)
-
-    def count_params(self) -> int:
-        """The number of elements in all the variables."""
-        return sum(variable.shape.num_elements() for variable in self.variables)

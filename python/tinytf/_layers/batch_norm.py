@@ -10,10 +10,54 @@ from tinytf._layers.base import Layer, size_at
 from tinytf._layers.core import by_mode
 from tinytf._nn import normalization
 from tinytf._ops import array_ops, math_ops
-from tinytf._ops.arguments import Name, positive_axis
+from tinytf._ops.arguments import Name, positive_axis, rank_of
 from tinytf._state.state_ops import assign_sub
 from tinytf._values.operand import Operand
 from tinytf.tensor_shape import TensorShape
+
+
+def statistics_shape(sizes: list[int], axes: list[int], rank: int) -> list[int]:
+    """The shape of the weights, for axes of these sizes."""
+    return (
+        sizes if len(axes) == 1 else [sizes[axes.index(i)] if i in axes else 1 for i in range(rank)]
+    )
+
+
+def normalize_batch(
+    inputs: Tensor,
+    axes: list[int],
+    weights: tuple[Any, Any, Any, Any],
+    epsilon: float,
+    fused: bool | None,
+    is_training: bool,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The outputs, and the mean and variance that the averages move toward.
+
+    `weights` are the moving mean and variance, beta and gamma. The last two may be None.
+    """
+    mean, variance, beta, gamma = weights
+    if fused:
+        gamma = array_ops.ones_like(mean) if gamma is None else gamma
+        beta = array_ops.zeros_like(mean) if beta is None else beta
+        mean, variance = (None, None) if is_training else (mean, variance)
+        layout = "NCHW" if axes == [1] else "NHWC"
+        return normalization.fused_batch_norm(
+            inputs, gamma, beta, mean, variance, epsilon, layout, is_training
+        )
+    wide, every = math_ops.cast(inputs, mean.dtype), range(rank_of(inputs) or max(axes) + 1)
+    if is_training:
+        others = [axis for axis in every if axis not in axes]
+        mean, variance = normalization.moments(wide, others, keepdims=len(axes) > 1)
+    parts = [mean, variance, beta, gamma]
+    if len(axes) == 1 and axes[0] != every[-1]:
+        spread = [-1 if axis in axes else 1 for axis in every]
+        parts = [None if x is None else array_ops.reshape(x, spread) for x in parts]
+    outputs = normalization.batch_normalization(wide, *parts, epsilon)  # type: ignore[call-arg]
+    return (
+        math_ops.cast(outputs, inputs.dtype),
+        convert_to_tensor(mean),
+        convert_to_tensor(variance),
+    )
 
 
 class BatchNormalization(Layer):
@@ -64,11 +108,9 @@ class BatchNormalization(Layer):
         given = self.axis if isinstance(self.axis, (list, tuple)) else [self.axis]
         self.axis = [positive_axis(axis, rank) for axis in given]
         self.fused = self.fused is not False and rank == 4 and self.axis in ([1], [3])
-        self._reduced = [axis for axis in range(rank) if axis not in self.axis]
-        self._spread = [
-            size_at(input_shape, axis, self) if axis in self.axis else 1 for axis in range(rank)
-        ]
-        shape = self._spread if len(self.axis) > 1 else [self._spread[self.axis[0]]]
+        shape = statistics_shape(
+            [size_at(input_shape, axis, self) for axis in self.axis], self.axis, rank
+        )
         dtype = "float32" if self.dtype in ("float16", "bfloat16") else self.dtype
         self.gamma = self.add_weight("gamma", shape, dtype, *self._gamma) if self.scale else None
         self.beta = self.add_weight("beta", shape, dtype, *self._beta) if self.center else None
@@ -81,24 +123,8 @@ class BatchNormalization(Layer):
         self.built = True
 
     def _normalize(self, inputs: Tensor, is_training: bool) -> tuple[Tensor, Tensor, Tensor]:
-        """The outputs, and the mean and variance that the averages move toward."""
-        mean, variance = self.moving_mean, self.moving_variance
-        if self.fused:
-            gamma = array_ops.ones_like(mean) if self.gamma is None else self.gamma
-            beta = array_ops.zeros_like(mean) if self.beta is None else self.beta
-            mean, variance = (None, None) if is_training else (mean, variance)
-            layout = "NCHW" if self.axis == [1] else "NHWC"
-            return normalization.fused_batch_norm(
-                inputs, gamma, beta, mean, variance, self.epsilon, layout, is_training
-            )
-        wide = math_ops.cast(inputs, mean.dtype)
-        if is_training:
-            mean, variance = normalization.moments(wide, self._reduced, keepdims=len(self.axis) > 1)
-        parts = [mean, variance, self.beta, self.gamma]
-        if self.axis != [len(self._reduced)]:
-            parts = [None if x is None else array_ops.reshape(x, self._spread) for x in parts]
-        outputs = normalization.batch_normalization(wide, *parts, self.epsilon)  # type: ignore[call-arg]
-        return math_ops.cast(outputs, inputs.dtype), *map(convert_to_tensor, (mean, variance))  # type: ignore[return-value]
+        weights = self.moving_mean, self.moving_variance, self.beta, self.gamma
+        return normalize_batch(inputs, self.axis, weights, self.epsilon, self.fused, is_training)
 
     def call(self, inputs: Any, training: Any = False) -> Tensor:
         outputs, mean, variance = by_mode(

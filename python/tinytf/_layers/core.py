@@ -53,6 +53,26 @@ def by_mode(training: Any, train: Callable[[], Any], infer: Callable[[], Any]) -
     return train() if training else infer()
 
 
+def project(inputs: Tensor, kernel: Any, bias: Any = None) -> Tensor:
+    """`inputs @ kernel + bias` along the last axis."""
+    if rank_of(inputs) in (2, None):
+        outputs = raw_ops.MatMul(a=inputs, b=kernel)
+    else:
+        outputs = math_ops.tensordot(inputs, kernel, 1)
+    return outputs if bias is None else activations.bias_add(outputs, bias)
+
+
+def flattened(inputs: Tensor, channels_first: bool) -> Tensor:
+    """All axes but the first merged into one, with the channels last."""
+    rank = rank_of(inputs)
+    if channels_first and rank and rank > 1:
+        inputs = array_ops.transpose(inputs, [0, *range(2, rank), 1])
+    sizes = inputs._sizes()
+    if sizes is not None and None not in sizes[1:]:
+        return array_ops.reshape(inputs, [-1, math.prod(size or 0 for size in sizes[1:])])
+    return array_ops.reshape(inputs, [array_ops.shape(inputs)[0], -1])
+
+
 class Dense(Layer):
     """`activation(inputs @ kernel + bias)` along the last axis."""
 
@@ -89,12 +109,7 @@ class Dense(Layer):
         self.built = True
 
     def call(self, inputs: Any) -> Tensor:
-        if rank_of(inputs) in (2, None):
-            outputs = raw_ops.MatMul(a=inputs, b=self.kernel)
-        else:
-            outputs = math_ops.tensordot(inputs, self.kernel, 1)
-        if self.use_bias:
-            outputs = activations.bias_add(outputs, self.bias)
+        outputs = project(inputs, self.kernel, self.bias)
         return outputs if self.activation is None else self.activation(outputs)
 
 
@@ -133,13 +148,7 @@ class Flatten(Layer):
         self.data_format = data_format or "channels_last"
 
     def call(self, inputs: Any) -> Tensor:
-        rank = rank_of(inputs)
-        if is_first(self.data_format) and rank and rank > 1:
-            inputs = array_ops.transpose(inputs, [0, *range(2, rank), 1])
-        sizes = inputs._sizes()
-        if sizes is not None and None not in sizes[1:]:
-            return array_ops.reshape(inputs, [-1, math.prod(sizes[1:])])
-        return array_ops.reshape(inputs, [array_ops.shape(inputs)[0], -1])
+        return flattened(inputs, is_first(self.data_format))
 
 
 dense = as_function(Dense, True)

@@ -8,12 +8,11 @@ from typing import Any
 
 from tinytf import nest
 from tinytf._core import scopes
-from tinytf._core.tracking import Trackable
-from tinytf._layers.base import Layer, snake_case
+from tinytf._layers.base import WeightHolder, snake_case
 from tinytf._state.variables import Variable
 
 
-class Module(Trackable):
+class Module(WeightHolder):
     """A base class whose attributes, nested at will, hold variables, layers and other modules."""
 
     def __init__(self, name: str | None = None) -> None:
@@ -44,7 +43,8 @@ class Module(Trackable):
         seen.add(id(self))
         own = []
         for leaf in nest.flatten(vars(self)):
-            for part in leaf.variables if isinstance(leaf, Layer) else [leaf]:
+            is_layer = isinstance(leaf, WeightHolder) and not isinstance(leaf, Module)
+            for part in leaf.variables if is_layer else [leaf]:
                 if isinstance(part, (Variable, Module)) and id(part) not in seen:
                     seen.add(id(part))
                     own.append(part)

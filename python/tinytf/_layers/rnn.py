@@ -15,7 +15,7 @@ from tinytf._state.variable_scope import variable_scope
 from tinytf.tensor_shape import TensorShape
 
 
-def _swap_time_and_batch(tensor: Tensor) -> Tensor:
+def swap_time_and_batch(tensor: Tensor) -> Tensor:
     rank = rank_of(tensor)
     if rank is None or rank < 2:
         raise ValueError(f"A sequence needs a known rank of 2 or more, not {tensor.shape}")
@@ -72,7 +72,7 @@ def dynamic_rnn(
         if any(x.shape.rank is None or x.shape.rank < 3 for x in series):
             found = ", ".join(str(x.shape) for x in series)
             raise ValueError(f"inputs need the axes batch, time and features, not {found}")
-        series = series if time_major else [_swap_time_and_batch(x) for x in series]
+        series = series if time_major else [swap_time_and_batch(x) for x in series]
         steps, batch_size = array_ops.sizes_or_tensors(series[0])[:2]
         known_steps, known_batch = series[0].shape.as_list()[:2]
         lengths, state = (
@@ -100,7 +100,7 @@ def dynamic_rnn(
         outputs = [sink.stack() for sink in sinks]
         for output, shape in zip(outputs, shapes, strict=True):
             output.set_shape(TensorShape([known_steps]).concatenate(shape))
-        outputs = outputs if time_major else [_swap_time_and_batch(x) for x in outputs]
+        outputs = outputs if time_major else [swap_time_and_batch(x) for x in outputs]
         return nest.pack_sequence_as(cell.output_size, outputs), state
 
 
@@ -181,7 +181,9 @@ def static_bidirectional_rnn(
     def backwards(steps: Any) -> list[Any]:
         if sequence_length is None:
             return list(steps)[::-1]
-        return array_ops.unstack(_reversed(array_ops.stack(steps), sequence_length, 0))
+        parts = [array_ops.stack(part) for part in zip(*map(nest.flatten, steps), strict=True)]
+        turned = map(array_ops.unstack, _reversed(parts, sequence_length, 0))
+        return [nest.pack_sequence_as(steps[0], step) for step in zip(*turned, strict=True)]
 
     def run(name: str, cell: Any, inputs: Any, state: Any) -> Any:
         with variable_scope(name) as inner:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tinytf._core.tensor import Tensor
-from tinytf._ops import array_ops
+from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import rank_of
 from tinytf._ops.checks import assert_rank_in
 from tinytf._ops.control_flow import with_dependencies
@@ -14,6 +14,13 @@ def without_last_one(tensor: Tensor, wanted_rank: int | None) -> Tensor:
     sizes = tensor._sizes()
     if sizes and len(sizes) - 1 == wanted_rank and sizes[-1] in (1, None):
         return array_ops.squeeze(tensor, [-1])
+    if sizes is None and wanted_rank is not None:
+        shape = array_ops.shape(tensor)
+        is_extra = math_ops.equal(math_ops.reduce_prod(shape[wanted_rank:]), 1)
+        is_extra &= math_ops.equal(array_ops.size(shape), wanted_rank + 1)
+        return array_ops.reshape(
+            tensor, shape[: array_ops.size(shape) - math_ops.to_int32(is_extra)]
+        )
     return tensor
 
 

@@ -7,9 +7,7 @@ from typing import Any
 from tinytf._core.tensor import Tensor
 from tinytf._layers.base import Layer, activation_of, size_at
 from tinytf._layers.core import as_function, is_first
-from tinytf._nn import activations, convolution
-from tinytf._nn.pooling import pool_windows
-from tinytf._ops import array_ops
+from tinytf._layers.window import Window, checked_padding, window_sizes
 from tinytf._ops.arguments import Name
 from tinytf.tensor_shape import TensorShape
 
@@ -20,19 +18,13 @@ class _Windowed(Layer):
     rank: int
     _paddings: tuple[str, ...] = ("valid", "same")
 
-    def _sizes(self, value: Any, what: str) -> tuple[int, ...]:
-        sizes = tuple(map(int, value if hasattr(value, "__iter__") else [value] * self.rank))
-        if len(sizes) != self.rank or min(sizes) < 1:
-            raise ValueError(f"{what} must be 1 or {self.rank} positive integers, not {value}")
-        return sizes
-
-    def _set_window(self, strides: Any, padding: str, data_format: str) -> None:
-        if padding.lower() not in self._paddings:
-            raise ValueError(f"padding must be one of {self._paddings}, not {padding!r}")
-        self.strides = self._sizes(strides, "strides")
-        self.padding, self.data_format = padding.lower(), data_format
-        self._first, axes = is_first(data_format), "DHW"[-self.rank :]
-        self._layout = f"NC{axes}" if self._first else f"N{axes}C"
+    def _set_window(
+        self, size: tuple[int, ...], strides: Any, padding: str, data_format: str, rate: Any = 1
+    ) -> None:
+        self.padding, self.data_format = checked_padding(padding, self._paddings), data_format
+        self.strides = window_sizes(strides, self.rank, "strides")
+        rate = window_sizes(rate, self.rank, "dilation_rate")
+        self._window = Window(size, self.strides, self.padding, is_first(data_format), rate)
 
 
 class _Conv(_Windowed):
@@ -58,11 +50,11 @@ class _Conv(_Windowed):
         **kwargs: Any,
     ) -> None:
         super().__init__(trainable, name, activity_regularizer=activity_regularizer, **kwargs)
-        self._set_window(strides, padding, data_format)
+        self.kernel_size = window_sizes(kernel_size, self.rank, "kernel_size")
+        self._set_window(self.kernel_size, strides, padding, data_format, dilation_rate)
         if int(filters) <= 0:
             raise ValueError(f"filters must be positive, not {filters}")
-        self.filters, self.kernel_size = int(filters), self._sizes(kernel_size, "kernel_size")
-        self.dilation_rate = self._sizes(dilation_rate, "dilation_rate")
+        self.filters, self.dilation_rate = int(filters), self._window.dilation
         self.activation, self.use_bias = activation_of(activation), use_bias
         self._kernel = kernel_initializer, kernel_regularizer, True, kernel_constraint
         self._bias = bias_initializer, bias_regularizer, True, bias_constraint
@@ -78,26 +70,17 @@ class _Conv(_Windowed):
                 f"The input of {self.name} needs a batch, {self.rank} spatial axes and channels, "
                 f"but has the shape {shape}: use tf.expand_dims"
             )
-        self._build_kernel(size_at(shape, -1 - self.rank * self._first, self))
+        self._build_kernel(size_at(shape, -1 - self.rank * self._window.first, self))
         self.bias = None
         if self.use_bias:
             self.bias = self.add_weight("bias", [self.filters], None, *self._bias)
         self.built = True
 
-    def _convolve(self, inputs: Tensor, padding: str) -> Tensor:
-        name = "conv1d" if self.rank == 1 else f"Conv{self.rank}D"
-        return convolution.convolution(
-            inputs, self.kernel, padding, self.strides, self.dilation_rate, name, self._layout
-        )
+    def _convolve(self, inputs: Tensor) -> Tensor:
+        return self._window.convolve(inputs, self.kernel)
 
     def call(self, inputs: Any) -> Tensor:
-        if self.padding == "causal":
-            borders = [[0, 0], [0, 0]]
-            borders.insert(1 + self._first, [self.dilation_rate[0] * (self.kernel_size[0] - 1), 0])
-            inputs = array_ops.pad(inputs, borders)
-        outputs = self._convolve(inputs, "SAME" if self.padding == "same" else "VALID")
-        if self.use_bias:
-            outputs = activations.bias_add(outputs, self.bias, self._layout)
+        outputs = self._window.add_bias(self._convolve(inputs), self.bias)
         return outputs if self.activation is None else self.activation(outputs)
 
 
@@ -124,19 +107,8 @@ class _ConvTranspose(_Conv):
         shape = [*self.kernel_size, self.filters, channels]
         self.kernel = self.add_weight("kernel", shape, None, *self._kernel)
 
-    def _convolve(self, inputs: Tensor, padding: str) -> Tensor:
-        batch, *sizes = array_ops.sizes_or_tensors(inputs)
-        del sizes[0 if self._first else -1]
-        grown = [
-            size * stride + (max(taps - stride, 0) if padding == "VALID" else 0)
-            for size, stride, taps in zip(sizes, self.strides, self.kernel_size, strict=True)
-        ]
-        shape = [batch, self.filters, *grown] if self._first else [batch, *grown, self.filters]
-        outputs = convolution.conv_transpose(
-            inputs, self.kernel, array_ops.stack(shape), self.strides, padding, self._layout
-        )
-        outputs.set_shape([size if isinstance(size, int) else None for size in shape])
-        return outputs
+    def _convolve(self, inputs: Tensor) -> Tensor:
+        return self._window.convolve_transposed(inputs, self.kernel)
 
 
 class _SeparableConv(_Conv):
@@ -173,17 +145,8 @@ class _SeparableConv(_Conv):
         shape = [*[1] * self.rank, channels * self.depth_multiplier, self.filters]
         self.pointwise_kernel = self.add_weight("pointwise_kernel", shape, None, *self._pointwise)
 
-    def _convolve(self, inputs: Tensor, padding: str) -> Tensor:
-        kernels = [self.depthwise_kernel, self.pointwise_kernel]
-        strides, rate, axis = self.strides, self.dilation_rate, 1 + self._first
-        if self.rank == 1:
-            inputs, strides, rate = array_ops.expand_dims(inputs, axis), strides * 2, (1, *rate)
-            kernels = [array_ops.expand_dims(kernel, 0) for kernel in kernels]
-        layout = "NCHW" if self._first else "NHWC"
-        outputs = convolution.separable_conv2d(
-            inputs, kernels[0], kernels[1], strides, padding, rate, None, layout
-        )
-        return array_ops.squeeze(outputs, [axis]) if self.rank == 1 else outputs
+    def _convolve(self, inputs: Tensor) -> Tensor:
+        return self._window.convolve_depthwise(inputs, self.depthwise_kernel, self.pointwise_kernel)
 
 
 class _Pooling(_Windowed):
@@ -201,12 +164,11 @@ class _Pooling(_Windowed):
         super().__init__(name=name, **kwargs)
         if strides is None:
             raise ValueError("A pooling layer needs strides")
-        self._set_window(strides, padding, data_format)
-        self.pool_size = self._sizes(pool_size, "pool_size")
+        self.pool_size = window_sizes(pool_size, self.rank, "pool_size")
+        self._set_window(self.pool_size, strides, padding, data_format)
 
     def call(self, inputs: Any) -> Tensor:
-        window = self.pool_size, self.strides, self.padding.upper(), self._layout
-        return pool_windows(self._kind, self.rank, inputs, *window, None)
+        return self._window.pool(self._kind, inputs)
 
 
 class Conv1D(_Conv):

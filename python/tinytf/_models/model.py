@@ -5,16 +5,17 @@ from __future__ import annotations
 import functools
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tinytf import _native, _pickles, errors
 from tinytf._models.names import DEFAULT_SIGNATURE
-from tinytf._models.paths import model_path
+from tinytf._models.paths import is_keras_file, model_path
 from tinytf._models.signature import Signature, Signatures
 from tinytf._models.tags import meta_graph_index
+from tinytf._names import find
 from tinytf._values import python_functions
 
 _PERMISSIONS = ("read", "write", "python")
@@ -65,6 +66,13 @@ class Model:
         )
 
     @functools.cached_property
+    def functions(self) -> dict[str, Any]:
+        """The functions of a TensorFlow 2 model's object, by paths such as `encoder.__call__`."""
+        if self._native.objects() is None:
+            return {}
+        return find("tinytf._function.model_functions", "functions_of")(self)
+
+    @functools.cached_property
     def _default(self) -> Signature:
         signatures = self.signatures
         if len(signatures) == 1:
@@ -73,10 +81,14 @@ class Model:
             return signatures[DEFAULT_SIGNATURE]
         if signatures:
             raise ValueError(f"The model has no default signature: choose from {list(signatures)}")
+        if self.functions:
+            raise ValueError(f"The model has no signatures, only the functions {[*self.functions]}")
         raise ValueError("The model has no signatures: load it with inputs= and outputs=")
 
     def __call__(self, inputs: object = None, /, **keywords: object) -> dict[str, Any]:
-        """Call `serving_default`, or the only signature."""
+        """Call `serving_default`, or the only signature; without any, the object's `__call__`."""
+        if not self.signatures and "__call__" in self.functions:
+            return self.functions["__call__"](*[inputs] * (inputs is not None), **keywords)
         signature = self._default
         outputs = (
             None
@@ -118,11 +130,18 @@ def open_model(
     outputs: _Names,
     settings: Settings,
     start: bool,
+    custom_objects: Mapping[str, object] | None = None,
 ) -> Model:
     """Without `start`, a model can be described but has no state to run with."""
     source = model_path(path)
     inputs, outputs = _names(inputs, "inputs"), _names(outputs, "outputs")
-    file = _native.ModelFile(source)
+    if is_keras_file(source):
+        wire = find("tinytf._keras.freezing", "saved_model_of")(source, custom_objects)
+        file = _native.ModelFile.from_saved_model(wire, source)
+    elif custom_objects:
+        raise ValueError(f"{source} is no Keras file, so it takes no custom_objects")
+    else:
+        file = _native.ModelFile(source)
     tag_sets = file.tag_sets()
     if tag_sets is None and tags is not None:
         raise ValueError(f"{source} is a frozen GraphDef, not a SavedModel, so it has no tags")
@@ -140,12 +159,15 @@ def load(
     threads: int | None = None,
     allow: _Names = None,
     memory_limit: int | None = None,
+    custom_objects: Mapping[str, object] | None = None,
 ) -> Model:
-    """Load a SavedModel's folder or file, or a frozen `.pb` or `.pbtxt` graph.
+    """Load a SavedModel's folder or file, a frozen `.pb` or `.pbtxt` graph, or a Keras file.
 
     `tags` picks a SavedModel's meta graph. `inputs` and `outputs` name the tensors of the
     signature `serving_default`; for a frozen graph they default to its placeholders and final
     nodes. `threads` caps the threads of one call, and `memory_limit` the bytes of its tensors.
+
+    `custom_objects` is as for Keras's `load_model`.
 
     The model cannot write files, read outside its folder or call Python, unless `allow` lists
     `"write"`, `"read"` or `"python"`.
@@ -156,4 +178,4 @@ def load(
     settings = Settings(
         _positive(threads, "threads") or 0, _positive(memory_limit, "memory_limit"), allowed
     )
-    return open_model(path, tags, inputs, outputs, settings, start=True)
+    return open_model(path, tags, inputs, outputs, settings, True, custom_objects)

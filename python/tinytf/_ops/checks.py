@@ -154,7 +154,8 @@ def assert_scalar(tensor: Any, name: Name = None, message: str | None = None) ->
 
 def assert_type(tensor: Any, tf_type: Any, message: str | None = None, name: Name = None) -> Any:
     """Raises TypeError unless `tensor` has the dtype; returns an operation that does nothing."""
-    tensor = tensor if array_ops.is_tensor(tensor) else convert_to_tensor(tensor)
+    is_typed = isinstance(getattr(tensor, "dtype", None), dtypes.DType)
+    tensor = tensor if is_typed else convert_to_tensor(tensor)
     found, wanted = tensor.dtype.base_dtype, dtypes.as_dtype(tf_type)
     if found != wanted:
         raise TypeError(f"{message or ''} Expected {wanted.name}, not {found.name}".strip())

@@ -374,3 +374,9 @@ def conj(x: Any, name: Name = None) -> Tensor:
     if x.dtype.is_floating or x.dtype.is_integer:
         return x
     return raw_ops.Conj(input=x, name=name)
+
+
+bessel_i0 = thin("BesselI0", "x", "The modified Bessel function of order 0.")
+bessel_i1 = thin("BesselI1", "x", "The modified Bessel function of order 1.")
+bessel_i0e = thin("BesselI0e", "x", "`bessel_i0(x) / exp(abs(x))`.")
+bessel_i1e = thin("BesselI1e", "x", "`bessel_i1(x) / exp(abs(x))`.")

@@ -10,7 +10,8 @@ from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, math_ops
-from tinytf._ops.arguments import Name, either, thin
+from tinytf._ops.arguments import Name, either, positive_axis, thin
+from tinytf._ops.decompositions import svd
 
 band_part = thin(
     "MatrixBandPart",
@@ -106,15 +107,17 @@ def logdet(matrix: Any, name: Name = None) -> Tensor:
 
 def _matrix_norm(tensor: Tensor, ord: Any, axes: tuple[int, ...]) -> Tensor:
     if ord == 2:
-        raise NotImplementedError(
-            "The 2-norm of a matrix needs the SVD, which tinytf lacks: use ord='fro', 1 or inf"
-        )
+        rank = len(tensor.shape)
+        pair = [positive_axis(axis, rank) for axis in axes]
+        last = array_ops.transpose(tensor, [at for at in range(rank) if at not in pair] + pair)
+        largest = math_ops.reduce_max(svd(last, compute_uv=False), -1)
+        for axis in sorted(pair):
+            largest = array_ops.expand_dims(largest, axis)
+        return math_ops.cast(largest, tensor.dtype)
     if ord not in (1, math.inf):
-        raise ValueError(f"ord of a matrix must be 'euclidean', 'fro', 1 or inf, not {ord!r}")
-    summed, largest = axes if ord == 1 else axes[::-1]
-    return math_ops.reduce_max(
-        math_ops.reduce_sum(math_ops.abs(tensor), summed, True), largest, True
-    )
+        raise ValueError(f"ord of a matrix must be 'euclidean', 'fro', 1, 2 or inf, not {ord!r}")
+    summed, other = axes if ord == 1 else axes[::-1]
+    return math_ops.reduce_max(math_ops.reduce_sum(math_ops.abs(tensor), summed, True), other, True)
 
 
 def _vector_norm(tensor: Tensor, ord: Any, axes: Any) -> Tensor:

@@ -9,7 +9,7 @@ from tinytf._core import raw_ops
 from tinytf._core.composite import SparseTensor
 from tinytf._core.conversion import constant
 from tinytf._core.tensor import Tensor
-from tinytf.tensor_shape import as_shape
+from tinytf.tensor_shape import TensorShape, as_shape
 
 
 def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tensor:
@@ -28,7 +28,10 @@ def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -
     def part(suffix: str) -> str | None:
         return None if name is None else f"{name}/{suffix}"
 
-    sizes = None if shape is None else [None if size == -1 else size for size in shape]
+    if isinstance(shape, Tensor):
+        shape = shape._partial_ints()
+    is_unknown = shape is None or (isinstance(shape, TensorShape) and shape.rank is None)
+    sizes = None if is_unknown else [None if size == -1 else size for size in shape]
     rank = as_shape(sizes).rank
     if sizes is not None and as_shape(sizes).is_fully_defined():
         known = constant(as_shape(sizes).as_list(), dtypes.int64)

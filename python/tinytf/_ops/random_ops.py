@@ -5,6 +5,8 @@ from __future__ import annotations
 import numbers
 from typing import Any
 
+import numpy as np
+
 from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.conversion import constant, convert_to_tensor
@@ -23,6 +25,11 @@ _SEED_LIMIT = 2**31 - 1
 def set_random_seed(seed: int | None) -> None:
     """Make the default graph's later random ops give the same sequences in every session."""
     current_context().seed = seed
+
+
+def set_seed(seed: int | None) -> None:
+    """Restart every random sequence, from this seed."""
+    set_random_seed(seed)
 
 
 def get_seed(op_seed: int | None) -> tuple[int | None, int | None]:
@@ -106,6 +113,39 @@ def uniform(
             )
         unit = raw_ops.RandomUniform(shape=shape, dtype=dtype, **seeds)
         return unit * high if from_zero else math_ops.add(unit * (high - low), low, scope)
+
+
+def gamma(
+    shape: Any,
+    alpha: Any,
+    beta: Any = None,
+    dtype: Any = dtypes.float32,
+    seed: int | None = None,
+    name: Name = None,
+) -> Tensor:
+    """`shape` values from each gamma distribution of shape `alpha` and rate `beta`."""
+    with name_scope(name, "random_gamma", [shape, alpha, beta]):
+        alpha, beta = (convert_to_tensor(it, dtype) for it in (alpha, 1 if beta is None else beta))
+        alpha += array_ops.zeros_like(beta)
+        draws = raw_ops.RandomGamma(
+            shape=array_ops.shape_tensor(shape), alpha=alpha, **_seeds(seed)
+        )
+        return math_ops.maximum(draws / beta, np.finfo(alpha.dtype.as_numpy_dtype).tiny)
+
+
+def poisson_v2(
+    shape: Any, lam: Any, dtype: Any = dtypes.float32, seed: int | None = None, name: Name = None
+) -> Tensor:
+    """`shape` counts from each Poisson distribution of mean `lam`."""
+    shape = array_ops.shape_tensor(shape)
+    return raw_ops.RandomPoissonV2(shape=shape, rate=lam, dtype=dtype, name=name, **_seeds(seed))
+
+
+def poisson(
+    lam: Any, shape: Any, dtype: Any = dtypes.float32, seed: int | None = None, name: Name = None
+) -> Tensor:
+    """`shape` counts from each Poisson distribution of mean `lam`."""
+    return poisson_v2(shape, lam, dtype, seed, name)
 
 
 def shuffle(value: Any, seed: int | None = None, name: Name = None) -> Tensor:

@@ -32,16 +32,21 @@ decode_wav = thin(
     desired_channels=-1,
     desired_samples=-1,
 )
+encode_wav = thin("EncodeWav", "audio sample_rate", "A 16-bit WAV file of samples in [-1, 1].")
 
 
 def _padded_to(tensor: Tensor, sizes: list[Any]) -> Tensor:
     """`tensor` with zeros after its last axes, up to at least `sizes`."""
+    if tensor.shape.rank is None:
+        extra = math_ops.maximum(array_ops.stack(sizes) - array_ops.shape(tensor)[-len(sizes) :], 0)
+        before = [[array_ops.rank(tensor) - len(sizes), 0], [1, 0]]
+        return array_ops.pad(tensor, array_ops.pad(extra[:, None], before))
     current = array_ops.sizes_or_tensors(tensor)
-    extra = [size - now for size, now in zip(sizes, current[-len(sizes) :], strict=True)]
-    extra = [max(n, 0) if isinstance(n, int) else math_ops.maximum(n, 0) for n in extra]
-    if all(isinstance(n, int) and n == 0 for n in extra):
+    gaps = [size - now for size, now in zip(sizes, current[-len(sizes) :], strict=True)]
+    gaps = [max(n, 0) if isinstance(n, int) else math_ops.maximum(n, 0) for n in gaps]
+    if all(isinstance(n, int) and n == 0 for n in gaps):
         return tensor
-    return array_ops.pad(tensor, [[0, 0]] * (len(current) - len(sizes)) + [[0, n] for n in extra])
+    return array_ops.pad(tensor, [[0, 0]] * (len(current) - len(sizes)) + [[0, n] for n in gaps])
 
 
 def _real_transform(op_type: str, count: int) -> Callable[..., Tensor]:
@@ -57,7 +62,7 @@ def _real_transform(op_type: str, count: int) -> Callable[..., Tensor]:
                 if is_inverse:
                     last = math_ops.maximum(2 * (fft_length[-1:] - 1), 0)
                     fft_length = array_ops.concat([fft_length[:-1], last], 0)
-            elif x.shape.rank is not None:
+            else:
                 fft_length = convert_to_tensor(fft_length, dtypes.int32)
                 known = fft_length._partial_ints() or [None] * count
                 sizes = [fft_length[at] if n is None else n for at, n in enumerate(known)]
@@ -122,6 +127,15 @@ def frame(
     """`signal` with `axis` cut into [frames, frame_length], a frame every `frame_step`."""
     with name_scope(name, "frame", [signal, frame_length, frame_step]):
         signal = convert_to_tensor(signal, name="signal")
+        if signal.shape.rank is None:
+            shape = array_ops.shape(signal)
+            axis = axis % array_ops.rank(signal)
+            before, after = shape[:axis], shape[axis + 1 :]
+            three = [math_ops.reduce_prod(before), shape[axis], math_ops.reduce_prod(after)]
+            options = frame_length, frame_step, pad_end, pad_value
+            frames = frame(array_ops.reshape(signal, three), *options, axis=1)
+            parts = before, array_ops.shape(frames)[1:3], after
+            return array_ops.reshape(frames, array_ops.concat(parts, 0))
         sizes = array_ops.sizes_or_tensors(signal)
         axis, frame_step = positive_axis(axis, len(sizes)), _positive(frame_step, "frame_step")
 
@@ -172,21 +186,22 @@ def stft(
 def linear_to_mel_weight_matrix(
     num_mel_bins: int = 20,
     num_spectrogram_bins: Any = 129,
-    sample_rate: float = 8000,
+    sample_rate: Any = 8000,
     lower_edge_hertz: float = 125.0,
     upper_edge_hertz: float = 3800.0,
     dtype: Any = dtypes.float32,
     name: Name = None,
 ) -> Tensor:
     """The [spectrogram bins, mel bins] matrix of triangular filters on the mel scale."""
-    if num_mel_bins < 1 or not 0 <= lower_edge_hertz < upper_edge_hertz <= sample_rate / 2:
+    is_rate_known = not isinstance(sample_rate, Operand)
+    highest = sample_rate / 2 if is_rate_known else math.inf
+    if num_mel_bins < 1 or not 0 <= lower_edge_hertz < upper_edge_hertz <= highest:
         raise ValueError("Mel bins need a positive number, and 0 <= lower < upper <= rate / 2")
     with name_scope(name, "linear_to_mel_weight_matrix", [num_spectrogram_bins]) as scope:
         span = 1127.0 * np.log1p(np.array([lower_edge_hertz, upper_edge_hertz]) / 700.0)
         edges = np.linspace(span[0], span[1], num_mel_bins + 2)
-        hertz = array_ops.linspace(
-            constant(0, dtypes.float64), np.float64(sample_rate / 2), num_spectrogram_bins
-        )
+        nyquist = np.float64(highest) if is_rate_known else math_ops.to_double(sample_rate) / 2
+        hertz = array_ops.linspace(constant(0, dtypes.float64), nyquist, num_spectrogram_bins)
         mels = array_ops.expand_dims(1127.0 * math_ops.log1p(hertz / 700.0), 1)
         slopes = math_ops.minimum(mels - edges[:-2], edges[2:] - mels) / (edges[1] - edges[0])
         return math_ops.cast(math_ops.maximum(slopes, 0), dtype, scope)
@@ -236,3 +251,99 @@ def inverse_stft(
         if window_fn is not None:
             frames *= window_fn(frame_length, dtype=frames.dtype)
         return overlap_and_add(frames, frame_step)
+
+
+def inverse_stft_window_fn(
+    frame_step: Any, forward_window_fn: Any = hann_window, name: Name = None
+) -> Callable[..., Tensor]:
+    """The window with which `inverse_stft` undoes an `stft` of that window and step."""
+
+    def window(frame_length: Any, dtype: Any) -> Tensor:
+        forward = forward_window_fn(frame_length, dtype=dtype)
+        phases = array_ops.range(frame_length) % frame_step
+        overlap = math_ops.unsorted_segment_sum(forward * forward, phases, frame_step)
+        return forward / array_ops.gather(overlap, phases)
+
+    return window
+
+
+def _shifter(sign: int, doc: str) -> Callable[..., Tensor]:
+    def function(x: Any, axes: Any = None, name: Name = None) -> Tensor:
+        x = convert_to_tensor(x)
+        axes = array_ops.range(array_ops.rank(x)) if axes is None else array_ops.reshape(axes, [-1])
+        axes %= array_ops.rank(x)
+        return array_ops.roll(
+            x, sign * (array_ops.gather(array_ops.shape(x), axes) // 2), axes, name
+        )
+
+    function.__doc__ = doc
+    return function
+
+
+fftshift = _shifter(1, "A spectrum with its zero frequency moved to the middle.")
+ifftshift = _shifter(-1, "Undoes `fftshift`.")
+
+
+def dct(
+    input: Any,
+    type: int = 2,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Any = None,
+    name: Name = None,
+) -> Tensor:
+    """The cosine transform of type 1 to 4 along the last axis, which is first cut or padded to `n`."""
+    if axis != -1 or type not in (1, 2, 3, 4) or norm not in (None, "ortho")[: 1 + (type != 1)]:
+        raise ValueError(
+            "dct takes axis=-1, a type from 1 to 4, and norm='ortho' unless the type is 1"
+        )
+    with name_scope(name, "dct", [input]):
+        x = convert_to_tensor(input)
+        x = x if n is None else _padded_to(x, [n])[..., :n]
+        count = array_ops.sizes_or_tensors(x)[-1]
+        size, steps = math_ops.cast(count, x.dtype), math_ops.cast(array_ops.range(count), x.dtype)
+        if type == 1:
+            return math_ops.real(rfft(array_ops.concat([x, x[..., -2:0:-1]], -1)))
+        first = array_ops.one_hot(0, count, dtype=x.dtype)
+        if type == 3:
+            x *= 1 - first * (1 - math.sqrt(0.5) if norm else 0.5)
+        # The input is at steps plus `a`, and the output at steps plus `b`.
+        a, b = {2: (0.5, 0.0), 3: (0.0, 0.5), 4: (0.5, 0.5)}[type]
+
+        def turned(angles: Tensor) -> Tensor:
+            angles *= -math.pi / size
+            return math_ops.complex(math_ops.cos(angles), math_ops.sin(angles))
+
+        spread = math_ops.complex(x, array_ops.zeros_like(x)) * turned(steps * b)
+        spectrum = fft(_padded_to(spread, [2 * count]))[..., :count]
+        y = 2 * math_ops.real(spectrum * turned((steps + b) * a))
+        if norm and type == 2:
+            y *= 1 - first * (1 - math.sqrt(0.5))
+        return y * math_ops.rsqrt(2 * size) if norm else y
+
+
+def idct(
+    input: Any,
+    type: int = 2,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Any = None,
+    name: Name = None,
+) -> Tensor:
+    """Undoes `dct`, up to a factor unless `norm` is ortho."""
+    return dct(input, {2: 3, 3: 2}.get(type, type), n, axis, norm, name)
+
+
+def kaiser_window(
+    window_length: Any, beta: Any = 12.0, dtype: Any = dtypes.float32, name: Name = None
+) -> Tensor:
+    """A window whose side lobes fall as `beta` rises."""
+    with name_scope(name, "kaiser_window", [window_length]):
+        half = (math_ops.to_double(window_length) - 1) / 2
+        places = math_ops.div_no_nan(
+            math_ops.to_double(array_ops.range(window_length)) - half, half
+        )
+        beta = math_ops.to_double(beta)
+        x = beta * math_ops.sqrt(1 - places * places)
+        ratio = raw_ops.BesselI0e(x=x) / raw_ops.BesselI0e(x=beta)
+        return math_ops.cast(math_ops.exp(x - beta) * ratio, dtype)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
-from tinytf import dtypes
+from tinytf import dtypes, nest
 from tinytf._core import raw_ops
-from tinytf._core.composite import SPARSE_TYPES, SparseTensor
+from tinytf._core.composite import SPARSE_TYPES, IndexedSlices, SparseTensor
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.scopes import name_scope
 from tinytf._core.tensor import Tensor
@@ -15,6 +16,7 @@ from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, either, positive_axis, thin
 from tinytf._ops.checks import assert_equal
 from tinytf._ops.control_flow import with_dependencies
+from tinytf._ops.shapes import checked_axes, required
 
 sparse_to_dense = thin(
     "SparseToDense",
@@ -47,7 +49,7 @@ def _merged(sparse: SparseTensor, combine: Callable[..., Tensor]) -> SparseTenso
     ordered = reorder(sparse)
     indices, segments = raw_ops.UniqueV2(x=ordered.indices, axis=[0])
     indices.set_shape([None, ordered.indices.shape[1]])
-    return SparseTensor(indices, combine(ordered.values, segments), sparse.dense_shape)
+    return _with_elements(sparse, indices, combine(ordered.values, segments))
 
 
 def to_dense(
@@ -187,19 +189,128 @@ def concat(
 ) -> SparseTensor:
     """Sparse tensors joined along `axis`. Other sizes must agree, or else expand to the largest."""
     parts = [_sparse(part) for part in sp_inputs]
-    rank = _rank(parts[0])
-    axis = positive_axis(either("axis", axis, "concat_dim", concat_dim), rank)
+    axis = either("axis", axis, "concat_dim", concat_dim)
+    expands = expand_nonconcat_dim or expand_nonconcat_dims
+    static = [part.shape.as_list() for part in parts if part.shape.rank is not None]
+    if static:
+        axis = positive_axis(axis, len(static[0]))
     with name_scope(name, "SparseConcat", parts):
-        along = array_ops.one_hot(axis, rank, dtype=dtypes.int64)
+        rank = array_ops.size(parts[0].dense_shape)
+        along = array_ops.one_hot(checked_axes(axis, rank), rank, dtype=dtypes.int64)
         shapes = array_ops.stack([part.dense_shape for part in parts])
         others = shapes * (1 - along)
         shape = math_ops.reduce_max(others, 0) + math_ops.reduce_sum(shapes * along, 0)
-        if not (expand_nonconcat_dim or expand_nonconcat_dims):
+        if not expands:
             check = assert_equal(others, others[0], message="The other sizes must agree.")
             shape = with_dependencies([check], shape)
         offsets = math_ops.cumsum(shapes * along, exclusive=True)
         indices = array_ops.concat([part.indices + offsets[at] for at, part in enumerate(parts)], 0)
-        return reorder(SparseTensor(indices, array_ops.concat([p.values for p in parts], 0), shape))
+        joined = SparseTensor(indices, array_ops.concat([part.values for part in parts], 0), shape)
+        if len(static) == len(parts):
+            joined._declared_sizes = [
+                None if None in sizes else (sum if at == axis else max)(sizes)
+                for at, sizes in enumerate(zip(*static, strict=True))
+            ]
+        return reorder(joined)
+
+
+def concat_v2(
+    axis: int, sp_inputs: Any, expand_nonconcat_dims: bool = False, name: Name = None
+) -> SparseTensor:
+    """Sparse tensors joined along `axis`. Other sizes must agree, or else expand to the largest."""
+    return concat(axis, sp_inputs, name, expand_nonconcat_dims)
+
+
+def split_v2(
+    sp_input: Any = None, num_split: Any = None, axis: Any = None, name: Name = None
+) -> list[SparseTensor]:
+    """`num_split` parts along `axis`. If they cannot be equal, the first ones are larger."""
+    if sp_input is None or num_split is None or axis is None or num_split < 1:
+        raise ValueError("split needs sp_input, a positive num_split and axis")
+    sparse = _sparse(sp_input)
+    with name_scope(name, "SparseSplit", [sparse]):
+        rank = array_ops.size(sparse.dense_shape)
+        axis = checked_axes(axis, rank)
+        along, whole = array_ops.one_hot(axis, rank, dtype=dtypes.int64), sparse.dense_shape[axis]
+        whole = required(whole, whole >= num_split, f"Cannot make {num_split} parts of", whole)
+        bounds = [
+            along * (whole // num_split * part + math_ops.minimum(whole % num_split, part))
+            for part in range(num_split + 1)
+        ]
+        others = sparse.dense_shape * (1 - along)
+        return [slice(sparse, start, others + end - start) for start, end in pairwise(bounds)]
+
+
+def split(
+    keyword_required: None = None,
+    sp_input: Any = None,
+    num_split: Any = None,
+    axis: Any = None,
+    name: Name = None,
+    split_dim: Any = None,
+) -> list[SparseTensor]:
+    """`num_split` parts along `axis`. Takes its arguments only by keyword."""
+    if keyword_required is not None:
+        raise ValueError("sparse_split takes its arguments only by keyword")
+    return split_v2(sp_input, num_split, either("axis", axis, "split_dim", split_dim), name)
+
+
+def reset_shape(sp_input: Any, new_shape: Any = None) -> SparseTensor:
+    """The same elements in a larger dense shape; by default, in the smallest that holds them."""
+    sparse = _sparse(sp_input)
+    if new_shape is None:
+        shape = math_ops.maximum(math_ops.reduce_max(sparse.indices, 0) + 1, 0)
+        return SparseTensor(sparse.indices, sparse.values, shape)
+    result = SparseTensor(sparse.indices, sparse.values, math_ops.to_int64(new_shape))
+    is_larger = sparse.dense_shape <= result.dense_shape
+    values = required(sparse.values, is_larger, "new_shape is smaller than", sparse.dense_shape)
+    return result.with_values(values)
+
+
+def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTensor:
+    """`op` with its `values` in place of each sparse argument, at the positions that they share."""
+    found = [leaf for leaf in nest.flatten((args, kwargs)) if isinstance(leaf, SparseTensor)]
+    if not found:
+        raise ValueError("map_values needs a SparseTensor among its arguments")
+    args, kwargs = nest.map_structure(
+        lambda leaf: leaf.values if isinstance(leaf, SparseTensor) else leaf, (args, kwargs)
+    )
+    values = op(*args, **kwargs)
+    for other in found[1:]:
+        is_same = math_ops.equal(found[0].indices, other.indices)
+        values = required(values, is_same, "The sparse arguments must have the same indices")
+    return found[0].with_values(values)
+
+
+def mask(a: IndexedSlices, mask_indices: Any, name: Name = None) -> IndexedSlices:
+    """The slices but those at `mask_indices`."""
+    with name_scope(name, "sparse_mask", [a, mask_indices]):
+        indices, kept = raw_ops.ListDiff(x=a.indices, y=mask_indices)
+        return IndexedSlices(array_ops.gather(a.values, kept), indices, a.dense_shape)
+
+
+def _joined(a: SparseTensor, b: SparseTensor) -> SparseTensor:
+    """The elements of two tensors of one shape, so that a position may come twice."""
+    a.shape.assert_is_compatible_with(b.shape)
+    check = assert_equal(a.dense_shape, b.dense_shape, message="The shapes must agree.")
+    values = with_dependencies([check], array_ops.concat([a.values, b.values], 0))
+    return _with_elements(a, array_ops.concat([a.indices, b.indices], 0), values)
+
+
+def _extreme(choose: Callable[..., Tensor], what: str) -> Callable[..., SparseTensor]:
+    def function(sp_a: Any, sp_b: Any, name: Name = None) -> SparseTensor:
+        a, b = _sparse(sp_a), _sparse(sp_b)
+        with name_scope(name, f"SparseSparse{what.title()}", [a, b]):
+            no_a, no_b = (part.with_values(array_ops.zeros_like(part.values)) for part in (a, b))
+            a, b = add(a, no_b), add(no_a, b)
+            return a.with_values(choose(a.values, b.values))
+
+    function.__doc__ = f"The {what} of two sparse tensors of one shape, at each position of either."
+    return function
+
+
+maximum = _extreme(math_ops.maximum, "maximum")
+minimum = _extreme(math_ops.minimum, "minimum")
 
 
 def add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any:
@@ -214,13 +325,24 @@ def add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any:
         return raw_ops.SparseTensorDenseAdd(
             a_indices=a.indices, a_values=a.values, a_shape=a.dense_shape, b=b
         )
-    b = _sparse(b)
-    a.shape.assert_is_compatible_with(b.shape)
-    indices = array_ops.concat([a.indices, b.indices], 0)
-    check = assert_equal(a.dense_shape, b.dense_shape, message="The shapes must agree.")
-    values = with_dependencies([check], array_ops.concat([a.values, b.values], 0))
-    total = _merged(SparseTensor(indices, values, a.dense_shape), math_ops.segment_sum)
-    return total if threshold is None else retain(total, math_ops.abs(total.values) >= threshold)
+    if threshold is None:
+        return _merged(_joined(a, _sparse(b)), math_ops.segment_sum)
+    a, b = reorder(a), reorder(b)
+    parts = raw_ops.SparseAdd(
+        a_indices=a.indices,
+        a_values=a.values,
+        a_shape=a.dense_shape,
+        b_indices=b.indices,
+        b_values=b.values,
+        b_shape=b.dense_shape,
+        thresh=convert_to_tensor(threshold, a.dtype.real_dtype),
+    )
+    return _with_elements(a, *parts[:2])
+
+
+def add_v2(a: Any, b: Any, threshold: Any = 0) -> Any:
+    """`a + b`: sparse if both are, and then without sums of a magnitude under `threshold`."""
+    return add(a, b, None if isinstance(threshold, int) and threshold == 0 else threshold)
 
 
 def with_dense(op_type: str, sparse: SparseTensor, dense: Any) -> SparseTensor:
@@ -300,6 +422,45 @@ reduce_sum = _reduction(math_ops.segment_sum, True, "sum")
 reduce_max = _reduction(math_ops.segment_max, True, "maximum")
 reduce_sum_sparse = _reduction(math_ops.segment_sum, False, "sum")
 reduce_max_sparse = _reduction(math_ops.segment_max, False, "maximum")
+
+
+def _reduction_v2(dense: Callable[..., Any], sparse: Callable[..., Any]) -> Callable[..., Any]:
+    def function(
+        sp_input: Any,
+        axis: Any = None,
+        keepdims: Any = None,
+        output_is_sparse: bool = False,
+        name: Name = None,
+    ) -> Any:
+        with name_scope(name, "SparseReduce", [sp_input]):
+            return (sparse if output_is_sparse else dense)(sp_input, axis, keepdims)
+
+    function.__doc__ = f"{dense.__doc__} With `output_is_sparse`, as a sparse one."
+    return function
+
+
+reduce_sum_v2 = _reduction_v2(reduce_sum, reduce_sum_sparse)
+reduce_max_v2 = _reduction_v2(reduce_max, reduce_max_sparse)
+
+
+def _segments_v2(reduce: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def function(
+        data: Any,
+        indices: Any,
+        segment_ids: Any,
+        num_segments: Any = None,
+        name: Name = None,
+        sparse_gradient: bool = False,
+    ) -> Tensor:
+        return reduce(data, indices, segment_ids, name, num_segments, sparse_gradient)
+
+    function.__doc__ = reduce.__doc__
+    return function
+
+
+segment_sum_v2 = _segments_v2(math_ops.sparse_segment_sum)
+segment_mean_v2 = _segments_v2(math_ops.sparse_segment_mean)
+segment_sqrt_n_v2 = _segments_v2(math_ops.sparse_segment_sqrt_n)
 
 
 def softmax(sp_input: Any, name: Name = None) -> SparseTensor:

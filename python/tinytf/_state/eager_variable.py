@@ -10,7 +10,12 @@ from tinytf._core import raw_ops, tracking
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.eager_tensor import HasValue
 from tinytf._core.tensor import Tensor
-from tinytf._state.variables import ResourceVariable, Variable
+from tinytf._state.variables import (
+    ResourceVariable,
+    Variable,
+    VariableAggregation,
+    VariableSynchronization,
+)
 from tinytf.tensor_shape import TensorShape
 
 
@@ -38,6 +43,32 @@ class EagerVariable(HasValue, ResourceVariable):
         )
         raw_ops.AssignVariableOp(resource=self._handle, value=initial)
         self._initial_value = self._initializer = None  # type: ignore[assignment]
+
+    @classmethod
+    def over(
+        cls, handle: Tensor, name: str, dtype: dtypes.DType, shape: TensorShape, trainable: bool
+    ) -> EagerVariable:
+        """The variable that a handle refers to."""
+        self = object.__new__(cls)
+        self._handle, self._name, self._dtype, self._shape = handle, name, dtype, shape
+        self.trainable, self.constraint = trainable, None
+        self.synchronization, self.aggregation = VariableSynchronization(0), VariableAggregation(0)
+        self._initial_value = self._initializer = None  # type: ignore[assignment]
+        handle.graph._variables[handle] = self
+        return self
+
+    def __bool__(self) -> bool:
+        """In a function that is being traced, this has no value yet."""
+        return bool(self.value())
+
+    def __index__(self) -> int:
+        return self.value().__index__()
+
+    def __int__(self) -> int:
+        return int(self.value())
+
+    def __float__(self) -> float:
+        return float(self.value())
 
     def _join_collections(self, collections: Any) -> None:
         """A collection would keep every variable alive."""

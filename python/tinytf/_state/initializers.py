@@ -250,3 +250,47 @@ class Identity(Initializer):
         if len(shape) != 2:
             raise ValueError(f"An identity matrix has two dimensions, unlike {shape}")
         return self.gain * constant(np.eye(*shape), dtype)
+
+
+class RandomNormalV2(RandomNormal):
+    """Draws from a normal distribution."""
+
+    def __init__(self, mean: Any = 0.0, stddev: Any = 0.05, seed: int | None = None) -> None:
+        super().__init__(mean, stddev, seed)
+
+
+class RandomUniformV2(RandomUniform):
+    """Draws evenly from [minval, maxval)."""
+
+    def __init__(self, minval: Any = -0.05, maxval: Any = 0.05, seed: int | None = None) -> None:
+        super().__init__(minval, maxval, seed)
+
+
+class ConstantV2(Constant):
+    """Fills with `value`, which is a scalar or has all the elements."""
+
+    def __init__(self, value: Any = 0, support_partition: bool = False) -> None:
+        super().__init__(value.numpy() if hasattr(value, "numpy") else value)
+
+    def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
+        value = constant(np.asarray(self.value).astype(dtype.as_numpy_dtype))
+        if np.size(self.value) > 1 and np.size(self.value) == math.prod(shape):
+            return array_ops.reshape(value, shape)
+        return array_ops.broadcast_to(value, array_ops.shape_tensor(shape))
+
+    def get_config(self) -> dict[str, Any]:
+        return {"value": np.asarray(self.value).tolist()}
+
+
+class ZerosV2(Zeros):
+    """Fills with zero."""
+
+    def __init__(self) -> None:
+        super().__init__()
+
+
+class OnesV2(Ones):
+    """Fills with one."""
+
+    def __init__(self) -> None:
+        super().__init__()

@@ -17,7 +17,8 @@ def assign(
     name: str | None = None,
 ) -> Any:
     """Replace a variable's value. Without `validate_shape`, a legacy one may change shape."""
-    if isinstance(ref, ResourceVariable):
+    # A slice of a variable is a tensor with this method.
+    if isinstance(ref, ResourceVariable) or "assign" in getattr(ref, "__dict__", ()):
         return ref.assign(value, name=name)
     return raw_ops.Assign(
         ref=ref, value=value, validate_shape=validate_shape, use_locking=use_locking, name=name

@@ -8,11 +8,11 @@ from typing import Any
 
 from tinytf import dtypes
 from tinytf._core import raw_ops
-from tinytf._core.composite import SparseTensor
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.graph_keys import GraphKeys
 from tinytf._core.scopes import add_to_collection, executing_eagerly, init_scope, name_scope
 from tinytf._core.tensor import Tensor
+from tinytf._core.tracing import lifted
 from tinytf._ops import array_ops, math_ops, string_ops
 from tinytf._ops.arguments import Name
 from tinytf._values.operand import Operand
@@ -37,8 +37,8 @@ class KeyValueTensorInitializer:
         name: Name = None,
     ) -> None:
         with init_scope():
-            self._keys = convert_to_tensor(keys, key_dtype, "keys")
-            self._values = convert_to_tensor(values, value_dtype, "values")
+            self._keys = lifted(convert_to_tensor(keys, key_dtype, "keys"))
+            self._values = lifted(convert_to_tensor(values, value_dtype, "values"))
         self.key_dtype, self.value_dtype = self._keys.dtype, self._values.dtype
         self._name = name or "key_value_init"
 
@@ -125,7 +125,7 @@ class _Table:
 
     def lookup(self, keys: Any, name: Name = None) -> Any:
         """The value of each key, or the default."""
-        if isinstance(keys, SparseTensor):
+        if hasattr(keys, "with_values"):
             return keys.with_values(self.lookup(keys.values, name))
         with name_scope(name, f"{self.name}_Lookup", [self.resource_handle]):
             keys = self._keys(keys)
@@ -153,7 +153,7 @@ class StaticHashTable(_Table):
     def __init__(self, initializer: Any, default_value: Any, name: Name = None) -> None:
         with init_scope(), name_scope(name, "hash_table") as scope:
             types = initializer.key_dtype, initializer.value_dtype
-            default = convert_to_tensor(default_value, types[1])
+            default = lifted(convert_to_tensor(default_value, types[1]))
             default.shape.assert_has_rank(0)
             super().__init__("HashTableV2", scope, *types, default)
             self.initializer = initializer.initialize(self)
@@ -186,7 +186,7 @@ class StaticVocabularyTable:
 
     def lookup(self, keys: Any, name: Name = None) -> Any:
         """The id of each key."""
-        if isinstance(keys, SparseTensor):
+        if hasattr(keys, "with_values"):
             return keys.with_values(self.lookup(keys.values, name))
         with name_scope(name, f"{self.name}_Lookup", [keys]):
             keys = math_ops.cast(convert_to_tensor(keys, self.key_dtype), self._table.key_dtype)
@@ -213,7 +213,7 @@ class MutableHashTable(_Table):
         checkpoint: bool = True,
     ) -> None:
         with init_scope(), name_scope(name, "MutableHashTable") as scope:
-            default = convert_to_tensor(default_value, value_dtype)
+            default = lifted(convert_to_tensor(default_value, value_dtype))
             attrs = {"value_shape": default.shape} if default.shape.rank else {}
             op_type = "MutableHashTableOfTensorsV2" if attrs else "MutableHashTableV2"
             super().__init__(op_type, scope, key_dtype, value_dtype, default, **attrs)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tinytf._core.graph_keys import GraphKeys
-from tinytf._core.scopes import get_collection_ref
+from tinytf._core.scopes import executing_eagerly, get_collection_ref
 from tinytf._state.variable_scope import VariableScope, stored_variables, variable_scope
 from tinytf._state.variables import Variable
 
@@ -68,6 +68,8 @@ class Template:
     @property
     def global_variables(self) -> list[Variable]:
         """The global variables that the function made."""
+        if executing_eagerly():
+            return self.variables
         return self.variable_scope.global_variables() if self.variable_scope else []
 
 

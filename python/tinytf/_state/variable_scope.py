@@ -135,14 +135,6 @@ def _get_or_create(
     return variable
 
 
-def _setter(field: str) -> Callable[[Any, Any], None]:
-    def set_field(self: Any, value: Any) -> None:
-        setattr(self, field, value)
-
-    set_field.__doc__ = f"Change the scope's `{field}`."
-    return set_field
-
-
 class VariableScope(_pickles.Stored):
     """A prefix for the names of variables, and the defaults of `get_variable`."""
 
@@ -172,13 +164,33 @@ class VariableScope(_pickles.Stored):
         self.use_resource = use_resource
         self.constraint = constraint
 
-    set_initializer = _setter("initializer")
-    set_regularizer = _setter("regularizer")
-    set_caching_device = _setter("caching_device")
-    set_partitioner = _setter("partitioner")
-    set_custom_getter = _setter("custom_getter")
-    set_dtype = _setter("dtype")
-    set_use_resource = _setter("use_resource")
+    def set_initializer(self, initializer: object) -> None:
+        """Change the scope's `initializer`."""
+        self.initializer = initializer
+
+    def set_regularizer(self, regularizer: Callable[..., object] | None) -> None:
+        """Change the scope's `regularizer`."""
+        self.regularizer = regularizer
+
+    def set_caching_device(self, caching_device: object) -> None:
+        """Change the scope's `caching_device`."""
+        self.caching_device = caching_device
+
+    def set_partitioner(self, partitioner: object) -> None:
+        """Change the scope's `partitioner`."""
+        self.partitioner = partitioner
+
+    def set_custom_getter(self, custom_getter: Callable[..., object] | None) -> None:
+        """Change the scope's `custom_getter`."""
+        self.custom_getter = custom_getter
+
+    def set_dtype(self, dtype: object) -> None:
+        """Change the scope's `dtype`."""
+        self.dtype = dtype
+
+    def set_use_resource(self, use_resource: bool | None) -> None:
+        """Change the scope's `use_resource`."""
+        self.use_resource = use_resource
 
     def _inner_name(self, name: str) -> str:
         return f"{self.name}/{name}" if self.name else name

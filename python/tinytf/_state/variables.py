@@ -18,13 +18,14 @@ from tinytf._core.operation import Operation
 from tinytf._core.scopes import (
     control_dependencies,
     current_context,
-    executing_eagerly,
     get_default_graph,
     init_scope,
+    inside_function,
     name_scope,
     scope_prefix,
 )
 from tinytf._core.tensor import Tensor
+from tinytf._core.tracing import home_context, lifted, note_new_variable
 from tinytf._flow.conditionals import cond
 from tinytf._state.initial_values import guard_initial_value
 from tinytf._values.operand import Operand
@@ -102,13 +103,13 @@ class Variable(Operand, _pickles.Stored):
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         if cls is not Variable:
             return super().__new__(cls)
-        if executing_eagerly():
+        if home_context()._is_eager:
             return super().__new__(cls._eager_kind)
         given = dict(zip(_PARAMETERS, args, strict=False), **kwargs)
         if given.get("variable_def") is not None:
             is_resource = given["variable_def"].is_resource
         else:
-            is_resource = _wants_resource(given.get("use_resource"))
+            is_resource = inside_function() or _wants_resource(given.get("use_resource"))
         return super().__new__(ResourceVariable if is_resource else RefVariable)
 
     def __init__(
@@ -149,8 +150,9 @@ class Variable(Operand, _pickles.Stored):
             trainable = self.synchronization is not VariableSynchronization.ON_READ
         self.trainable = trainable
         values = [] if callable(initial_value) else [initial_value]
+        note_new_variable()
         with name_scope(name, "Variable", values) as scope, init_scope():
-            initial = self._initial_tensor(initial_value, dtype)
+            initial = lifted(self._initial_tensor(initial_value, dtype))
             if initial.op._control_flow_context is not None:
                 raise ValueError(
                     f"The initial value of {scope[:-1]} is from inside a cond or while_loop: "
@@ -317,14 +319,6 @@ class Variable(Operand, _pickles.Stored):
         """The elements or slices of the value at `indices`."""
         return raw_ops.GatherNd(params=self, indices=indices, name=name)
 
-    def ref(self) -> Variable:
-        """A key for sets and dicts. Variables compare by identity, so this is the variable."""
-        return self
-
-    def deref(self) -> Variable:
-        """The variable that `ref` was called on."""
-        return self
-
     def to_proto(self, export_scope: str | None = None) -> Any:
         """A `VariableDef` with names relative to `export_scope`; None if outside that scope."""
         if export_scope and not self.name.startswith(export_scope):
@@ -485,9 +479,9 @@ class ResourceVariable(Variable):
 
     @contextlib.contextmanager
     def _after_update(self) -> Iterator[None]:
-        """A context for operations on the variable."""
+        """A context for operations on the variable. A function captures it instead."""
         with (
-            self.graph.as_default(),
+            (current_context() if inside_function() else self.graph).as_default(),
             control_dependencies([self._update_op] if self._update_op else []),
         ):
             yield

@@ -16,6 +16,7 @@ from tinytf._ops import (
     control_flow,
     creation,
     joining,
+    matrices,
     ordering,
     reductions,
     segments,
@@ -139,3 +140,6 @@ class name_scope(scopes.name_scope):
         if not isinstance(name, str):
             raise ValueError(f"The name of a scope must be a str, not {name!r}")
         super().__init__(name)
+
+
+norm = adapted(matrices.norm, "tensor | ord axis keepdims name")

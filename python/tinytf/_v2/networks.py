@@ -6,6 +6,7 @@ from typing import Any
 
 from tinytf import dtypes
 from tinytf._core.tensor import Tensor
+from tinytf._image import boxes
 from tinytf._nn import (
     activations,
     convolution as windows,
@@ -25,6 +26,9 @@ softmax = adapted(activations.softmax, "logits | axis name")
 dropout = adapted(random_ops.dropout, "x rate | noise_shape seed name")
 depth_to_space = adapted(joining.depth_to_space, "input block_size | data_format name")
 space_to_depth = adapted(joining.space_to_depth, "input block_size | data_format name")
+crop_and_resize = adapted(
+    boxes.crop_and_resize, "image boxes box_indices crop_size | method extrapolation_value name"
+)
 
 _OPTIONS = "data_format dilations name"
 _CONVOLUTION = f"input filters=filter strides padding | {_OPTIONS}"

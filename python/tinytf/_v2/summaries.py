@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tinytf import dtypes, protos
-from tinytf._core.scopes import current_context
+from tinytf._core.scopes import current_context, refuse_in_function
 from tinytf._image.codecs import encode_png
 from tinytf._image.color import convert_image_dtype
 from tinytf._ops.arguments import Name
@@ -97,6 +97,7 @@ def should_record_summaries() -> bool:
 
 
 def _write(name: str, plugin: str, value: Callable[[], Any], step: Any, description: Name) -> bool:
+    refuse_in_function("write a summary")
     events = _defaults.writer and _defaults.writer._events
     if not (events and should_record_summaries()):
         return False

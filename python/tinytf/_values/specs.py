@@ -56,6 +56,3 @@ class SparseTensorSpec(TypeSpec):
 
     def __init__(self, shape: Any = None, dtype: Any = dtypes.float32) -> None:
         super().__init__(shape, dtype)
-
-
-_Spec = TypeSpec

@@ -6,21 +6,35 @@ import builtins
 import functools
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from tinytf import dtypes, errors, nest as general_nest
-from tinytf._core.scopes import executing_eagerly
+from tinytf._core.conversion import constant
+from tinytf._core.scopes import executing_eagerly, refuse_in_function
 from tinytf._core.static_value import get_static_value
+from tinytf._core.tensor import Tensor
 from tinytf._files.local import glob
 from tinytf._ops import array_ops
 from tinytf._ops.random_ops import get_seed
 from tinytf._values.specs import TensorSpec
-from tinytf.data import _elements, _functions, _iterator, _streams, _workers, nest
+from tinytf.data import (
+    _cardinality,
+    _elements,
+    _folding,
+    _functions,
+    _grouping,
+    _iterator,
+    _streams,
+    _workers,
+    nest,
+)
+from tinytf.data._cardinality import Count
 from tinytf.data._elements import Element
 from tinytf.data._functions import Parameter, Pass
+from tinytf.data._options import Options
 from tinytf.tensor_shape import Dimension, TensorShape
 
 AUTOTUNE = -1
@@ -29,7 +43,7 @@ _AUTOMATIC_BUFFER = 4
 Iterate = Callable[[Pass], Iterable[Element]]
 
 
-def _count(value: Any) -> Parameter:
+def _integer(value: Any) -> Parameter:
     return Parameter(-1 if value is None else value, dtypes.int64)
 
 
@@ -54,7 +68,7 @@ def _mapped(
 
 
 def _calls(num_parallel_calls: Any, needs_order: bool = False) -> Parameter:
-    return _count(1 if num_parallel_calls is None or needs_order else num_parallel_calls)
+    return _integer(1 if num_parallel_calls is None or needs_order else num_parallel_calls)
 
 
 def _padded_shape(given: Any, spec: Any) -> Any:
@@ -87,34 +101,79 @@ class Dataset(_iterator.Structured):
     Elements keep their order on any number of threads, so `deterministic` changes nothing.
     """
 
-    def __init__(self, element_spec: Any, iterate: Iterate, *sources: Any) -> None:
+    def __init__(
+        self,
+        element_spec: Any,
+        iterate: Iterate,
+        *sources: Any,
+        count: Count = _cardinality.unknown,
+    ) -> None:
         self.element_spec = element_spec
-        self._iterate = iterate
+        self._iterate, self._count = iterate, count
         # What must be computed when a pass begins.
         self._tensors = list(dict.fromkeys(t for source in sources for t in source._tensors))
 
-    def _derive(self, iterate: Iterate, *sources: Any, specs: Any = None) -> Dataset:
-        return Dataset(self.element_spec if specs is None else specs, iterate, self, *sources)
+    def _derive(
+        self,
+        iterate: Iterate,
+        *sources: Any,
+        specs: Any = None,
+        count: Count = _cardinality.unknown,
+    ) -> Dataset:
+        specs = self.element_spec if specs is None else specs
+        return Dataset(specs, iterate, self, *sources, count=count)
+
+    def _counted(self, formula: Callable[..., int], *parameters: Parameter) -> Count:
+        return _cardinality.by(formula, self._count, *parameters)
+
+    @staticmethod
+    def _of(specs: Any, iterate: Iterate) -> Dataset:
+        return Dataset(specs, iterate)
+
+    @staticmethod
+    def _holding(specs: Any, elements: Sequence[Element]) -> Dataset:
+        return Dataset(specs, lambda _: elements, count=elements.__len__)
 
     @staticmethod
     def from_tensors(tensors: Any, name: str | None = None) -> Dataset:
         """One element."""
         parameters, specs = _parameters(tensors)
         return Dataset(
-            specs, lambda run: [[parameter(run) for parameter in parameters]], *parameters
+            specs,
+            lambda run: [[parameter(run) for parameter in parameters]],
+            *parameters,
+            count=lambda: 1,
         )
 
     @staticmethod
     def from_tensor_slices(tensors: Any, name: str | None = None) -> Dataset:
         """One element for each index of the first axis."""
+        if isinstance(tensors, list) and tensors and all(isinstance(t, Dataset) for t in tensors):
+            spec = _elements.DatasetSpec(tensors[0].element_spec)
+            held = Dataset._holding(spec, [[dataset] for dataset in tensors])
+            return held._derive(held._iterate, *tensors, count=held._count)
         return Dataset.from_tensors(tensors).unbatch()
+
+    @staticmethod
+    def counter(
+        start: Any = 0, step: Any = 1, dtype: Any = dtypes.int64, name: str | None = None
+    ) -> Dataset:
+        """Numbers from `start` on, without end."""
+        first, stride = Parameter(start, dtype), Parameter(step, dtype)
+        return Dataset(
+            TensorSpec([], dtype),
+            lambda run: ([np.asarray(first(run) + n * stride(run))] for n in itertools.count()),
+            first,
+            stride,
+            count=lambda: _cardinality.INFINITE_CARDINALITY,
+        )
 
     @staticmethod
     def range(*args: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Dataset:
         """Integers, with the arguments of Python's `range`."""
         if not 1 <= len(args) <= 3:
             raise ValueError(f"range takes 1 to 3 arguments, not {len(args)}")
-        bounds, spec = [_count(value) for value in args], TensorSpec([], output_type)
+        bounds, spec = [_integer(value) for value in args], TensorSpec([], output_type)
 
         def iterate(run: Pass) -> Iterable[Element]:
             values = [int(bound(run)) for bound in bounds]
@@ -124,7 +183,10 @@ class Dataset(_iterator.Structured):
                 [np.array(value, spec.dtype.as_numpy_dtype)] for value in builtins.range(*values)
             )
 
-        return Dataset(spec, iterate, *bounds)
+        def length(_: int, *values: int) -> int:
+            return 0 if values[2:] == (0,) else len(builtins.range(*values))
+
+        return Dataset(spec, iterate, *bounds, count=_cardinality.by(length, int, *bounds))
 
     @staticmethod
     def from_generator(
@@ -165,14 +227,18 @@ class Dataset(_iterator.Structured):
         """The names of the files that match the patterns; shuffled, unless `shuffle` is False."""
         patterns = file_names(file_pattern)
 
-        def iterate(run: Pass) -> Iterable[Element]:
-            wanted = [os.fsdecode(pattern) for pattern in patterns(run).flat]
+        def matches(known: np.ndarray) -> list[Element]:
+            wanted = [os.fsdecode(pattern) for pattern in known.flat]
             paths = sorted(glob(wanted))
             if not paths:
                 raise errors.InvalidArgumentError(None, None, f"No files match {wanted}")
             return [[np.array(os.fsencode(path), object)] for path in paths]
 
-        files = Dataset(TensorSpec([], dtypes.string), iterate, patterns)
+        spec = TensorSpec([], dtypes.string)
+        if executing_eagerly():
+            files = Dataset._holding(spec, matches(patterns.known))
+        else:
+            files = Dataset(spec, lambda run: matches(patterns(run)), patterns)
         return files if shuffle is False else files.shuffle(AUTOTUNE, seed)
 
     @staticmethod
@@ -188,7 +254,10 @@ class Dataset(_iterator.Structured):
             return builtins.map(lambda row: [leaf for element in row for leaf in element], rows)
 
         return Dataset(
-            nest.map_structure(lambda part: part.element_spec, structure), iterate, *parts
+            nest.map_structure(lambda part: part.element_spec, structure),
+            iterate,
+            *parts,
+            count=lambda: _cardinality.shortest(part._count() for part in parts),
         )
 
     def concatenate(self, dataset: Dataset, name: str | None = None) -> Dataset:
@@ -196,14 +265,12 @@ class Dataset(_iterator.Structured):
         if self.output_types != dataset.output_types:
             raise TypeError(f"Cannot concatenate {self.output_types} and {dataset.output_types}")
 
-        def common(ours: Any, theirs: Any) -> Any:
-            return type(ours)(ours.shape.most_specific_compatible_shape(theirs.shape), ours.dtype)
-
-        specs = nest.map_structure(common, self.element_spec, dataset.element_spec)
+        specs = nest.map_structure(_elements.common_spec, self.element_spec, dataset.element_spec)
         return self._derive(
             lambda run: _streams.interleaved(part._iterate(run) for part in (self, dataset)),
             dataset,
             specs=specs,
+            count=lambda: _cardinality.total(self._count(), dataset._count()),
         )
 
     def map(
@@ -211,12 +278,14 @@ class Dataset(_iterator.Structured):
         map_func: Callable[..., Any],
         num_parallel_calls: Any = None,
         deterministic: bool | None = None,
+        synchronous: bool | None = None,
+        use_unbounded_threadpool: bool = False,
         name: str | None = None,
     ) -> Dataset:
         """`map_func` of each element. A tuple is spread over its arguments."""
         function = _functions.element_function(map_func, self)
-        if function.gives_dataset:
-            raise NotImplementedError("A dataset cannot hold datasets: use flat_map or interleave")
+        if function.gives_datasets and not executing_eagerly():
+            raise NotImplementedError("In a graph, map cannot give datasets: use flat_map")
         if not nest.flatten(function.specs):
             raise ValueError("map_func must return at least one tensor")
         calls = _calls(num_parallel_calls, function.needs_order)
@@ -225,6 +294,7 @@ class Dataset(_iterator.Structured):
             function,
             calls,
             specs=function.specs,
+            count=self._count,
         )
 
     def filter(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
@@ -257,13 +327,13 @@ class Dataset(_iterator.Structured):
     ) -> Dataset:
         """Takes `block_length` elements in turn from `cycle_length` results of `map_func`."""
         function = _functions.element_function(map_func, self)
-        if not function.gives_dataset:
+        if not isinstance(function.specs, _elements.DatasetSpec):
             raise TypeError(f"map_func must return a Dataset, not {function.specs}")
         is_automatic = cycle_length is None or (
             isinstance(cycle_length, int) and cycle_length == AUTOTUNE
         )
-        cycle = _count(os.cpu_count() if is_automatic else cycle_length)
-        block = _count(1 if block_length is None else block_length)
+        cycle = _integer(os.cpu_count() if is_automatic else cycle_length)
+        block = _integer(1 if block_length is None else block_length)
         calls = _calls(num_parallel_calls)
 
         def iterate(run: Pass) -> Iterable[Element]:
@@ -279,7 +349,9 @@ class Dataset(_iterator.Structured):
                 _positive(block, run, "block_length"),
             )
 
-        return self._derive(iterate, function, cycle, block, calls, specs=function.specs)
+        return self._derive(
+            iterate, function, cycle, block, calls, specs=function.specs.element_spec
+        )
 
     def flat_map(self, map_func: Callable[..., Dataset], name: str | None = None) -> Dataset:
         """All elements of each dataset that `map_func` gives."""
@@ -289,11 +361,11 @@ class Dataset(_iterator.Structured):
         self,
         buffer_size: Any,
         seed: int | None = None,
-        reshuffle_each_iteration: bool | None = None,
+        reshuffle_each_iteration: bool | None = True,
         name: str | None = None,
     ) -> Dataset:
         """Draws at random from a buffer of the next `buffer_size` elements."""
-        size, memory = _count(buffer_size), _memory()
+        size, memory = _integer(buffer_size), _memory()
         seeds = tuple(part or 0 for part in get_seed(seed))
 
         def iterate(run: Pass) -> Iterable[Element]:
@@ -305,36 +377,44 @@ class Dataset(_iterator.Structured):
                 epoch_seeds = memory(run).setdefault(
                     "seeds", seeds if any(seeds) else (next(fresh), next(fresh))
                 )
-            limit = None if size(run) == AUTOTUNE else _positive(size, run, "buffer_size")
+            is_whole = size(run) in (AUTOTUNE, _cardinality.UNKNOWN_CARDINALITY)
+            limit = None if is_whole else _positive(size, run, "buffer_size")
             return _streams.shuffled(self._iterate(run), limit, _streams.random_words(epoch_seeds))
 
-        return self._derive(iterate, size)
+        return self._derive(iterate, size, count=self._count)
 
     def repeat(self, count: Any = None, name: str | None = None) -> Dataset:
         """`count` epochs, or endless ones."""
-        epochs = _count(count)
+        epochs = _integer(count)
         return self._derive(
-            lambda run: _streams.repeated(lambda: self._iterate(run), int(epochs(run))), epochs
+            lambda run: _streams.repeated(lambda: self._iterate(run), int(epochs(run))),
+            epochs,
+            count=self._counted(_cardinality.repeated, epochs),
         )
 
     def take(self, count: Any, name: str | None = None) -> Dataset:
         """The first `count` elements; all, if that is negative."""
-        most = _count(count)
-        return self._derive(lambda run: _streams.taken(self._iterate(run), int(most(run))), most)
+        most = _integer(count)
+        return self._derive(
+            lambda run: _streams.taken(self._iterate(run), int(most(run))),
+            most,
+            count=self._counted(_cardinality.taken, most),
+        )
 
     def skip(self, count: Any, name: str | None = None) -> Dataset:
         """All but the first `count` elements; none, if that is negative."""
-        first = _count(count)
+        first = _integer(count)
         return self._derive(
             lambda run: (
                 () if first(run) < 0 else _streams.strided(self._iterate(run), int(first(run)), 1)
             ),
             first,
+            count=self._counted(_cardinality.skipped, first),
         )
 
     def shard(self, num_shards: Any, index: Any, name: str | None = None) -> Dataset:
         """Every `num_shards`th element, from `index` on."""
-        step, first = _count(num_shards), _count(index)
+        step, first = _integer(num_shards), _integer(index)
 
         def iterate(run: Pass) -> Iterable[Element]:
             if not 0 <= first(run) < step(run):
@@ -343,11 +423,13 @@ class Dataset(_iterator.Structured):
                 )
             return _streams.strided(self._iterate(run), int(first(run)), int(step(run)))
 
-        return self._derive(iterate, step, first)
+        return self._derive(
+            iterate, step, first, count=self._counted(_cardinality.shard, step, first)
+        )
 
     def enumerate(self, start: Any = 0, name: str | None = None) -> Dataset:
         """(index, element) pairs."""
-        return Dataset.zip(Dataset.range(start, np.iinfo(np.int64).max), self)
+        return Dataset.zip(Dataset.counter(start), self)
 
     def _batched(
         self,
@@ -358,7 +440,7 @@ class Dataset(_iterator.Structured):
         *sources: Any,
         num_parallel_calls: Any = None,
     ) -> Dataset:
-        size, drops = _count(batch_size), Parameter(drop_remainder, dtypes.bool)
+        size, drops = _integer(batch_size), Parameter(drop_remainder, dtypes.bool)
         calls = _calls(num_parallel_calls)
         static_size = size.static_value()
         rows = int(static_size) if drops.static_value() and static_size is not None else None
@@ -371,8 +453,9 @@ class Dataset(_iterator.Structured):
                 lambda chunk: stack(run, builtins.zip(*chunk, strict=True)), chunks, calls, run
             )
 
-        specs = _elements.with_shapes(specs, TensorShape([rows]).concatenate)
-        return self._derive(iterate, size, drops, calls, *sources, specs=specs)
+        specs = _elements.with_shapes(specs, TensorShape([rows]).concatenate, 1)
+        count = self._counted(_cardinality.batches, size, drops)
+        return self._derive(iterate, size, drops, calls, *sources, specs=specs, count=count)
 
     def batch(
         self,
@@ -383,12 +466,56 @@ class Dataset(_iterator.Structured):
         name: str | None = None,
     ) -> Dataset:
         """Consecutive elements stacked along a new first axis."""
+        specs = nest.flatten(self.element_spec)
         return self._batched(
             batch_size,
             drop_remainder,
             self.element_spec,
-            lambda _, leaves: [_elements.stack(leaf) for leaf in leaves],
+            lambda _, leaves: list(builtins.map(_elements.stack, specs, leaves)),
             num_parallel_calls=num_parallel_calls,
+        )
+
+    def ragged_batch(
+        self,
+        batch_size: Any,
+        drop_remainder: Any = False,
+        row_splits_dtype: Any = dtypes.int64,
+        name: str | None = None,
+    ) -> Dataset:
+        """Like `batch`, but a leaf whose shape is not fixed gives a `RaggedTensor`."""
+        as_ragged = functools.partial(_elements.as_ragged, row_splits_dtype=row_splits_dtype)
+        specs = nest.map_structure(as_ragged, self.element_spec)
+        loose = self._derive(self._iterate, specs=specs, count=self._count)
+        return loose.batch(batch_size, drop_remainder)
+
+    def window(
+        self,
+        size: Any,
+        shift: Any = None,
+        stride: Any = 1,
+        drop_remainder: Any = False,
+        name: str | None = None,
+    ) -> Dataset:
+        """For each leaf, datasets of `size` elements that lie `stride` apart, one each `shift`."""
+        shift = size if shift is None else shift
+        sizes = {"size": _integer(size), "shift": _integer(shift), "stride": _integer(stride)}
+        drops, specs = Parameter(drop_remainder, dtypes.bool), nest.flatten(self.element_spec)
+
+        def datasets(window: list[Element]) -> Element:
+            columns = ([[leaf] for leaf in column] for column in builtins.zip(*window, strict=True))
+            return list(builtins.map(Dataset._holding, specs, columns))
+
+        def iterate(run: Pass) -> Iterable[Element]:
+            size, shift, stride = (_positive(value, run, name) for name, value in sizes.items())
+            windows = _streams.sliding(self._iterate(run), size, shift, stride, drops(run))
+            return builtins.map(datasets, windows)
+
+        return self._derive(
+            iterate,
+            *sizes.values(),
+            drops,
+            specs=nest.map_structure(_elements.DatasetSpec, self.element_spec),
+            count=self._counted(_cardinality.windows, *sizes.values(), drops),
         )
 
     def padded_batch(
@@ -401,6 +528,8 @@ class Dataset(_iterator.Structured):
     ) -> Dataset:
         """Like `batch`, padding to `padded_shapes`; an unknown size is the batch's longest."""
         structure, specs = self.element_spec, nest.flatten(self.element_spec)
+        if not all(isinstance(spec, TensorSpec) for spec in specs):
+            raise TypeError(f"padded_batch pads only dense tensors, not {structure}: use batch")
         given = nest.flatten_up_to(
             structure, self.output_shapes if padded_shapes is None else padded_shapes
         )
@@ -439,10 +568,14 @@ class Dataset(_iterator.Structured):
         rows = Dimension(None)
         for spec in nest.flatten(self.element_spec):
             rows = rows.merge_with((spec.shape.with_rank_at_least(1).dims or [None])[0])
-        specs = _elements.with_shapes(self.element_spec, lambda shape: shape[1:])
+        specs = _elements.with_shapes(self.element_spec, lambda shape: shape[1:], -1)
+        static_rows = rows.value
         return self._derive(
             lambda run: _streams.interleaved(builtins.map(_elements.unstack, self._iterate(run))),
             specs=specs,
+            count=_cardinality.unknown
+            if static_rows is None
+            else self._counted(lambda count: _cardinality.repeated(count, static_rows)),
         )
 
     def cache(self, filename: str = "", name: str | None = None) -> Dataset:
@@ -457,11 +590,11 @@ class Dataset(_iterator.Structured):
                 return iter(kept["epoch"])
             return _streams.remembered(self._iterate(run), lambda seen: kept.update(epoch=seen))
 
-        return self._derive(iterate)
+        return self._derive(iterate, count=self._count)
 
     def prefetch(self, buffer_size: Any, name: str | None = None) -> Dataset:
         """The same elements, of which a thread computes `buffer_size` ahead."""
-        size = _count(buffer_size)
+        size = _integer(buffer_size)
 
         def iterate(run: Pass) -> Iterable[Element]:
             if size(run) == 0:
@@ -471,7 +604,75 @@ class Dataset(_iterator.Structured):
             )
             return _workers.prefetched(self._iterate(run), ahead, _workers.Workers(1))
 
-        return self._derive(iterate, size)
+        return self._derive(iterate, size, count=self._count)
+
+    def unique(self, name: str | None = None) -> Dataset:
+        """Each element the first time that it comes. Elements must be integers or strings."""
+        spec = self.element_spec
+        if not isinstance(spec, TensorSpec) or spec.dtype.name not in ("int32", "int64", "string"):
+            raise TypeError(f"unique needs single tensors of integers or strings, not {spec}")
+        return self._derive(
+            lambda run: _streams.distinct(self._iterate(run), lambda e: (e[0].shape, *e[0].flat))
+        )
+
+    def ignore_errors(self, log_warning: bool = False, name: str | None = None) -> Dataset:
+        """Drops each element whose computation fails."""
+        return self._derive(lambda run: _streams.without_failures(self._iterate(run), log_warning))
+
+    def scan(
+        self, initial_state: Any, scan_func: Callable[[Any, Any], Any], name: str | None = None
+    ) -> Dataset:
+        """The second result of each `scan_func(state, element)`, whose first is the next state."""
+        return _folding.scan(self, initial_state, scan_func)
+
+    def reduce(
+        self, initial_state: Any, reduce_func: Callable[[Any, Any], Any], name: str | None = None
+    ) -> Any:
+        """The state after `state = reduce_func(state, element)` for each element."""
+        return _folding.reduce(self, initial_state, reduce_func)
+
+    def get_single_element(self, name: str | None = None) -> Any:
+        """The tensors of the only element."""
+        return _iterator.single_element(self)
+
+    def group_by_window(
+        self,
+        key_func: Callable[..., Any],
+        reduce_func: Callable[[Any, Dataset], Dataset],
+        window_size: Any = None,
+        window_size_func: Callable[[Any], Any] | None = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """The elements of `reduce_func(key, window)` for each window of elements with one key."""
+        return _grouping.group_by_window(key_func, reduce_func, window_size, window_size_func)(self)
+
+    def bucket_by_sequence_length(
+        self, *arguments: Any, name: str | None = None, **options: Any
+    ) -> Dataset:
+        """Padded batches of similar lengths, as `experimental.bucket_by_sequence_length` makes."""
+        return _grouping.bucket_by_sequence_length(*arguments, **options)(self)
+
+    def with_options(self, options: Options, name: str | None = None) -> Dataset:
+        """This dataset, since no option changes its elements."""
+        if not isinstance(options, Options):
+            raise TypeError(f"options must be a tf.data.Options, not a {type(options).__name__}")
+        return self
+
+    def cardinality(self) -> Tensor:
+        """The number of elements, or `INFINITE_CARDINALITY`, or `UNKNOWN_CARDINALITY`."""
+        return constant(self._count(), dtypes.int64)
+
+    def __len__(self) -> int:
+        refuse_in_function("take len() of a dataset")
+        if not executing_eagerly():
+            raise TypeError("len() of a dataset needs eager execution: use cardinality()")
+        if (count := self._count()) < 0:
+            is_endless = count == _cardinality.INFINITE_CARDINALITY
+            raise TypeError(f"The dataset's length is {'infinite' if is_endless else 'unknown'}")
+        return count
+
+    def __bool__(self) -> bool:
+        return True
 
     def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
         """`transformation_func` of this dataset."""
@@ -486,6 +687,7 @@ class Dataset(_iterator.Structured):
         return _iterator.make_initializable_iterator(self, shared_name)
 
     def __iter__(self) -> Any:
+        refuse_in_function("loop over a dataset")
         if not executing_eagerly():
             raise RuntimeError(
                 "Looping over a dataset needs eager execution: use make_one_shot_iterator"
@@ -494,7 +696,7 @@ class Dataset(_iterator.Structured):
 
     def as_numpy_iterator(self) -> Iterator[Any]:
         """The elements as structures of numpy values. Needs eager execution."""
-        return builtins.map(functools.partial(nest.map_structure, lambda leaf: leaf.numpy()), self)
+        return _iterator.NumpyIterator(self)
 
     def __repr__(self) -> str:
         return f"<Dataset element_spec={self.element_spec}>"

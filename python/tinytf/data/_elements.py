@@ -2,33 +2,77 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from tinytf import errors
+from tinytf import dtypes, errors
 from tinytf._core.composite import SparseTensor, SparseTensorValue
-from tinytf._core.conversion import convert_to_tensor
-from tinytf._values.specs import SparseTensorSpec, TensorSpec
+from tinytf._ragged import spec as composite_specs
+from tinytf._ragged.spec import RaggedTensorSpec, component_specs, from_components
+from tinytf._ragged.tensor import RaggedTensor, as_operand
+from tinytf._ragged.value import RaggedTensorValue, nested_value
+from tinytf._values.specs import SparseTensorSpec, TensorSpec, TypeSpec
 from tinytf.data import nest
-from tinytf.dtypes import int64
+from tinytf.tensor_shape import TensorShape
 
-# The values of an element's leaves: arrays and `SparseTensorValue`s.
+# The values of an element's leaves: arrays, sparse and ragged values, and datasets.
 Element = Sequence[Any]
 
 
+class DatasetSpec(TypeSpec):
+    """Describes a dataset that is part of an element, as a window is."""
+
+    def __init__(self, element_spec: Any, dataset_shape: Any = ()) -> None:
+        super().__init__(dataset_shape, dtypes.variant)
+        self.element_spec = element_spec
+
+    def _key(self) -> tuple[Any, ...]:
+        return *super()._key(), *nest.flatten(self.element_spec)
+
+    def __repr__(self) -> str:
+        return f"DatasetSpec({self.element_spec!r}, {self.shape!r})"
+
+
+def is_dataset(value: object) -> bool:
+    """Whether `value` is a dataset or the spec of one."""
+    return hasattr(value, "element_spec")
+
+
 def spec_of(leaf: Any) -> Any:
-    """The spec of a tensor or sparse tensor."""
-    return (SparseTensorSpec if isinstance(leaf, SparseTensor) else TensorSpec)(
-        leaf.shape, leaf.dtype
-    )
+    """The spec of a tensor of any kind, or of a dataset."""
+    return DatasetSpec(leaf.element_spec) if is_dataset(leaf) else composite_specs.spec_of(leaf)
 
 
-def with_shapes(specs: Any, reshape: Any) -> Any:
-    """The same specs, each with the shape `reshape(shape)`."""
-    return nest.map_structure(lambda spec: type(spec)(reshape(spec.shape), spec.dtype), specs)
+def with_shapes(specs: Any, reshape: Any, new_axes: int = 0) -> Any:
+    """The same specs, each with the shape `reshape(shape)`, which has `new_axes` more in front."""
+
+    def reshaped(spec: Any) -> Any:
+        if new_axes and is_dataset(spec):
+            raise TypeError("Windows cannot be batched or unbatched: use flat_map on them first")
+        spec = copy.copy(spec)
+        spec.shape = TensorShape(reshape(spec.shape))
+        if isinstance(spec, RaggedTensorSpec):
+            spec.ragged_rank += new_axes
+        return TensorSpec(spec.shape, spec.dtype) if getattr(spec, "ragged_rank", 0) < 0 else spec
+
+    return nest.map_structure(reshaped, specs)
+
+
+def common_spec(ours: Any, theirs: Any) -> Any:
+    """The spec that fits the values of two."""
+    return with_shapes(ours, theirs.shape.most_specific_compatible_shape)
+
+
+def as_ragged(spec: Any, row_splits_dtype: Any) -> Any:
+    """`spec`, such that a batch is ragged if the values can differ in shape."""
+    if not isinstance(spec, TensorSpec) or spec.shape.rank is None or spec.shape.is_fully_defined():
+        return spec
+    last = max(axis for axis, size in enumerate(spec.shape.as_list()) if size is None)
+    return RaggedTensorSpec(spec.shape, spec.dtype, last, row_splits_dtype)
 
 
 def specs_from(dtypes: Any, shapes: Any = None, classes: Any = None) -> Any:
@@ -46,66 +90,60 @@ def specs_from(dtypes: Any, shapes: Any = None, classes: Any = None) -> Any:
 
 
 def as_leaf(value: Any) -> Any:
-    """A tensor or sparse tensor."""
+    """A tensor of any kind, or a dataset."""
     if isinstance(value, SparseTensorValue):
         return SparseTensor.from_value(value)
-    return value if isinstance(value, SparseTensor) else convert_to_tensor(value)
+    return value if isinstance(value, SparseTensor) or is_dataset(value) else as_operand(value)
 
 
-def dense_dtypes(specs: Any) -> list[Any]:
-    """The dtype of each dense tensor in an element; a sparse leaf has three."""
-    return [
-        dtype
-        for spec in nest.flatten(specs)
-        for dtype in (
-            [int64, spec.dtype, int64] if isinstance(spec, SparseTensorSpec) else [spec.dtype]
-        )
-    ]
+def as_element(value: Any) -> Any:
+    """A structure of leaves."""
+    return nest.map_structure(as_leaf, value)
+
+
+def dense_specs(specs: Any) -> list[TensorSpec]:
+    """The spec of each dense tensor in an element; a sparse leaf has three, a dataset none."""
+    tensors = (spec for spec in nest.flatten(specs) if not is_dataset(spec))
+    return [part for spec in tensors for part in component_specs(spec)]
 
 
 def dense_values(element: Element) -> list[Any]:
-    """The values or tensors in the order of `dense_dtypes`."""
+    """The values or tensors in the order of `dense_specs`."""
     parts = []
     for leaf in element:
-        is_sparse = isinstance(leaf, (SparseTensorValue, SparseTensor))
-        parts += [leaf.indices, leaf.values, leaf.dense_shape] if is_sparse else [leaf]
+        if isinstance(leaf, np.ndarray):
+            parts.append(leaf)
+        elif isinstance(leaf, (SparseTensorValue, SparseTensor)):
+            parts += [leaf.indices, leaf.values, leaf.dense_shape]
+        elif isinstance(leaf, (RaggedTensorValue, RaggedTensor)):
+            parts += [leaf.flat_values, *leaf.nested_row_splits]
+        elif not is_dataset(leaf):
+            parts.append(leaf)
     return parts
 
 
-def dense_shapes(specs: Any) -> list[Any]:
-    """The static shapes in the order of `dense_dtypes`."""
-    return [
-        shape
-        for spec in nest.flatten(specs)
-        for shape in (
-            [[None, spec.shape.rank], [None], [spec.shape.rank]]
-            if isinstance(spec, SparseTensorSpec)
-            else [spec.shape]
-        )
-    ]
-
-
-def regroup(are_sparse: Iterable[bool], values: Iterable[Any]) -> list[Any]:
-    """The reverse of `dense_values`."""
+def regroup(flat_specs: Iterable[Any], values: Iterable[Any]) -> list[Any]:
+    """The reverse of `dense_values`, for arrays."""
     rest = iter(values)
-    return [
-        SparseTensorValue(*itertools.islice(rest, 3)) if is_sparse else next(rest)
-        for is_sparse in are_sparse
-    ]
-
-
-def assemble(specs: Any, tensors: Iterable[Any]) -> Any:
-    """The structure of tensors, from those in the order of `dense_dtypes`."""
-    remaining = iter(tensors)
 
     def leaf(spec: Any) -> Any:
         if isinstance(spec, SparseTensorSpec):
-            sparse = SparseTensor(next(remaining), next(remaining), next(remaining))
-            sparse._declared_sizes = spec.shape
-            return sparse
-        tensor = next(remaining)
-        tensor.set_shape(spec.shape)
-        return tensor
+            return SparseTensorValue(*itertools.islice(rest, 3))
+        if isinstance(spec, RaggedTensorSpec):
+            return nested_value(*itertools.islice(rest, spec.ragged_rank + 1))
+        return next(rest)
+
+    return [*map(leaf, flat_specs)]
+
+
+def assemble(specs: Any, tensors: Iterable[Any], datasets: Iterable[Any] = ()) -> Any:
+    """The structure of tensors and datasets, from the tensors in the order of `dense_specs`."""
+    tensors, datasets = iter(tensors), iter(datasets)
+
+    def leaf(spec: Any) -> Any:
+        if is_dataset(spec):
+            return next(datasets)
+        return from_components(spec, [next(tensors) for _ in component_specs(spec)])
 
     return nest.map_structure(leaf, specs)
 
@@ -117,8 +155,29 @@ def as_array(value: Any) -> Any:
     return np.array(value, object) if isinstance(value, (bytes, str)) else np.asarray(value)
 
 
-def stack(values: Sequence[Any]) -> Any:
-    """One leaf of a batch."""
+def _stack_ragged(values: Sequence[Any], ragged_rank: int, splits_dtype: Any) -> Any:
+    nested_splits = []
+    rows = [[value.shape[0]] for value in values]
+    for depth in range(ragged_rank):
+        if depth:
+            rows, values = zip(*map(_rows_and_values, values), strict=True)  # type: ignore[assignment]
+        nested_splits.append(np.cumsum(np.concatenate([[0], *rows]), dtype=splits_dtype))
+    if len(shapes := {value.shape[1:] for value in values}) > 1:
+        raise errors.InvalidArgumentError(None, None, f"Cannot batch the inner shapes {shapes}")
+    return nested_value(np.concatenate(values), *nested_splits)
+
+
+def _rows_and_values(value: Any) -> tuple[np.ndarray, Any]:
+    if isinstance(value, RaggedTensorValue):
+        return np.diff(value.row_splits), value.values
+    rows, length, *inner = value.shape
+    return np.full(rows, length), value.reshape(rows * length, *inner)
+
+
+def stack(spec: Any, values: Sequence[Any]) -> Any:
+    """One leaf of a batch, from values of `spec`."""
+    if isinstance(spec, RaggedTensorSpec):
+        return _stack_ragged(values, spec.ragged_rank + 1, spec.row_splits_dtype.as_numpy_dtype)
     if isinstance(values[0], SparseTensorValue):
         rows = [np.insert(value.indices, 0, row, axis=1) for row, value in enumerate(values)]
         sizes = np.max([value.dense_shape for value in values], axis=0)
@@ -127,7 +186,7 @@ def stack(values: Sequence[Any]) -> Any:
     if any(value.shape != values[0].shape for value in values):
         shapes = sorted({value.shape for value in values})
         raise errors.InvalidArgumentError(
-            None, None, f"Cannot batch the shapes {shapes}: use padded_batch"
+            None, None, f"Cannot batch the shapes {shapes}: use padded_batch or ragged_batch"
         )
     return np.stack(values)
 
@@ -165,8 +224,17 @@ def _sparse_row(sparse: SparseTensorValue) -> Callable[[int], SparseTensorValue]
     return row
 
 
-def _dense_row(array: np.ndarray) -> Callable[[int], np.ndarray]:
-    return lambda number: array[number, ...]
+def _rows_between(value: Any, start: int, end: int) -> Any:
+    if not isinstance(value, RaggedTensorValue):
+        return value[start:end]
+    splits = value.row_splits[start : end + 1]
+    return RaggedTensorValue(_rows_between(value.values, splits[0], splits[-1]), splits - splits[0])
+
+
+def _row(leaf: Any) -> Callable[[int], Any]:
+    if isinstance(leaf, RaggedTensorValue):
+        return lambda number: _rows_between(leaf, number, number + 1).values
+    return _sparse_row(leaf) if isinstance(leaf, SparseTensorValue) else lambda at: leaf[at, ...]
 
 
 def unstack(element: Element) -> Iterable[Element]:
@@ -180,8 +248,5 @@ def unstack(element: Element) -> Iterable[Element]:
         raise errors.InvalidArgumentError(
             None, None, f"The shapes {shapes} must have the same first size"
         )
-    rows = [
-        _sparse_row(leaf) if isinstance(leaf, SparseTensorValue) else _dense_row(leaf)
-        for leaf in element
-    ]
+    rows = [*map(_row, element)]
     return ([row(number) for row in rows] for number in range(shapes[0][0]))

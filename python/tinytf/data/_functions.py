@@ -15,18 +15,21 @@ import numpy as np
 from tinytf import _native, dtypes, errors, nest as general_nest
 from tinytf._core.composite import SparseTensor, SparseTensorValue
 from tinytf._core.conversion import constant
+from tinytf._core.dispatch import Ragged
+from tinytf._core.eager_tensor import EagerTensor
 from tinytf._core.scopes import (
+    control_dependencies,
     executing_eagerly,
     get_default_graph,
-    init_scope,
     name_scope,
 )
 from tinytf._core.static_value import get_static_value
 from tinytf._core.tracing import FunctionGraph
-from tinytf._ops.placeholders import placeholder, sparse_placeholder
+from tinytf._ops.placeholders import placeholder
+from tinytf._ragged.tensor import RaggedTensor
 from tinytf._values.feeds import FeedConverter
 from tinytf._values.operand import Operand
-from tinytf._values.specs import SparseTensorSpec, TensorSpec
+from tinytf._values.specs import TensorSpec
 from tinytf._values.tensor_util import pack
 from tinytf.data import _elements, nest
 from tinytf.data._elements import Element
@@ -36,9 +39,13 @@ from tinytf.data._streams import await_demand
 class Pass:
     """One pass over a dataset. `captured` holds the tensors' values from when it began."""
 
-    def __init__(self, session: Any, captured: dict[Any, Any]) -> None:
+    def __init__(
+        self, session: Any, captured: dict[Any, Any], windows: dict[Any, Any] | None = None
+    ) -> None:
         self.session = session
         self.captured = captured
+        # The datasets that a function was given, by the keys of their stand-ins.
+        self.windows = windows or {}
         # What outlives an epoch, by dataset: a reshuffle's seeds, or a cache.
         self.memory: dict[Any, Any] = {}
 
@@ -50,7 +57,8 @@ class Parameter:
         self._tensors: list[Any] = []
         self.known: Any = None
         is_symbolic = any(
-            isinstance(leaf, (Operand, SparseTensor, SparseTensorValue)) for leaf in _leaves(value)
+            isinstance(leaf, (Operand, SparseTensor, SparseTensorValue, Ragged))
+            for leaf in _leaves(value)
         )
         if not is_symbolic:
             packed = pack(value, dtype)
@@ -58,18 +66,20 @@ class Parameter:
             return
         leaf = _elements.as_leaf(value)
         self.spec = _elements.spec_of(leaf)
-        if executing_eagerly():
+        tensors = _elements.dense_values([leaf])
+        if all(isinstance(tensor, EagerTensor) for tensor in tensors):
             self.known = numpy_leaf(leaf)
         else:
-            self._tensors = _elements.dense_values([leaf])
+            self._tensors = tensors
 
     def static_value(self) -> Any:
         """The value, if it is known without a session; else None."""
         return get_static_value(self._tensors[0]) if self._tensors else self.known
 
     def __call__(self, run: Pass) -> Any:
-        values = [run.captured[tensor] for tensor in self._tensors] or [self.known]
-        return SparseTensorValue(*values) if len(values) > 1 else values[0]
+        if not self._tensors:
+            return self.known
+        return _elements.regroup([self.spec], map(run.captured.__getitem__, self._tensors))[0]
 
 
 def _leaves(value: Any) -> Iterable[Any]:
@@ -78,67 +88,72 @@ def _leaves(value: Any) -> Iterable[Any]:
 
 
 def numpy_leaf(leaf: Any) -> Any:
-    """The value of an eager tensor or sparse tensor."""
+    """The value of an eager tensor of any kind. A dataset is its own value."""
     if isinstance(leaf, SparseTensor):
         return SparseTensorValue(*map(numpy_leaf, (leaf.indices, leaf.values, leaf.dense_shape)))
-    return _elements.as_array(leaf.numpy())
+    if isinstance(leaf, RaggedTensor):
+        return leaf._as_value()
+    return leaf if _elements.is_dataset(leaf) else _elements.as_array(leaf.numpy())
 
 
 def eager_element(specs: Any, element: Element) -> Any:
-    """An element as a structure of eager tensors."""
-    pairs = zip(_elements.dense_values(element), _elements.dense_dtypes(specs), strict=True)
-    return _elements.assemble(specs, [constant(value, dtype) for value, dtype in pairs])
+    """An element as a structure of eager tensors and datasets."""
+
+    def leaf(spec: Any, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return constant(value, spec.dtype)
+        pairs = zip(_elements.dense_values([value]), _elements.dense_specs(spec), strict=True)
+        return _elements.assemble(spec, [constant(x, part.dtype) for x, part in pairs], [value])
+
+    return nest.pack_sequence_as(specs, [*map(leaf, nest.flatten(specs), element)])
 
 
 def _call(function: Callable[..., Any], element: Any) -> Any:
     """A plain tuple is spread over the arguments, and a returned list stands for a tuple."""
     result = function(*element) if type(element) is tuple else function(element)
-    if hasattr(result, "element_spec"):
-        return result
-    return nest.map_structure(
-        _elements.as_leaf, tuple(result) if isinstance(result, list) else result
-    )
+    return _elements.as_element(tuple(result) if isinstance(result, list) else result)
 
 
-def _placeholder(spec: Any) -> Any:
-    if isinstance(spec, SparseTensorSpec):
-        return sparse_placeholder(
-            spec.dtype, None if spec.shape.rank is None else spec.shape.as_list()
-        )
-    return placeholder(spec.dtype, spec.shape)
+def _stand_in(source: Any, spec: Any) -> tuple[object, Any]:
+    """A key, and a dataset of the elements of whichever window a pass holds under it."""
+    key = object()
+    dataset = source._of(spec.element_spec, lambda run: run.windows[key]._iterate(run))
+    return key, dataset
 
 
 class ElementFunction:
     """A function of an element, as operations of the graph. It gives an element or a dataset."""
 
-    def __init__(self, function: Callable[..., Any], specs: Any) -> None:
-        graph = get_default_graph()
+    def __init__(self, function: Callable[..., Any], source: Any) -> None:
+        graph, specs = get_default_graph(), source.element_spec
         start = graph.version
-        with init_scope(), name_scope("dataset_function"):
-            arguments = nest.map_structure(_placeholder, specs)
-            result = _call(function, arguments)
-        graph._native.note_dataset_function(start)
-        self._dataset = result if hasattr(result, "element_spec") else None
-        self.gives_dataset = self._dataset is not None
-        leaves = result._tensors if self.gives_dataset else nest.flatten(result)
-        self.specs = (
-            result.element_spec
-            if self.gives_dataset
-            else nest.map_structure(_elements.spec_of, result)
+        self._windows = dict(
+            _stand_in(source, spec) for spec in nest.flatten(specs) if _elements.is_dataset(spec)
         )
-        self._are_sparse = [isinstance(leaf, SparseTensor) for leaf in leaves]
+        with control_dependencies(None), name_scope("dataset_function"):
+            inputs = [placeholder(part.dtype, part.shape) for part in _elements.dense_specs(specs)]
+            result = _call(function, _elements.assemble(specs, inputs, self._windows.values()))
+        graph._native.note_dataset_function(start)
+        self.specs = nest.map_structure(_elements.spec_of, result)
+        self._dataset = result if _elements.is_dataset(result) else None
+        leaves = nest.flatten(result) if self._dataset is None else result._tensors
+        self._result_specs = [*map(_elements.spec_of, leaves)]
         self._results = [*map(graph._adopt, _elements.dense_values(leaves))]
         operations = [graph._operation(id) for id in range(start, graph.version)]
         used = dict.fromkeys([*(t for op in operations for t in op.inputs), *self._results])
         self._tensors = [
             tensor for tensor in used if tensor.op._id < start and _is_captured(tensor)
         ]
-        self._parameters = [*_elements.dense_values(nest.flatten(arguments)), *self._tensors]
+        self._parameters = [*inputs, *self._tensors]
         # Seeded numbers would go to other elements in each run, if threads drew them.
         seeds = (
             graph._native.attr(op._id, name) for op in operations for name in ("seed", "seed2")
         )
         self.needs_order = any(seed and seed[1] for seed in seeds)
+
+    @property
+    def gives_datasets(self) -> bool:
+        return any(map(_elements.is_dataset, nest.flatten(self.specs)))
 
     def _function(self, run: Pass) -> _native.Function:
         functions = run.session._functions
@@ -150,13 +165,15 @@ class ElementFunction:
         await_demand()
         captured = [run.captured[tensor] for tensor in self._tensors]
         results = self._function(run)(_elements.dense_values(element) + captured)
-        return _elements.regroup(self._are_sparse, results)
+        return _elements.regroup(self._result_specs, results)
 
     def elements(self, run: Pass, element: Element) -> Iterable[Element]:
         """The elements of the dataset that the function gives."""
         assert self._dataset is not None
-        captured = dict(zip(self._results, self(run, element), strict=True))
-        return self._dataset._iterate(Pass(run.session, captured))
+        values = self(run, element) if self._results else []
+        captured = dict(zip(self._results, values, strict=True))
+        windows = dict(zip(self._windows, filter(_elements.is_dataset, element), strict=True))
+        return self._dataset._iterate(Pass(run.session, captured, run.windows | windows))
 
 
 def _is_captured(tensor: Any) -> bool:
@@ -171,15 +188,28 @@ def _is_captured(tensor: Any) -> bool:
 class _CapturingFunction(ElementFunction):
     """With eager execution, a function has a graph of its own, and needs no session."""
 
-    def __init__(self, function: Callable[..., Any], specs: Any) -> None:
+    def __init__(self, function: Callable[..., Any], source: Any) -> None:
         with FunctionGraph().as_default() as self.graph:
-            super().__init__(function, specs)
+            super().__init__(function, source)
         self._native = functools.cache(
             functools.partial(self.graph.function, self._parameters, self._results)
         )
 
     def _function(self, run: Pass) -> _native.Function:
         return self._native()
+
+
+def _loosened(specs: Any) -> Any:
+    """Specs of the same ranks and any sizes."""
+
+    def loosened(spec: Any) -> Any:
+        if _elements.is_dataset(spec):
+            return _elements.DatasetSpec(_loosened(spec.element_spec))
+        return _elements.with_shapes(
+            spec, lambda shape: [None] * shape.rank if shape.rank else shape
+        )
+
+    return nest.map_structure(loosened, specs)
 
 
 class _InterpretedFunction(ElementFunction):
@@ -195,18 +225,9 @@ class _InterpretedFunction(ElementFunction):
         self._python, self._argument_specs = function, source.element_spec
         self._tensors, self.needs_order = [], traced is not None
         if traced is not None:
-            self.specs, self.gives_dataset = traced.specs, traced.gives_dataset
+            self.specs = traced.specs
             return
-        result = self._apply(first)
-        self.gives_dataset = hasattr(result, "element_spec")
-        specs = (
-            result.element_spec
-            if self.gives_dataset
-            else nest.map_structure(_elements.spec_of, result)
-        )
-        self.specs = _elements.with_shapes(
-            specs, lambda shape: None if shape.rank is None else [None] * shape.rank
-        )
+        self.specs = _loosened(nest.map_structure(_elements.spec_of, self._apply(first)))
 
     def _apply(self, element: Element) -> Any:
         return _call(self._python, eager_element(self._argument_specs, element))
@@ -222,15 +243,15 @@ class _InterpretedFunction(ElementFunction):
 def element_function(function: Callable[..., Any], dataset: Any) -> ElementFunction:
     """`function`, ready to be applied to the elements of `dataset`."""
     if not executing_eagerly():
-        return ElementFunction(function, dataset.element_spec)
+        return ElementFunction(function, dataset)
     try:
-        traced = _CapturingFunction(function, dataset.element_spec)
+        traced = _CapturingFunction(function, dataset)
     except (AttributeError, NotImplementedError, TypeError, ValueError):
         first = next(iter(dataset._iterate(Pass(None, {}))), None)
         if first is None:
             raise
     else:
-        is_native = not (traced.gives_dataset or traced.graph.needs_program_order)
+        is_native = not (traced.gives_datasets or traced.graph.needs_program_order)
         return traced if is_native else _InterpretedFunction(function, dataset, traced, ())
     return _InterpretedFunction(function, dataset, None, first)
 
@@ -240,13 +261,19 @@ def _as_dtype(value: Any, dtype: Any) -> np.ndarray:
     return FeedConverter("element", dtype, None)(value)[0]
 
 
-def checked_element(specs: Any, value: Any) -> list[np.ndarray]:
+def _checked_leaf(value: Any, spec: Any) -> Any:
+    if len(_elements.dense_specs(spec)) == 1:
+        array = pack(_as_dtype(value, spec.dtype), spec.dtype).numpy()
+        spec.shape.assert_is_compatible_with(array.shape)
+        return array
+    pairs = zip(_elements.dense_values([value]), _elements.dense_specs(spec), strict=True)
+    return _elements.regroup([spec], [_checked_leaf(*pair) for pair in pairs])[0]
+
+
+def checked_element(specs: Any, value: Any) -> list[Any]:
     """What a generator yielded, as an element of `specs`."""
     try:
-        leaves = zip(nest.flatten_up_to(specs, value), nest.flatten(specs), strict=True)
-        element = [pack(_as_dtype(leaf, spec.dtype), spec.dtype).numpy() for leaf, spec in leaves]
-        for array, spec in zip(element, nest.flatten(specs), strict=True):
-            spec.shape.assert_is_compatible_with(array.shape)
+        element = [*map(_checked_leaf, nest.flatten_up_to(specs, value), nest.flatten(specs))]
     except (TypeError, ValueError) as error:
         message = f"The generator yielded {value!r:.200}, which does not fit {specs}: {error}"
         raise errors.InvalidArgumentError(None, None, message) from error

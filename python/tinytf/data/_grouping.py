@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextvars
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,14 +11,13 @@ from tinytf import dtypes
 from tinytf._core.conversion import constant, convert_to_tensor
 from tinytf._ops import math_ops
 from tinytf.data import _functions, _streams
-from tinytf.data._dataset import Dataset
-from tinytf.data._elements import Element
+from tinytf.data._elements import DatasetSpec, Element
 from tinytf.data._functions import Pass
 
-Transformation = Callable[[Dataset], Dataset]
+if TYPE_CHECKING:
+    from tinytf.data._dataset import Dataset
 
-# The elements that a `reduce_func`, traced once for all windows, is working on.
-_window: contextvars.ContextVar[Sequence[Element]] = contextvars.ContextVar("window", default=())
+Transformation = Callable[["Dataset"], "Dataset"]
 
 
 def _int64(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -40,6 +38,9 @@ def group_by_window(
         raise ValueError("Give either window_size or window_size_func")
 
     def transform(dataset: Dataset) -> Dataset:
+        def windowed(key: int, elements: list[Element]) -> Element:
+            return [np.array(key, np.int64), dataset._holding(dataset.element_spec, elements)]
+
         key_of, keys = (
             _functions.element_function(_int64(key_func), dataset),
             dataset.map(_int64(key_func)),
@@ -47,17 +48,13 @@ def group_by_window(
         size_of = _functions.element_function(
             _int64(window_size_func or (lambda _: window_size)), keys
         )
-        window = Dataset(dataset.element_spec, lambda _: _window.get())
-        reducer = _functions.element_function(lambda key: reduce_func(key, window), keys)
-        if not reducer.gives_dataset:
+        sample = dataset._derive(
+            lambda run: (windowed(0, [element]) for element in dataset._iterate(run)),
+            specs=(keys.element_spec, DatasetSpec(dataset.element_spec)),
+        )
+        reducer = _functions.element_function(reduce_func, sample)
+        if not isinstance(reducer.specs, DatasetSpec):
             raise TypeError(f"reduce_func must return a Dataset, not {reducer.specs}")
-
-        def reduced(run: Pass, key: int, elements: list[Element]) -> list[Element]:
-            outer = _window.set(elements)
-            try:
-                return list(reducer.elements(run, [np.array(key, np.int64)]))
-            finally:
-                _window.reset(outer)
 
         def iterate(run: Pass) -> Iterator[Element]:
             groups: Iterable[Any] = _streams.grouped(
@@ -65,9 +62,9 @@ def group_by_window(
                 lambda element: int(key_of(run, element)[0]),
                 lambda key: int(size_of(run, [np.array(key, np.int64)])[0]),
             )
-            return _streams.interleaved(map(lambda group: reduced(run, *group), groups))
+            return _streams.interleaved(map(lambda g: reducer.elements(run, windowed(*g)), groups))
 
-        return dataset._derive(iterate, key_of, size_of, reducer, specs=reducer.specs)
+        return dataset._derive(iterate, key_of, size_of, reducer, specs=reducer.specs.element_spec)
 
     return transform
 

@@ -10,9 +10,11 @@ from tinytf._client.session import running_session
 from tinytf._core import raw_ops
 from tinytf._core.composite import SparseTensor
 from tinytf._core.conversion import constant, convert_to_tensor
-from tinytf._core.scopes import executing_eagerly, get_default_graph, name_scope
+from tinytf._core.scopes import executing_eagerly, get_default_graph, name_scope, refuse_in_function
 from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops
+from tinytf._ragged.spec import RaggedTensorSpec
+from tinytf._ragged.tensor import RaggedTensor
 from tinytf._values.specs import SparseTensorSpec
 from tinytf.data import _elements, _functions, nest
 from tinytf.data._cursor import Cursor
@@ -35,11 +37,9 @@ class Structured:
 
     @property
     def output_classes(self) -> Any:
-        """`Tensor` or `SparseTensor` for each leaf."""
-        return nest.map_structure(
-            lambda spec: SparseTensor if isinstance(spec, SparseTensorSpec) else Tensor,
-            self.element_spec,
-        )
+        """`Tensor`, `SparseTensor` or `RaggedTensor` for each leaf."""
+        classes = {SparseTensorSpec: SparseTensor, RaggedTensorSpec: RaggedTensor}
+        return nest.map_structure(lambda spec: classes.get(type(spec), Tensor), self.element_spec)
 
 
 def _end_of_sequence() -> errors.OpError:
@@ -74,6 +74,10 @@ def _next_element(arrays: list[Any]) -> list[_native.Value]:
     element = _position(arrays[0].item()).advance()
     if element is None:
         raise _end_of_sequence()
+    return _native_values(element)
+
+
+def _native_values(element: _elements.Element) -> list[_native.Value]:
     values = _elements.dense_values(element)
     return [_native.Value(value, dtypes.as_dtype(value.dtype).as_datatype_enum) for value in values]
 
@@ -154,12 +158,14 @@ class Iterator(Structured):
 
     def get_next(self, name: str | None = None) -> Any:
         """The tensors of the next element. Running them at the end raises `OutOfRangeError`."""
-        specs = self.element_spec
+        specs, parts = self.element_spec, _elements.dense_specs(self.element_spec)
+        if any(map(_elements.is_dataset, nest.flatten(specs))):
+            raise TypeError("A session cannot give windows: use flat_map on them first")
         with self._graph.as_default():
             tensors = raw_ops.IteratorGetNext(
                 iterator=raw_ops.IteratorFromStringHandleV2(string_handle=self._handle),
-                output_types=_elements.dense_dtypes(specs),
-                output_shapes=_elements.dense_shapes(specs),
+                output_types=[part.dtype for part in parts],
+                output_shapes=[part.shape for part in parts],
                 name=name,
             )
             return _elements.assemble(specs, tensors)
@@ -178,6 +184,7 @@ class EagerIterator(Structured):
         return self
 
     def __next__(self) -> Any:
+        refuse_in_function("read a dataset")
         if (element := self._cursor.advance()) is None:
             raise StopIteration
         return _functions.eager_element(self.element_spec, element)
@@ -190,6 +197,46 @@ class EagerIterator(Structured):
             return self.__next__()
         except StopIteration:
             raise _end_of_sequence() from None
+
+
+class NumpyIterator:
+    """Gives a dataset's elements as numpy values."""
+
+    def __init__(self, dataset: Any) -> None:
+        self._elements = iter(dataset)
+
+    def __iter__(self) -> NumpyIterator:
+        return self
+
+    def __next__(self) -> Any:
+        return nest.map_structure(
+            lambda leaf: leaf.numpy() if hasattr(leaf, "numpy") else _functions.numpy_leaf(leaf),
+            next(self._elements),
+        )
+
+    next = __next__
+
+
+def _only(cursor: Cursor) -> _elements.Element:
+    element = cursor.advance()
+    if element is None or cursor.advance() is not None:
+        found = "none" if element is None else "more"
+        raise errors.InvalidArgumentError(None, None, f"Expected one element, but got {found}")
+    return element
+
+
+def single_element(dataset: Any) -> Any:
+    """The tensors of the only element."""
+    specs = dataset.element_spec
+    if executing_eagerly():
+        return _functions.eager_element(specs, _only(EagerIterator(dataset)._cursor))
+    refuse_in_function("read a dataset")
+    with name_scope("DatasetToSingleElement") as scope:
+        functions = get_default_graph()._python_functions
+        functions[scope] = lambda arrays: _native_values(_only(_start(dataset, arrays)))
+        types = [part.dtype for part in _elements.dense_specs(specs)]
+        tensors = raw_ops.PyFunc(input=dataset._tensors, token=scope, Tout=types, name=scope)
+        return _elements.assemble(specs, tensors)
 
 
 def make_one_shot_iterator(dataset: Any) -> Any:

@@ -12,10 +12,10 @@ import functools
 import itertools
 import operator
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from tinytf import _native, errors
+from tinytf import _native, errors, logging
 
 T = TypeVar("T")
 
@@ -116,6 +116,30 @@ def chunked(elements: Iterable[T], size: int, drop_remainder: bool) -> Iterator[
     return filter(lambda chunk: len(chunk) == size or not drop_remainder, chunks)
 
 
+def sliding(
+    elements: Iterable[T], size: int, shift: int, stride: int, drop_remainder: bool
+) -> Iterator[list[T]]:
+    """Lists of `size` elements that lie `stride` apart; each starts `shift` after the last."""
+    source, span = iter(elements), (size - 1) * stride + 1
+    buffer: list[T] = []
+    # How many elements lie between the buffer's end and the next window.
+    gap = 0
+
+    def step() -> list[T]:
+        nonlocal gap
+        while gap:
+            next(source)
+            gap -= 1
+        buffer.extend(itertools.islice(source, span - len(buffer)))
+        if len(buffer) < (span if drop_remainder else 1):
+            raise StopIteration
+        window, gap = buffer[::stride], max(shift - len(buffer), 0)
+        del buffer[:shift]
+        return window
+
+    return _Steps(step)
+
+
 def interleaved(
     streams: Iterable[Iterable[T]], cycle_length: int = 1, block_length: int = 1
 ) -> Iterator[T]:
@@ -184,7 +208,13 @@ def remembered(elements: Iterable[T], keep: Callable[[list[T]], Any]) -> Iterato
     return _Steps(step)
 
 
-def without_failures(elements: Iterable[T]) -> Iterator[T]:
+def distinct(elements: Iterable[T], key_of: Callable[[T], Hashable]) -> Iterator[T]:
+    """The first element with each key."""
+    first: dict[Hashable, object] = {}
+    return filter(lambda e: first.setdefault(key_of(e), mark := object()) is mark, elements)
+
+
+def without_failures(elements: Iterable[T], warns: bool) -> Iterator[T]:
     """The elements that raise no `OpError`. A time-out is no fault of an element."""
     source = iter(elements)
 
@@ -196,5 +226,7 @@ def without_failures(elements: Iterable[T]) -> Iterator[T]:
             except errors.OpError as error:
                 if isinstance(error, (errors.DeadlineExceededError, errors.CancelledError)):
                     raise
+                if warns:
+                    logging.warning("A dataset dropped an element: %s", error.message)
 
     return _Steps(step)

@@ -5,15 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tinytf.data import _streams
+from tinytf import dtypes
+from tinytf.data._cardinality import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
 from tinytf.data._dataset import AUTOTUNE, Dataset
 from tinytf.data._grouping import Transformation, bucket_by_sequence_length, group_by_window
+from tinytf.data._options import AutoShardPolicy
 from tinytf.data._readers import CsvDataset
 
 __all__ = [
     "AUTOTUNE",
+    "INFINITE_CARDINALITY",
+    "UNKNOWN_CARDINALITY",
+    "AutoShardPolicy",
     "CsvDataset",
     "bucket_by_sequence_length",
+    "cardinality",
+    "dense_to_ragged_batch",
+    "get_single_element",
     "group_by_window",
     "ignore_errors",
     "map_and_batch",
@@ -23,11 +31,26 @@ __all__ = [
 ]
 
 
-def ignore_errors() -> Transformation:
+def cardinality(dataset: Dataset) -> Any:
+    """`dataset.cardinality()`."""
+    return dataset.cardinality()
+
+
+def get_single_element(dataset: Dataset) -> Any:
+    """`dataset.get_single_element()`."""
+    return dataset.get_single_element()
+
+
+def dense_to_ragged_batch(
+    batch_size: Any, drop_remainder: Any = False, row_splits_dtype: Any = dtypes.int64
+) -> Transformation:
+    """`ragged_batch`."""
+    return lambda dataset: dataset.ragged_batch(batch_size, drop_remainder, row_splits_dtype)
+
+
+def ignore_errors(log_warning: bool = False) -> Transformation:
     """Drops each element whose computation fails."""
-    return lambda dataset: dataset._derive(
-        lambda run: _streams.without_failures(dataset._iterate(run))
-    )
+    return lambda dataset: dataset.ignore_errors(log_warning)
 
 
 def map_and_batch(

@@ -14,6 +14,7 @@ _nn.convolution: atrous_conv2d atrous_conv2d_transpose conv1d conv1d_transpose c
 _nn.cross_entropy: log_poisson_loss sigmoid_cross_entropy_with_logits
     softmax_cross_entropy_with_logits softmax_cross_entropy_with_logits_v2
     sparse_softmax_cross_entropy_with_logits weighted_cross_entropy_with_logits
+_nn.ctc: ctc_beam_search_decoder ctc_beam_search_decoder_v2 ctc_greedy_decoder ctc_loss ctc_loss_v2
 _nn.embedding: embedding_lookup embedding_lookup_sparse safe_embedding_lookup_sparse
 _nn.normalization: batch_norm_with_global_normalization batch_normalization fused_batch_norm
     l2_normalize local_response_normalization=lrn lrn moments normalize_moments

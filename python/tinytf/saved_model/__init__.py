@@ -4,6 +4,8 @@ from tinytf._names import export as _export
 
 _NAMES = """
 modules: builder constants loader signature_constants signature_def_utils tag_constants utils
+_function.loading: LoadOptions load_v2=load
+_function.restored: Asset
 _saving.saved_model_builder: Builder=SavedModelBuilder simple_save
 _saving.saved_model_loader: contains_saved_model=maybe_saved_model_directory load
     maybe_saved_model_directory

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tinytf import errors, protos
+from tinytf._core.graph_keys import GraphKeys
 from tinytf.train._coordinator import Coordinator
 from tinytf.train._hooks import SessionRunArgs, SessionRunContext, SessionRunHook, SessionRunValues
 from tinytf.train._saving_hooks import CheckpointSaverHook, StepCounterHook, SummarySaverHook
@@ -39,9 +40,9 @@ def _merged_options(requests: Iterable[SessionRunArgs]) -> Any:
 
 
 class MonitoredSession:
-    """A session from `session_creator` that calls `hooks`. It makes the graph read-only.
+    """A session from `session_creator` that calls `hooks`, and runs the queue runners.
 
-    As a context, it ends without an error when the input does.
+    It makes the graph read-only. As a context, it ends without an error when the input does.
     """
 
     def __init__(
@@ -57,6 +58,8 @@ class MonitoredSession:
         self.graph = self._session.graph
         self._coordinator = Coordinator(clean_stop_exception_types=[])
         self._hook_asked_to_stop = False
+        for runner in self.graph.get_collection(GraphKeys.QUEUE_RUNNERS):
+            runner.create_threads(self._session, self._coordinator, daemon=True, start=True)
         for hook in self._hooks:
             hook.after_create_session(self._session, self._coordinator)
 
@@ -79,9 +82,14 @@ class MonitoredSession:
         options = _merged_options([own, *added])
         if run_metadata is None and options is not None:
             run_metadata = protos.RunMetadata()
-        result, values = self._session.run(
-            (fetches, wanted), _merged_feeds([own, *added]), options, run_metadata
-        )
+        try:
+            result, values = self._session.run(
+                (fetches, wanted), _merged_feeds([own, *added]), options, run_metadata
+            )
+        except errors.OpError:
+            # A queue runner that fails closes its queue, which looks like the end of the input.
+            self._coordinator.raise_requested_exception()
+            raise
         for at, hook in enumerate(self._hooks):
             hook.after_run(context, SessionRunValues(values.get(at), options, run_metadata))
         self._hook_asked_to_stop = context.stop_requested

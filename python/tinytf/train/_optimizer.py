@@ -139,8 +139,12 @@ class Optimizer:
         grads_and_vars: Iterable[tuple[Any, Any]],
         global_step: Any = None,
         name: str | None = None,
+        skip_gradients_aggregation: bool = False,
     ) -> Any:
-        """An operation that applies the gradients that are not None, then counts `global_step`."""
+        """An operation that applies the gradients that are not None, then counts `global_step`.
+
+        One process has no replicas, so there is no aggregation to skip.
+        """
         given = list(grads_and_vars)
         if not given:
             raise ValueError("No variables provided.")

@@ -37,6 +37,8 @@ class _FusedOptimizer(Optimizer):
         self._slot_specs = slots
         self._hyperparameters = hyperparameters
         self._attrs = attrs
+        # For slots whose variables are not named after the optimizer.
+        self._slot_variable_names: dict[str, str | None] = {}
 
     def _create_slots(self, var_list: list[Variable]) -> None:
         for variable in var_list:
@@ -47,7 +49,8 @@ class _FusedOptimizer(Optimizer):
         def initial_value() -> Any:
             return zeros_like(variable) + start if start else zeros_like(variable)
 
-        self._get_or_make_slot(variable, initial_value, slot_name, self._name)
+        name = self._slot_variable_names.get(slot_name) or self._name
+        self._get_or_make_slot(variable, initial_value, slot_name, name)
 
     def _prepare(self) -> None:
         self._tensors = {
@@ -213,7 +216,13 @@ class FtrlOptimizer(_FusedOptimizer):
         l2_regularization_strength: float = 0.0,
         use_locking: bool = False,
         name: str = "Ftrl",
+        accum_name: str | None = None,
+        linear_name: str | None = None,
+        l2_shrinkage_regularization_strength: float = 0.0,
+        beta: float | None = None,
     ) -> None:
+        if l2_shrinkage_regularization_strength:
+            raise NotImplementedError("tinytf has no L2 shrinkage: use l2_regularization_strength")
         l1, l2 = l1_regularization_strength, l2_regularization_strength
         if min(initial_accumulator_value, l1, l2, -learning_rate_power) < 0:
             raise ValueError(
@@ -223,7 +232,14 @@ class FtrlOptimizer(_FusedOptimizer):
         slots = {"accum": ("accum", initial_accumulator_value), "linear": ("linear", 0.0)}
         hyperparameters = {"lr": learning_rate, "l1": l1, "l2": l2, "lr_power": learning_rate_power}
         super().__init__(use_locking, name, slots, hyperparameters)
-        self._learning_rate = learning_rate
+        self._learning_rate, self._beta = learning_rate, beta
+        self._slot_variable_names = {"accum": accum_name, "linear": linear_name}
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        if self._beta is not None:
+            # The op has no beta, but this term has the same effect.
+            self._tensors["l2"] += self._beta / (2 * math_ops.maximum(self._tensors["lr"], 1e-36))
 
 
 class AdamOptimizer(_FusedOptimizer):

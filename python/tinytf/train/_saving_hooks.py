@@ -132,6 +132,9 @@ class SummarySaverHook(_WritingHook):
             for summary in run_values.results:
                 self._writer.add_summary(summary, step)
 
+    def end(self, session: object = None) -> None:
+        """Nothing is left to write."""
+
 
 class StepCounterHook(_WritingHook):
     """Logs the steps a second, and writes them as the summary `global_step/sec`."""

@@ -1,16 +1,14 @@
-"""Making a session whose variables are restored, or else initialized."""
+"""The operations that start and save a model, and what makes sessions from them."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
-from tinytf._client.session import Session
 from tinytf._core.graph_keys import GraphKeys
 from tinytf._core.scopes import add_to_collection, get_collection, get_default_graph
 from tinytf._ops.control_flow import group
-from tinytf._paths import is_within
-from tinytf._saving.checkpoint_state import get_checkpoint_state
 from tinytf._saving.saver import Saver
 from tinytf._state.variable_collections import (
     global_variables,
@@ -20,6 +18,7 @@ from tinytf._state.variable_collections import (
     tables_initializer,
 )
 from tinytf.summary._ops import merge_all
+from tinytf.train._session_manager import SessionManager
 
 
 class Scaffold:
@@ -71,18 +70,7 @@ class Scaffold:
 
     def finalize(self) -> Scaffold:
         """Make what was not given, and then make the default graph read-only."""
-        defaults = {
-            "init_op": (GraphKeys.INIT_OP, global_variables_initializer),
-            "ready_op": (GraphKeys.READY_OP, report_uninitialized_variables),
-            "ready_for_local_init_op": (
-                GraphKeys.READY_FOR_LOCAL_INIT_OP,
-                lambda: report_uninitialized_variables(global_variables()),
-            ),
-            "local_init_op": (GraphKeys.LOCAL_INIT_OP, self.default_local_init_op),
-            "summary_op": (GraphKeys.SUMMARY_OP, merge_all),
-            "saver": (GraphKeys.SAVERS, lambda: Saver(sharded=True, allow_empty=True)),
-        }
-        for name, (key, make) in defaults.items():
+        for name, (key, make) in DEFAULTS.items():
             if getattr(self, name) is None:
                 setattr(self, name, self.get_or_default(name, key, make))
         self.saver.build()
@@ -90,11 +78,18 @@ class Scaffold:
         return self
 
 
-def _check_ready(session: Any, ready_op: Any) -> None:
-    names = session.run(ready_op)
-    if names is not None and len(names):
-        listed = ", ".join(name.decode() for name in names)
-        raise RuntimeError(f"Neither the checkpoint nor the init operations set {listed}")
+# For each part of a scaffold, its collection and what makes it.
+DEFAULTS: dict[str, tuple[str, Callable[[], object]]] = {
+    "init_op": (GraphKeys.INIT_OP, global_variables_initializer),
+    "ready_op": (GraphKeys.READY_OP, report_uninitialized_variables),
+    "ready_for_local_init_op": (
+        GraphKeys.READY_FOR_LOCAL_INIT_OP,
+        lambda: report_uninitialized_variables(global_variables()),
+    ),
+    "local_init_op": (GraphKeys.LOCAL_INIT_OP, Scaffold.default_local_init_op),
+    "summary_op": (GraphKeys.SUMMARY_OP, merge_all),
+    "saver": (GraphKeys.SAVERS, lambda: Saver(sharded=True, allow_empty=True)),
+}
 
 
 class SessionCreator:
@@ -123,19 +118,19 @@ class ChiefSessionCreator(SessionCreator):
 
     def create_session(self) -> Any:
         scaffold = self._scaffold.finalize()
-        session = Session(self._master, config=self._config)
-        state = get_checkpoint_state(self._folder) if self._folder else None
-        if self._prefix:
-            scaffold.saver.restore(session, self._prefix)
-        elif state is not None:
-            scaffold.saver.restore(session, state.model_checkpoint_path)
-            own = (p for p in state.all_model_checkpoint_paths if is_within(p, self._folder))
-            scaffold.saver.recover_last_checkpoints(own)
-        else:
-            session.run(scaffold.init_op, scaffold.init_feed_dict)
-            if scaffold.init_fn is not None:
-                scaffold.init_fn(scaffold, session)
-        _check_ready(session, scaffold.ready_for_local_init_op)
-        session.run(scaffold.local_init_op, scaffold.local_init_feed_dict)
-        _check_ready(session, scaffold.ready_op)
-        return session
+        manager = SessionManager(
+            scaffold.local_init_op,
+            scaffold.ready_op,
+            scaffold.ready_for_local_init_op,
+            local_init_feed_dict=scaffold.local_init_feed_dict,
+        )
+        return manager.prepare_session(
+            self._master,
+            scaffold.init_op,
+            scaffold.saver,
+            self._folder,
+            self._prefix,
+            config=self._config,
+            init_feed_dict=scaffold.init_feed_dict,
+            init_fn=scaffold.init_fn and functools.partial(scaffold.init_fn, scaffold),
+        )

@@ -6,9 +6,9 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from tinytf import dtypes, protos
+from tinytf import dtypes
 from tinytf._core import raw_ops
-from tinytf._core.importer import import_graph_def
+from tinytf._core.pieces import CALLS, body_of, splice
 from tinytf._core.signature import signature_of
 from tinytf._core.tensor import Tensor
 from tinytf._flow.conditionals import cond, switch_case
@@ -18,34 +18,29 @@ from tinytf._gradients.ops.recomputed import by_recomputing
 from tinytf._gradients.registry import gradient
 from tinytf.tensor_shape import TensorShape
 
-_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 _IFS, _CASES, _WHILES = ((name, f"Stateless{name}") for name in ("If", "Case", "While"))
 # Stateful ops that give the same result when run again.
 _REPEATABLE = {
-    *(*_CALLS, *_IFS, *_CASES, *_WHILES, "ReadVariableOp", "ResourceGather", "ResourceGatherNd"),
+    *(*CALLS, *_IFS, *_CASES, *_WHILES, "ReadVariableOp", "ResourceGather", "ResourceGatherNd"),
     *("Placeholder", "VariableShape", "Assert", "LookupTableFindV2", "LookupTableSizeV2"),
 }
 
 
 def _inline(op: Op, attr: str, arguments: Sequence[Tensor], index: int = 0) -> list[Tensor]:
-    """The results of a function that `op` calls, from a copy of its nodes without control edges."""
-    wire, parameters, results = op.graph._native.function_body(op._id, attr, index)
-    body = protos.GraphDef.FromString(wire)
-    for node in body.node:
-        signature = signature_of(node.op)
-        if signature and signature.is_stateful and node.op not in _REPEATABLE:
+    """The results of a function that `op` calls, from a copy of its nodes."""
+    body = body_of(op, attr, index)  # type: ignore[arg-type]
+    for inner in body.graph.get_operations():
+        signature = signature_of(inner.type)
+        if signature and signature.is_stateful and inner.type not in _REPEATABLE:
             raise LookupError(
                 f"No gradient defined for '{op.name}': its function cannot be run again, "
-                f"because of the {node.op} op '{node.name}'. Export the model for inference"
+                f"because of the {inner.type} op '{inner.name}'. Export the model for inference"
             )
-        node.input[:] = [source for source in node.input if source[0] != "^"]
-        node.attr.pop("_class", None)
-    pairs = zip(parameters, arguments, strict=True)
-    inputs = {name: raw_ops.Identity(input=argument) for name, argument in pairs}
-    return import_graph_def(body, inputs, results, "function") or []
+    body.effects = ()
+    return splice(body, arguments, "function", inlines_calls=False)[0]
 
 
-@gradient(*_CALLS)
+@gradient(*CALLS)
 def _call(op: Op, *grads: Any) -> Any:
     return by_recomputing(op, grads, lambda *inputs: _inline(op, "f", inputs))
 

@@ -34,6 +34,32 @@ def _resize_grad(op: Op, grad: Tensor) -> Any:
     return math_ops.cast(resized, incoming.dtype), None
 
 
+@gradient("ScaleAndTranslate")
+def _scale_and_translate(op: Op, grad: Tensor) -> Any:
+    images, _, scale, translation = op.inputs
+    result = raw_ops.ScaleAndTranslateGrad(
+        grads=grad,
+        original_image=math_ops.to_float(images),
+        scale=scale,
+        translation=translation,
+        **attrs(op, "kernel_type antialias"),
+    )
+    return math_ops.cast(result, images.dtype.base_dtype), None, None, None
+
+
+@gradient("ScaleAndTranslateGrad")
+def _scale_and_translate_grad(op: Op, grad: Tensor) -> Any:
+    incoming, _, scale, translation = op.inputs
+    result = raw_ops.ScaleAndTranslate(
+        images=grad,
+        size=array_ops.shape(incoming)[1:3],
+        scale=scale,
+        translation=translation,
+        **attrs(op, "kernel_type antialias"),
+    )
+    return result, None, None, None
+
+
 class _Tap(NamedTuple):
     """One of the pixels along an axis that a sample mixes; each field is [boxes, samples]."""
 

@@ -128,3 +128,52 @@ def _triangular_solve(op: Op, grad: Tensor) -> Any:
         ),
         lambda: sum_batches_to(for_rhs, rhs, matrix),
     )
+
+
+def _over_gaps(values: Tensor) -> Tensor:
+    """`1 / (values[j] - values[i])` at [i, j], and zero where they are equal."""
+    gaps = values[..., None, :] - values[..., None]
+    return raw_ops.DivNoNan(x=array_ops.ones_like(gaps), y=gaps)
+
+
+@gradient("SelfAdjointEigV2")
+def _self_adjoint_eig(op: Op, for_values: Any, for_vectors: Any) -> Tensor:
+    values, vectors = raw_ops.SelfAdjointEigV2(input=op.inputs[0], compute_v=True)
+    inner = raw_ops.MatrixDiag(diagonal=values * 0 if for_values is None else for_values)
+    if for_vectors is not None:
+        inner += _over_gaps(values) * _product(vectors, for_vectors, adj_x=True)
+    whole = _product(vectors, _product(inner, vectors, adj_y=True))
+    # Only the lower triangle is read.
+    lower = _triangle(whole + _adjoint(whole), lower=True)
+    return lower - raw_ops.MatrixBandPart(input=lower, num_lower=0, num_upper=0) / 2
+
+
+@gradient("Svd")
+def _svd(op: Op, for_s: Any, for_u: Any, for_v: Any) -> Tensor:
+    has_vectors = for_u is not None or for_v is not None
+    if has_vectors and (op.get_attr("full_matrices") or op.inputs[0].dtype.is_complex):
+        raise LookupError(f"The vectors of '{op.name}' have a gradient only if real and not full")
+    s, u, v = raw_ops.Svd(input=op.inputs[0], compute_uv=True, full_matrices=False)
+    total = _product(u * (s * 0 if for_s is None else for_s)[..., None, :], v, adj_y=True)
+
+    def through(grad: Tensor, own: Tensor, other: Tensor) -> Tensor:
+        mixed = _product(own, grad, adj_x=True)
+        within = _over_gaps(s * s) * (mixed - _adjoint(mixed)) * s[..., None, :]
+        beyond = raw_ops.DivNoNan(x=grad - _product(own, mixed), y=s[..., None, :])
+        return _product(_product(own, within) + beyond, other, adj_y=True)
+
+    total = total if for_u is None else total + through(for_u, u, v)
+    return total if for_v is None else total + _adjoint(through(for_v, v, u))
+
+
+@gradient("Qr")
+def _qr(op: Op, for_q: Any, for_r: Any) -> Tensor:
+    q, r = op.outputs
+    rows, columns = r.shape.with_rank_at_least(2).as_list()[-2:]
+    if rows is None or rows != columns or q.dtype.is_complex:
+        raise LookupError(f"'{op.name}' has a gradient only if R is real and known to be square")
+    for_q, for_r = (x * 0 if grad is None else grad for x, grad in ((q, for_q), (r, for_r)))
+    mixed = _triangle(_product(r, for_r, adj_y=True) - _product(for_q, q, adj_x=True), lower=True)
+    diagonal = raw_ops.MatrixBandPart(input=mixed, num_lower=0, num_upper=0)
+    whole = for_q + _product(q, mixed + _adjoint(mixed) - diagonal)
+    return _adjoint(raw_ops.MatrixTriangularSolve(matrix=r, rhs=_adjoint(whole), lower=False))

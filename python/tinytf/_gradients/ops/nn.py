@@ -134,3 +134,11 @@ def _batch_norm_grad(op: Op, for_dx: Any, for_dscale: Any, for_doffset: Any, *_:
         math_ops.reduce_sum(u * passed_dy, axes),
         *[None] * (len(op.inputs) - 3),
     ]
+
+
+@gradient("CTCLoss", "CTCLossV2")
+def _ctc_loss(op: Op, grad: Tensor, _: Any) -> Any:
+    if grad is None:
+        raise LookupError(f"'{op.name}' has no second derivative")
+    slopes = raw_ops.PreventGradient(input=op.outputs[1], message="CTC has no second derivative")
+    return slopes * grad[:, None], None, None, None

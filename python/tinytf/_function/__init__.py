@@ -1,0 +1,1 @@
+"""`tf.function`, and the saved objects whose methods are such functions."""

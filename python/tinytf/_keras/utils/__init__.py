@@ -1,0 +1,1 @@
+"""What Keras code uses beside layers and models."""

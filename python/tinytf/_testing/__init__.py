@@ -1,0 +1,1 @@
+"""`tf.test.TestCase`, for the tests of programs."""

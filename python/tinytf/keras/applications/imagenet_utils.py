@@ -1,0 +1,8 @@
+"""Pixels in any of the three ranges, and ImageNet's classes."""
+
+from tinytf._names import export as _export
+
+_NAMES = """
+_keras.utils.pixels: decode_predictions preprocess_input
+"""
+_export(globals(), _NAMES)
