@@ -58,11 +58,17 @@ def protos_lines() -> Iterator[str]:
 def namespace_lines(module: ModuleType) -> Iterator[str]:
     origins = _names.parse(module.__name__, module._NAMES)
     imports: dict[str, list[str]] = {}
+    left_out = [name for name, (source, _) in origins.items() if source == "tinytf._left_out"]
     for name, (source, original) in origins.items():
+        if name in left_out:
+            continue
         source, _, original = (source, "", original) if original else source.rpartition(".")
         imports.setdefault(source, []).append(name if name == original else f"{original} as {name}")
     yield HEADER.splitlines()[0]
     yield from (f"from {source} import {', '.join(names)}" for source, names in imports.items())
+    if left_out:
+        yield "from typing import Any as _Any"
+        yield from (f"{name}: _Any" for name in left_out)
     yield f"__all__ = {list(origins)}"
 
 
@@ -87,7 +93,7 @@ def page_lines(modules: list[ModuleType]) -> Iterator[str]:
 
 def files() -> dict[str, list[str]]:
     names = [found.name for found in pkgutil.walk_packages(tinytf.__path__, "tinytf.")]
-    modules = [tinytf, *(importlib.import_module(name) for name in names if "__" not in name)]
+    modules = [tinytf, *(importlib.import_module(name) for name in names if "._" not in name)]
     written = {
         "docs/names.md": [*page_lines(modules)],
         "python/tinytf/raw_ops.pyi": [HEADER, *raw_ops_lines()],

@@ -139,6 +139,8 @@ PRODUCTS = [
     *each("MatrixDiagPartV2 MatrixDiagPartV3", input=x(3, 4), k=[-1, 1], padding_value=0.0),
     *each("MatrixSetDiagV2 MatrixSetDiagV3", input=x(3, 4), diagonal=y(2, 3), k=[-1, 0]),
     *each("MatrixBandPart", input=x(4, 4), num_lower=1, num_upper=0),
+    *each("Qr", dict(input=x(2, 4, 3)), dict(input=x(3, 3)), dict(input=x(2, 4))),
+    *each("Svd", dict(input=x(2, 4, 3)), dict(input=x(3, 3)), dict(input=x(2, 4))),
     *each("MatrixInverse", dict(adjoint=False), dict(adjoint=True), input=SQUARE),
     *each("MatrixDeterminant LogMatrixDeterminant", input=SQUARE),
     *each("MatrixSolve", dict(adjoint=False), dict(adjoint=True), matrix=SQUARE, rhs=y(2, 3, 2)),
@@ -359,6 +361,7 @@ LAYERS = [
 
 BOXES = np.array([[0.12, 0.21, 0.83, 0.9], [0.55, -0.4, 0.1, 0.6]], "float32")
 CROPS = dict(image=single(2, 4, 5, 2), boxes=BOXES, box_ind=ints([1, 0]))
+SCALED = dict(scale=[1.6, 0.75], translation=[0.5, 0.0], kernel_type="keyscubic")
 MEDIA = [
     *each(
         "ResizeBilinear ResizeBicubic ResizeNearestNeighbor",
@@ -375,6 +378,10 @@ MEDIA = [
     *each("ResizeNearestNeighborGrad", grads=single(1, 5, 3, 2), size=ints([3, 4])),
     *each("CropAndResize", dict(crop_size=[3, 2]), dict(crop_size=[1, 2]), **CROPS),
     *each("CropAndResize", dict(CROPS, boxes=BOXES.tolist()), crop_size=[3, 2], method="nearest"),
+    *each("ScaleAndTranslate", SCALED, images=single(1, 3, 4, 2), size=ints([5, 3])),
+    *each(
+        "ScaleAndTranslateGrad", SCALED, grads=single(1, 5, 3, 2), original_image=single(1, 3, 4, 2)
+    ),
     *each("AdjustContrastv2", images=single(2, 2, 3, 2), contrast_factor=single()),
     *each("RGBToHSV", images=x(12, 3, low=0.1, high=1.0)),
     *each("FFT FFT2D FFT3D IFFT IFFT2D IFFT3D", input=z(2, 3, 4)),

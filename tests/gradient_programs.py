@@ -282,3 +282,9 @@ def functions(tf, m, v):
         ops.StatelessWhile(input=inputs, cond="small", body="wave"),
     ]
     return [outputs[:2] for outputs in results]
+
+
+@program("SelfAdjointEigV2")
+def eigenvectors(tf, m, v):
+    values, vectors = tf.linalg.eigh(tf.matmul(m, m, transpose_a=True) + tf.linalg.diag(v))
+    return [values, tf.square(vectors)]

@@ -8,7 +8,7 @@ import pytest
 
 import tinytf as tf
 from oracle import run, sample
-from tinytf._contrib import layers, rnn
+from tinytf._contrib import layers
 from tinytf._contrib.training import HParams
 
 SCRIPT = """
@@ -115,7 +115,7 @@ def test_contrib_dense_layers_and_cells():
     x, ones = sample(2, 3), tf.ones_initializer()
     hidden = layers.fully_connected(x, 4, weights_initializer=ones, biases_initializer=ones)
     normal = layers.fully_connected(x, 2, None, layers.layer_norm, scope="out")
-    (output,), _ = rnn.static_rnn(rnn.GRUCell(5), [hidden], dtype=tf.float32)
+    (output,), _ = tf.nn.static_rnn(tf.nn.rnn_cell.GRUCell(5), [hidden], dtype=tf.float32)
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
         expected = np.maximum(x @ np.ones((3, 4)) + 1, 0)

@@ -70,9 +70,10 @@ def _publish(function: types.FunctionType, home: str, original: str, public: str
         function.__module__ = home
         function.__name__ = function.__qualname__ = original
     namespace, _, name = public.rpartition(".")
-    if "._" in function.__module__ and function.__qualname__ in (name, f"{name}_v2"):
-        function.__module__ = namespace
-        function.__name__ = function.__qualname__ = name
+    if "._" in function.__module__:
+        if function.__name__ == f"{name}_v2":
+            function.__name__ = name
+        function.__module__, function.__qualname__ = namespace, name
 
 
 def _missing(namespace: str, name: str) -> AttributeError:

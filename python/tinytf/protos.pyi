@@ -10,12 +10,20 @@ class _Message(_message.Message):
 
 _value: _Any
 
+class AllocationDescription(_Message):
+    requested_bytes = allocated_bytes = allocator_name = allocation_id = has_single_reference = ptr = _value
+class AllocationRecord(_Message):
+    alloc_micros = alloc_bytes = _value
+class AllocatorMemoryUsed(_Message):
+    allocator_name = total_bytes = peak_bytes = live_bytes = allocator_bytes_in_use = allocation_records = _value
 class AssetFileDef(_Message):
     tensor_info = filename = _value
 class AttrValue(_Message):
     list = s = i = f = b = type = shape = tensor = placeholder = func = _value
     class ListValue(_Message):
         s = i = f = b = type = shape = tensor = func = _value
+class AutoParallelOptions(_Message):
+    enable = num_replicas = _value
 class BoundedTensorSpecProto(_Message):
     name = shape = dtype = minimum = maximum = _value
 class BundleEntryProto(_Message):
@@ -28,6 +36,8 @@ class CapturedTensor(_Message):
     name = concrete_function = _value
 class CheckpointState(_Message):
     model_checkpoint_path = all_model_checkpoint_paths = all_model_checkpoint_timestamps = last_preserved_timestamp = _value
+class ClusterDef(_Message):
+    job = _value
 class CollectionDef(_Message):
     node_list = bytes_list = int64_list = float_list = any_list = _value
     class NodeList(_Message):
@@ -41,7 +51,27 @@ class CollectionDef(_Message):
     class AnyList(_Message):
         value = _value
 class ConfigProto(_Message):
-    device_count = intra_op_parallelism_threads = placement_period = device_filters = inter_op_parallelism_threads = gpu_options = allow_soft_placement = log_device_placement = use_per_session_threads = graph_options = operation_timeout_in_ms = isolate_session_state = _value
+    device_count = intra_op_parallelism_threads = placement_period = device_filters = inter_op_parallelism_threads = gpu_options = allow_soft_placement = log_device_placement = use_per_session_threads = graph_options = operation_timeout_in_ms = session_inter_op_thread_pool = rpc_options = cluster_def = isolate_session_state = experimental = share_cluster_devices_in_session = pluggable_device_options = _value
+    class Experimental(_Message):
+        collective_group_leader = executor_type = recv_buf_max_chunk = use_numa_affinity = collective_deterministic_sequential_execution = collective_nccl = share_session_state_in_clusterspec_propagation = disable_thread_spinning = share_cluster_devices_in_session = session_metadata = optimize_for_static_graph = enable_mlir_bridge = disable_output_partition_graphs = xla_fusion_autotuner_thresh = enable_mlir_graph_optimization = mlir_bridge_rollout = use_tfrt = disable_functional_ops_lowering = xla_prefer_single_graph_cluster = coordination_config = disable_optimize_for_static_graph = disable_eager_executor_streaming_enqueue = enable_multi_host = backend_server_port = target_tpu = target_gpu = stream_merge_threshold = tfrt_use_ifrt = finalize_function_library_runtime = finalize_resource_manager = tf2xla_dump_dir = online_cost_analysis = MlirBridgeRollout = MLIR_BRIDGE_ROLLOUT_UNSPECIFIED = MLIR_BRIDGE_ROLLOUT_ENABLED = MLIR_BRIDGE_ROLLOUT_DISABLED = _value
+class CoordinatedJob(_Message):
+    name = num_tasks = _value
+class CoordinationServiceConfig(_Message):
+    service_type = service_leader = enable_health_check = cluster_register_timeout_in_ms = heartbeat_timeout_in_ms = shutdown_barrier_timeout_in_ms = agent_destruction_without_shutdown = recoverable_jobs = coordinated_job_list = allow_new_incarnation_to_reconnect = force_disable = poll_for_error_from_service_at_startup = cluster_register_with_barrier = _value
+class CostGraphDef(_Message):
+    node = cost = _value
+    class Node(_Message):
+        name = device = id = input_info = output_info = temporary_memory_size = is_final = control_input = compute_cost = host_temp_memory_size = device_temp_memory_size = persistent_memory_size = compute_time = memory_time = device_persistent_memory_size = inaccurate = _value
+        class InputInfo(_Message):
+            preceding_node = preceding_port = _value
+        class OutputInfo(_Message):
+            size = alias_input_port = shape = dtype = _value
+    class AggregatedCost(_Message):
+        cost = dimension = _value
+DATA_CLASS_BLOB_SEQUENCE: _Any
+DATA_CLASS_SCALAR: _Any
+DATA_CLASS_TENSOR: _Any
+DATA_CLASS_UNKNOWN: _Any
 DT_BFLOAT16: _Any
 DT_BFLOAT16_REF: _Any
 DT_BOOL: _Any
@@ -109,13 +139,18 @@ DT_UINT8: _Any
 DT_UINT8_REF: _Any
 DT_VARIANT: _Any
 DT_VARIANT_REF: _Any
+DataClass: _Any
 DataType: _Any
+class DebugOptions(_Message):
+    debug_tensor_watch_opts = global_step = reset_disk_byte_usage = _value
+class DebugTensorWatch(_Message):
+    node_name = output_slot = debug_ops = debug_urls = tolerate_debug_op_creation_failures = _value
 class DeviceStepStats(_Message):
-    device = node_stats = _value
+    device = node_stats = thread_names = _value
 class DictValue(_Message):
     fields = _value
 class Event(_Message):
-    wall_time = step = file_version = graph_def = summary = tagged_run_metadata = meta_graph_def = _value
+    wall_time = step = file_version = graph_def = summary = log_message = session_log = tagged_run_metadata = meta_graph_def = source_metadata = _value
 class Example(_Message):
     features = _value
 class Feature(_Message):
@@ -140,7 +175,13 @@ class FunctionDefLibrary(_Message):
 class FunctionSpec(_Message):
     fullargspec = is_method = input_signature = jit_compile = JitCompile = DEFAULT = ON = OFF = _value
 class GPUOptions(_Message):
-    per_process_gpu_memory_fraction = allocator_type = deferred_deletion_bytes = allow_growth = visible_device_list = polling_active_delay_usecs = polling_inactive_delay_msecs = force_gpu_compatible = _value
+    per_process_gpu_memory_fraction = allocator_type = deferred_deletion_bytes = allow_growth = visible_device_list = polling_active_delay_usecs = polling_inactive_delay_msecs = force_gpu_compatible = experimental = _value
+    class Experimental(_Message):
+        virtual_devices = use_unified_memory = num_dev_to_dev_copy_streams = collective_ring_order = timestamped_allocator = kernel_tracker_max_interval = kernel_tracker_max_bytes = kernel_tracker_max_pending = internal_fragmentation_fraction = use_cuda_malloc_async = disallow_retry_on_allocation_failure = gpu_host_mem_limit_in_mb = gpu_host_mem_disallow_growth = num_virtual_devices_per_gpu = gpu_system_memory_size_in_mb = populate_pjrt_gpu_client_creation_info = node_id = stream_merge_options = _value
+        class VirtualDevices(_Message):
+            memory_limit_mb = priority = device_ordinal = _value
+        class StreamMergeOptions(_Message):
+            merge_host_to_device_stream = merge_device_to_host_stream = merge_device_to_device_stream = _value
 class GradientDef(_Message):
     function_name = gradient_func = _value
 class GraphDebugInfo(_Message):
@@ -152,13 +193,21 @@ class GraphDebugInfo(_Message):
 class GraphDef(_Message):
     node = library = version = versions = debug_info = _value
 class GraphOptions(_Message):
-    enable_recv_scheduling = optimizer_options = build_cost_model = infer_shapes = place_pruned_graph = timeline_step = build_cost_model_after = rewrite_options = _value
+    enable_recv_scheduling = optimizer_options = build_cost_model = infer_shapes = place_pruned_graph = enable_bfloat16_sendrecv = timeline_step = build_cost_model_after = rewrite_options = _value
 class HistogramProto(_Message):
     min = max = num = sum = sum_squares = bucket_limit = bucket = _value
 class Int64List(_Message):
     value = _value
+class JobDef(_Message):
+    name = tasks = _value
+class KerasObject(_Message):
+    node_id = node_path = identifier = metadata = _value
 class ListValue(_Message):
     values = _value
+class LogMessage(_Message):
+    level = message = Level = UNKNOWN = DEBUGGING = INFO = WARN = ERROR = FATAL = _value
+class MemoryStats(_Message):
+    temp_memory_size = device_temp_memory_size = persistent_memory_size = device_persistent_memory_size = persistent_tensor_alloc_ids = device_persistent_tensor_alloc_ids = _value
 class MetaGraphDef(_Message):
     meta_info_def = graph_def = saver_def = collection_def = signature_def = asset_file_def = object_graph_def = _value
     class MetaInfoDef(_Message):
@@ -172,7 +221,9 @@ class NodeDef(_Message):
     class ExperimentalDebugInfo(_Message):
         original_node_names = original_func_names = _value
 class NodeExecStats(_Message):
-    node_name = all_start_micros = op_start_rel_micros = op_end_rel_micros = all_end_rel_micros = timeline_label = _value
+    node_name = all_start_micros = op_start_rel_micros = op_end_rel_micros = all_end_rel_micros = memory = output = timeline_label = scheduled_micros = thread_id = referenced_tensor = memory_stats = all_start_nanos = op_start_rel_nanos = op_end_rel_nanos = all_end_rel_nanos = scheduled_nanos = _value
+class NodeOutput(_Message):
+    slot = tensor_description = _value
 class NoneValue(_Message):
     ...
 class OpDef(_Message):
@@ -189,6 +240,8 @@ class OptimizerOptions(_Message):
     do_common_subexpression_elimination = do_constant_folding = opt_level = do_function_inlining = global_jit_level = max_folded_constant_in_bytes = cpu_global_jit = Level = L1 = L0 = GlobalJitLevel = DEFAULT = OFF = ON_1 = ON_2 = _value
 class PairValue(_Message):
     key = value = _value
+class RPCOptions(_Message):
+    use_rpc_for_inprocess_master = compression_algorithm = compression_level = cache_rpc_response = disable_session_connection_sharing = num_channels_per_target = _value
 class RegisteredGradient(_Message):
     gradient_func = registered_op_type = _value
 class RegisteredSaver(_Message):
@@ -198,11 +251,19 @@ class ResourceHandleProto(_Message):
     class DtypeAndShape(_Message):
         dtype = shape = _value
 class RewriterConfig(_Message):
-    layout_optimizer = disable_model_pruning = constant_folding = arithmetic_optimization = dependency_optimization = loop_optimization = function_optimization = remapping = min_graph_nodes = disable_meta_optimizer = Toggle = DEFAULT = ON = OFF = AGGRESSIVE = EXPERIMENTAL_MLIR = EXPERIMENTAL_BOTH = _value
+    layout_optimizer = disable_model_pruning = constant_folding = memory_optimization = auto_parallel = memory_optimizer_target_node_name_scope = arithmetic_optimization = dependency_optimization = loop_optimization = function_optimization = debug_stripper = meta_optimizer_iterations = shape_optimization = remapping = scoped_allocator_optimization = scoped_allocator_opts = min_graph_nodes = pin_to_host_optimization = disable_meta_optimizer = meta_optimizer_timeout_ms = fail_on_optimizer_errors = implementation_selector = auto_mixed_precision = common_subgraph_elimination = auto_mixed_precision_mkl = experimental_disable_compressed_tensor_optimization = experimental_disable_folding_quantization_emulation = use_plugin_optimizers = auto_mixed_precision_cpu = experimental_conditional_code_motion = auto_mixed_precision_onednn_bfloat16 = disable_tfg_optimizer = cpu_layout_conversion = optimizers = custom_optimizers = inter_optimizer_verifier_config = post_optimization_verifier_config = Toggle = DEFAULT = ON = OFF = AGGRESSIVE = EXPERIMENTAL_MLIR = EXPERIMENTAL_BOTH = CpuLayout = NO_CONVERSION_ON_CPU = NCHW_TO_NHWC = NHWC_TO_NCHW = NumIterationsType = DEFAULT_NUM_ITERS = ONE = TWO = MemOptType = DEFAULT_MEM_OPT = NO_MEM_OPT = MANUAL = SWAPPING_HEURISTICS = RECOMPUTATION_HEURISTICS = SCHEDULING_HEURISTICS = HEURISTICS = _value
+    class CustomGraphOptimizer(_Message):
+        name = parameter_map = _value
 class RunMetadata(_Message):
-    step_stats = partition_graphs = _value
+    step_stats = cost_graph = partition_graphs = function_graphs = session_metadata = _value
+    class FunctionGraphs(_Message):
+        partition_graphs = pre_optimization_graph = post_optimization_graph = _value
 class RunOptions(_Message):
-    trace_level = timeout_in_ms = inter_op_thread_pool = output_partition_graphs = report_tensor_allocations_upon_oom = TraceLevel = NO_TRACE = SOFTWARE_TRACE = HARDWARE_TRACE = FULL_TRACE = _value
+    trace_level = timeout_in_ms = inter_op_thread_pool = output_partition_graphs = debug_options = report_tensor_allocations_upon_oom = experimental = TraceLevel = NO_TRACE = SOFTWARE_TRACE = HARDWARE_TRACE = FULL_TRACE = _value
+    class Experimental(_Message):
+        collective_graph_key = use_run_handler_pool = run_handler_pool_options = _value
+        class RunHandlerPoolOptions(_Message):
+            priority = _value
 class SaveSliceInfoDef(_Message):
     full_name = full_shape = var_offset = var_shape = _value
 class SaveableObject(_Message):
@@ -217,6 +278,8 @@ class SavedConstant(_Message):
     operation = _value
 class SavedFunction(_Message):
     concrete_functions = function_spec = _value
+class SavedMetadata(_Message):
+    nodes = _value
 class SavedModel(_Message):
     saved_model_schema_version = meta_graphs = _value
 class SavedObject(_Message):
@@ -231,10 +294,18 @@ class SavedVariable(_Message):
     dtype = shape = trainable = synchronization = aggregation = name = device = experimental_distributed_variable_components = _value
 class SaverDef(_Message):
     filename_tensor_name = save_tensor_name = restore_op_name = max_to_keep = sharded = keep_checkpoint_every_n_hours = version = CheckpointFormatVersion = LEGACY = V1 = V2 = _value
+class ScopedAllocatorOptions(_Message):
+    enable_op = _value
 class SequenceExample(_Message):
     context = feature_lists = _value
+class SessionLog(_Message):
+    status = checkpoint_path = msg = SessionStatus = STATUS_UNSPECIFIED = START = STOP = CHECKPOINT = _value
+class SessionMetadata(_Message):
+    name = version = _value
 class SignatureDef(_Message):
     inputs = outputs = method_name = defaults = _value
+class SourceMetadata(_Message):
+    writer = _value
 class StepStats(_Message):
     dev_stats = _value
 class StructuredValue(_Message):
@@ -246,9 +317,9 @@ class Summary(_Message):
     class Audio(_Message):
         sample_rate = num_channels = length_frames = encoded_audio_string = content_type = _value
     class Value(_Message):
-        tag = simple_value = image = histo = audio = tensor = node_name = metadata = _value
+        tag = simple_value = obsolete_old_style_histogram = image = histo = audio = tensor = node_name = metadata = _value
 class SummaryMetadata(_Message):
-    plugin_data = display_name = summary_description = _value
+    plugin_data = display_name = summary_description = data_class = _value
     class PluginData(_Message):
         plugin_name = content = _value
 TFT_ANY: _Any
@@ -287,6 +358,8 @@ TFT_UNSET: _Any
 TFT_VAR: _Any
 class TaggedRunMetadata(_Message):
     tag = run_metadata = _value
+class TensorDescription(_Message):
+    dtype = shape = allocation_description = _value
 class TensorInfo(_Message):
     name = coo_sparse = composite_tensor = dtype = tensor_shape = _value
     class CooSparse(_Message):
@@ -305,6 +378,8 @@ class TensorSliceProto(_Message):
         start = length = _value
 class TensorSpecProto(_Message):
     name = shape = dtype = _value
+class ThreadPoolOptionProto(_Message):
+    num_threads = global_name = _value
 class TrackableObjectGraph(_Message):
     nodes = _value
     class TrackableObject(_Message):
@@ -333,5 +408,7 @@ class VariableDef(_Message):
 VariableSynchronization: _Any
 class VariantTensorDataProto(_Message):
     type_name = metadata = tensors = _value
+class VerifierConfig(_Message):
+    verification_timeout_in_ms = structure_verifier = Toggle = DEFAULT = ON = OFF = _value
 class VersionDef(_Message):
     producer = min_consumer = bad_consumers = _value

@@ -99,9 +99,8 @@ def differences(ours, theirs):
             yield f"{real.name} must be argument {index}"
         if real.default is not Parameter.empty and own.default is Parameter.empty:
             yield f"{real.name} must be optional"
-        elif None not in (defaults := (plain(own.default), plain(real.default))):
-            if defaults[0] != defaults[1]:
-                yield f"{real.name} must default to {real.default!r}, not {own.default!r}"
+        elif None not in (pair := (plain(own.default), plain(real.default))) and pair[0] != pair[1]:
+            yield f"{real.name} must default to {real.default!r}, not {own.default!r}"
     if not any(p.kind in VARIADIC for p in theirs):
         known = {p.name for p in theirs}
         for own in by_name.values():

@@ -106,11 +106,8 @@ def test_a_subclassed_cell_trains_through_dynamic_rnn(like_tensorflow):
 @pytest.mark.parametrize(
     "build",
     [
-        lambda x: tf.norm(x, 2, [1, 2]),
-        lambda x: tf.nn.pool(x, [2, 2], "MAX", "SAME", [2, 2]),
         lambda x: tf.layers.batch_normalization(x, renorm=True),
         lambda x: tf.nn.rnn_cell.LSTMCell(2, num_unit_shards=2),
-        lambda x: tf.strings.split(["a"], result_type="RaggedTensor"),
         lambda x: tf.random.stateless_normal([1], [1, 2], alg="threefry"),
     ],
 )

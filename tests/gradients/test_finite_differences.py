@@ -18,6 +18,7 @@ NOT_DERIVATIVES = {
     "FakeQuantWithMinMaxVars",
     "FakeQuantWithMinMaxVarsPerChannel",
 }
+ONLY_FIRST_ORDER = ["CTCLoss", "CTCLossV2"]
 # These take a gradient within, so their first order is already a second.
 DIFFERENTIATE_THEMSELVES = {
     "gradient_in_loop",
@@ -138,9 +139,17 @@ def test_composite(expression, order):
     assert_order_matches(order, results, {sources[name]: values[name] for name in sources})
 
 
+@pytest.mark.parametrize("op", ONLY_FIRST_ORDER)
+def test_ctc_loss(op):
+    logits = tf.placeholder("float32", [5, 2, 4])
+    labels = dict(labels_indices=[[0, 0], [0, 1], [1, 0]], labels_values=[1, 1, 2])
+    loss, _ = getattr(tf.raw_ops, op)(inputs=logits, sequence_length=[5, 3], **labels)
+    assert_matches_differences([loss], {logits: sample(5, 2, 4)})
+
+
 def test_no_gradient_is_left_out():
     built_in = {
         op for op, function in registry.functions().items() if function and hasattr(tf.raw_ops, op)
     }
-    checked = {op for op, _ in OP_CASES}.union(*PROGRAMS.values())
+    checked = {op for op, _ in OP_CASES}.union(ONLY_FIRST_ORDER, *PROGRAMS.values())
     assert built_in - checked == NOT_DERIVATIVES

@@ -69,7 +69,7 @@ def test_gradients_pass_through_rows(tf2):
         tape.watch(values)
         rows = tf2.RaggedTensor.from_row_lengths(values, [2, 1])
         loss = tf2.reduce_sum(tf2.reduce_mean(rows * [[2.0], [5.0]], 1))
-    assert tape.gradient(loss, values).numpy().tolist() == [1, 1, 5]
+    assert tf2.convert_to_tensor(tape.gradient(loss, values)).numpy().tolist() == [1, 1, 5]
 
 
 def test_a_mask_flattens_as_it_does_for_dense_tensors(tf2):

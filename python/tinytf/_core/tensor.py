@@ -101,7 +101,10 @@ class Tensor(Operand):
     def __index__(self) -> int:
         self._refuse("use as a Python number", "use tf.cast, or tf.get_static_value")
 
-    __int__ = __float__ = __index__
+    __int__ = __index__
+
+    def __float__(self) -> float:
+        return self.__index__()
 
     def __len__(self) -> int:
         self._refuse("take len() of", "use its `shape`, or tf.shape")

@@ -97,7 +97,11 @@ def walk(
 ) -> Iterator[tuple[str, list[str], list[str]]]:
     """(folder, subfolders, files) for each folder of a tree. `onerror` hears of unreadable ones."""
     with accessing(top) as name:
-        report = onerror and (lambda error: onerror(_op_error(error, name)))
+
+        def report(error: OSError) -> None:
+            if onerror is not None:
+                onerror(_op_error(error, name))
+
         for folder, folders, files in os.walk(name, topdown, report):
             yield _scheme(top, name) + folder, folders, files
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from tinytf import dtypes
 from tinytf._core import raw_ops
 from tinytf._core.eager_context import EAGER
+from tinytf._core.eager_tensor import EagerTensor
 from tinytf._core.pieces import copy_as_is
 from tinytf._core.tensor import Tensor
 from tinytf._core.tracing import CapturingGraph
@@ -27,7 +30,7 @@ def convert_variables_to_constants_v2(
             if (variable := EAGER._variables.get(outer)) is None:
                 raise ValueError(f"Cannot freeze {func.name}, which uses a table")
             outer = variable._now()
-        return graph._constant(outer._value, name)  # type: ignore[attr-defined]
+        return graph._constant(cast(EagerTensor, outer)._value, name)
 
     with graph.as_default():
         outers = [*[None] * len(func._parameters), *captured]

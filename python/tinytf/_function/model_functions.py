@@ -33,7 +33,8 @@ class ModelFunction:
     """A function of a saved object, from arrays and Python values to arrays."""
 
     def __init__(self, name: str, function: RestoredFunction, model: Any) -> None:
-        self.name, self._function, self._model = name, function, weakref.proxy(model)
+        self.name, self._function = name, function
+        self._model: Any = weakref.proxy(model)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         with EAGER.as_default(), EAGER._scoped(recordings=()):

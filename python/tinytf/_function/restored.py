@@ -199,7 +199,7 @@ class SavedObjects:
 
     @functools.cached_property
     def _handles(self) -> dict[int, Tensor]:
-        """Each variable's, by node. Only the restore function says which of the graph's is whose."""
+        """Each variable's, by node. Only the restore function says which is whose."""
         restore = self.graph.get_operation_by_name(self._restore_op.partition(":")[0])
         body = body_of(restore, "f")
         outer, found = dict(zip(body.parameters, restore.inputs, strict=True)), {}

@@ -71,7 +71,8 @@ class _Run:
         self._invariants: dict[_Place, list[Any]] = collections.defaultdict(list)
 
     def give(self, op: Operation, place: _Place, outputs: Sequence[Tensor | None]) -> None:
-        for source, value in [(op, op), *zip(op.outputs, outputs, strict=False)]:
+        made: list[tuple[Any, object]] = [(op, op), *zip(op.outputs, outputs, strict=False)]
+        for source, value in made:
             if value is not None and (source, place) not in self.values:
                 self.values[source, place] = value
                 self._pending += [(user, place) for user in self._users[source]]

@@ -43,7 +43,7 @@ def _type_spec(message: Any) -> Any:
 def decode(message: Any) -> Any:
     """The value of a `StructuredValue`."""
     kind = message.WhichOneof("kind")
-    value = getattr(message, kind) if kind else None
+    value: Any = getattr(message, kind) if kind else None
     match kind:
         case None | "none_value":
             return None

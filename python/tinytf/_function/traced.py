@@ -55,7 +55,7 @@ class _ByIdentity:
         return id(self.value)
 
 
-def _key_of(specs: Any) -> Hashable:
+def _key_of(specs: Any) -> object:
     """Equal for two structures that can share a trace."""
     if nest.is_nested(specs):
         labels = tuple(sorted(specs)) if isinstance(specs, Mapping) else ()
@@ -222,11 +222,11 @@ class Function:
         if self._op_seeds is not EAGER._op_seeds:
             self._restart_random_ops()
         shortcut = None
-        if not kwargs and all(type(it) is EagerTensor for it in args):
-            if current_context() is EAGER and not EAGER._state.recordings:
-                shortcut = *[(it.dtype, *it._value.shape) for it in args], None
-                if concrete := self._shortcuts.get(shortcut):
-                    return concrete._call_flat(args)
+        is_plain = not kwargs and all(type(it) is EagerTensor for it in args)
+        if is_plain and current_context() is EAGER and not EAGER._state.recordings:
+            shortcut = *[(it.dtype, *it._value.shape) for it in args], None
+            if concrete := self._shortcuts.get(shortcut):
+                return concrete._call_flat(args)
         specs, values = self._specs_for(args, kwargs)
         try:
             tensors = structures.tensors_for(specs, values)

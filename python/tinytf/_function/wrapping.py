@@ -68,7 +68,7 @@ def wrap_function(
 
     `signature` has a spec for each tensor argument, and the value of any other.
     """
-    graph, specs = CapturingGraph(), (tuple(signature), {})
+    graph, specs = CapturingGraph(), (tuple(signature), dict[str, object]())
     parameters, results = trace(fn, specs, (), graph)
     wrapped = WrappedFunction(name or "wrapped_function", graph, parameters, results, (), specs)
     keys = GraphKeys.GLOBAL_VARIABLES, GraphKeys.LOCAL_VARIABLES

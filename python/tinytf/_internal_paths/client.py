@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import re
 
@@ -41,6 +42,6 @@ def list_local_devices(session_config: protos.ConfigProto | None = None) -> list
     """The devices that a session with this config has, by their short names."""
     with Session(graph=Graph(), config=session_config) as session:
         return [
-            device._replace(name=device.name[device.name.index("/device:") :])
+            dataclasses.replace(device, name=device.name[device.name.index("/device:") :])
             for device in session.list_devices()
         ]

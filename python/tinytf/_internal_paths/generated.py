@@ -19,7 +19,7 @@ def positional_keywords(op_type: str, signature: Signature) -> list[str]:
     inferred = {name for port in signature.inputs for name in port[3:6]}
     attrs = [attr for attr in signature.attrs.values() if attr.name not in inferred]
     attrs.sort(key=lambda attr: attr.default is not None)
-    return [*(item.keyword for item in (*signature.inputs, *attrs)), "name"]
+    return [*(port.keyword for port in signature.inputs), *(it.keyword for it in attrs), "name"]
 
 
 def op_named(name: str) -> Callable[..., object] | None:

@@ -78,7 +78,8 @@ HOMES = {
     r"contrib\.opt": "._contrib.scipy_optimizer:",
     r"contrib\.rnn.*": "nn.rnn_cell",
     r"contrib\.slim.*": "tf_slim: ._contrib.layers:",
-    r"contrib\.training.*": "._contrib.training: tf_slim.training.training: tf_slim.training.evaluation:",
+    r"contrib\.training.*": """._contrib.training: tf_slim.training.training:
+        tf_slim.training.evaluation:""",
     r"contrib\.util": "ROOT",
     r"contrib.*": "",
 }

@@ -69,7 +69,7 @@ def placeholder(
 def function(
     inputs: Any, outputs: Any, updates: Any = None, name: str | None = None
 ) -> Callable[[Any], Any]:
-    """What computes symbolic `outputs` from arrays for `inputs`, which may list `learning_phase()`."""
+    """Computes symbolic `outputs` from arrays for `inputs`, which may list `learning_phase()`."""
     if updates:
         raise NotImplementedError(f"Updates are refused. {_LEARNING}")
     fed = [symbolic.is_symbolic(leaf) for leaf in nest.flatten(inputs)]

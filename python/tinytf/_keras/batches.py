@@ -55,7 +55,8 @@ def as_arrays(inputs: Any) -> Any:
         return {key: as_arrays(value) for key, value in inputs.items()}
     has_arrays = any(np.ndim(it) or isinstance(it, Tensor) for it in nest.flatten(inputs))
     if isinstance(inputs, (list, tuple)) and has_arrays:
-        return nest.sequence_like(inputs, [*map(as_arrays, inputs)])
+        items = [*map(as_arrays, inputs)]
+        return getattr(type(inputs), "_make", type(inputs))(items)
     return as_array(inputs)
 
 

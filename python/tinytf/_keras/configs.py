@@ -76,8 +76,9 @@ def _lambda_part(config: Entry, key: str, name: str) -> Any:
     stored = config.get(key)
     if isinstance(stored, dict) and stored.get("class_name") == "function":
         stored = stored["config"]
-    is_name = isinstance(stored, str) and len(stored) < 256
-    found = [get_registered_object(name), get_registered_object(stored) if is_name else stored]
+    if isinstance(stored, str) and len(stored) < 256:
+        stored = get_registered_object(stored)
+    found = [get_registered_object(name), stored]
     return next(filter(callable, found), None)
 
 
@@ -94,7 +95,7 @@ def _lacking(entry: Entry) -> Iterator[str]:
     if _standard_class(entry) is None:
         yield f"the class {kind} of '{name}'" if name else f"the class {kind}"
     elif kind == "Lambda":
-        if _lambda_part(config, "function", name) is None:
+        if _lambda_part(config, "function", str(name)) is None:
             yield f"the function of the Lambda '{name}'"
         if _has_stored_mask(config) and _lambda_part(config, "mask", f"{name}.mask") is None:
             yield f"the mask function '{name}.mask'"
@@ -227,9 +228,9 @@ def _made(entry: Entry) -> Layer:
     earlier = (
         made.get(number) or made.get((entry["class_name"], name)) if number is not None else None
     )
-    if earlier and earlier[0].get("shared_object_id") in (None, number):
-        if repr(earlier[0]["config"]) == repr(config) or number in made:
-            return earlier[1]
+    may_share = earlier and earlier[0].get("shared_object_id") in (None, number)
+    if earlier and may_share and (repr(earlier[0]["config"]) == repr(config) or number in made):
+        return earlier[1]
     with _blaming(name, entry["class_name"]):
         layer = _new(entry)
     if isinstance(layer, Layer):

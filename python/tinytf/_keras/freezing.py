@@ -94,7 +94,7 @@ def saved_model_of(path: str, custom_objects: Mapping[str, Any] | None = None) -
         model = load_model(path, custom_objects)
         if model._network is None:
             raise ValueError(f"{path} does not state its inputs: use keras.models.load_model")
-        fixed = {id(variable._handle) for variable in model.weights}  # type: ignore[attr-defined]
+        fixed = {id(variable._handle) for variable in model.weights}
         inputs, outputs = _trace(model, graph := _Frozen(fixed))
         if written := fixed & {id(outer) for outer, _ in graph.captures}:
             inputs, outputs = _trace(model, graph := _Frozen(fixed - written))

@@ -81,7 +81,7 @@ class InputSpec:
     ) -> None:
         self.dtype = None if dtype is None else dtypes.as_dtype(dtype).name
         self.shape = None if shape is None else as_shapes(shape)
-        self.ndim = ndim if shape is None else len(self.shape)
+        self.ndim = ndim if self.shape is None else len(self.shape)
         self.max_ndim, self.min_ndim, self.axes = max_ndim, min_ndim, dict(axes or {})
         self.allow_last_axis_squeeze, self.name = allow_last_axis_squeeze, name
         self.optional = optional

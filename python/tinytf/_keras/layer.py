@@ -289,9 +289,11 @@ class Layer(Weighted):
         return self._node(node_index).outputs
 
     def get_input_shape_at(self, node_index: int) -> Any:
+        """The shape of `get_input_at`."""
         return shapes_of(self.get_input_at(node_index))
 
     def get_output_shape_at(self, node_index: int) -> Any:
+        """The shape of `get_output_at`."""
         return shapes_of(self.get_output_at(node_index))
 
     @property
@@ -306,10 +308,12 @@ class Layer(Weighted):
 
     @property
     def input_shape(self) -> Any:
+        """The shape of `input`."""
         return shapes_of(self.input)
 
     @property
     def output_shape(self) -> Any:
+        """The shape of `output`."""
         return shapes_of(self.output)
 
     def get_config(self) -> dict[str, Any]:

@@ -86,9 +86,11 @@ def model_from_json(json_string: str | bytes, custom_objects: Objects = None) ->
     """A model with new weights, from what `to_json` gave in any Keras."""
     config = parsed(json_string, "The architecture")
     text = json_string if isinstance(json_string, str) else json_string.decode(errors="replace")
-    with _naming("The architecture"):
-        with dialects.speaking(eras.dialect_of(config.get("keras_version"), text)):
-            return configs.deserialize_layer(config, custom_objects)
+    with (
+        _naming("The architecture"),
+        dialects.speaking(eras.dialect_of(config.get("keras_version"), text)),
+    ):
+        return configs.deserialize_layer(config, custom_objects)
 
 
 def model_from_config(config: Mapping[str, Any], custom_objects: Objects = None) -> Model:
@@ -100,7 +102,9 @@ def _cloned_layer(layer: Any) -> Layer:
     if isinstance(layer, OpLayer):
         return layer
     if isinstance(layer, Lambda):
-        return Lambda(**layer.get_config() | {"function": layer.function, "mask": layer.mask})
+        config = layer.get_config()
+        config.update(function=layer.function, mask=layer.mask)
+        return Lambda(**config)
     if layer._is_model and is_ours(type(layer)):
         return clone_model(layer)
     with configs.custom_object_scope(own_objects(layer)):

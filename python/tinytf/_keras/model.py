@@ -124,10 +124,12 @@ class Model(Layer):
 
     @property
     def input_names(self) -> list[str]:
+        """The names of the input layers."""
         return [layer.name for layer in self._connected().input_layers]
 
     @property
     def output_names(self) -> list[str]:
+        """The names of the layers that give the outputs."""
         return self._connected().output_names
 
     def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
@@ -299,10 +301,10 @@ class Model(Layer):
         structure, arrays = self._as_arrays(x)
         if batch_size is None and steps is None and self._network is not None:
             batch_size = self._network.batch_size
-        if structure is None and steps is None and arrays[0].ndim:
-            if len(arrays[0]) <= (batch_size or batches.DEFAULT_BATCH_SIZE):
-                plan = self._current_plans().find(None, arrays)
-                return plan.packed(plan.run(arrays))
+        is_lone = structure is None and steps is None and arrays[0].ndim
+        if is_lone and len(arrays[0]) <= (batch_size or batches.DEFAULT_BATCH_SIZE):
+            plan = self._current_plans().find(None, arrays)
+            return plan.packed(plan.run(arrays))
         parts = batches.sliced(arrays, batch_size, steps)
         return self._predict_batches((structure, part) for part in parts)
 

@@ -60,7 +60,7 @@ def _as_input(tensor: Tensor) -> Node:
     if node is None and tensor.op.type == "Placeholder":
         return InputLayer(input_tensor=tensor)._node(0)
     if node is None or not isinstance(node.layer, InputLayer):
-        return Node(InputLayer(batch_shape=tensor.shape, dtype=tensor.dtype), (), {}, tensor)
+        return Node(InputLayer(batch_shape=tensor._sizes(), dtype=tensor.dtype), (), {}, tensor)
     return node
 
 

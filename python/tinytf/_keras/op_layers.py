@@ -24,7 +24,7 @@ from tinytf._keras.layer import Layer, unique_name
 from tinytf._keras.symbolic import mask_of
 from tinytf._keras.utils import dialects
 from tinytf._names import find
-from tinytf._ops import array_ops
+from tinytf._ops import array_ops, math_ops
 from tinytf._values import tensor_util
 
 # Each stands for its family in the op table.
@@ -46,17 +46,19 @@ subtract tan tanh tensor_scatter_nd_add tensor_scatter_nd_update tensordot tile 
 transpose truediv truncatediv truncatemod unique unstack where where_v2 zeros zeros_like
 """
 _IMPURE = ("set_seed", "set_random_seed", "set_global_generator")
-_OPERATORS: dict[str, Callable[..., Any]] = {
-    "add": lambda x, y, name=None: _either(operator.add, x, y),
-    "eq": lambda self, other: _either(lambda x, y: raw_ops.Equal(x=x, y=y), self, other),
-    "ne": lambda self, other: _either(lambda x, y: raw_ops.NotEqual(x=x, y=y), self, other),
-    "getitem": lambda tensor, slice_spec, var=None: tensor[_as_index(slice_spec)],
-}
 
 
 def _either(function: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
     """Apply `function`, with a plain operand in the other's dtype."""
     return function(x if isinstance(x, Tensor) else convert_to_tensor(x, y.dtype), y)
+
+
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "add": lambda x, y, name=None: _either(operator.add, x, y),
+    "eq": lambda self, other: _either(math_ops.equal, self, other),
+    "ne": lambda self, other: _either(math_ops.not_equal, self, other),
+    "getitem": lambda tensor, slice_spec, var=None: tensor[_as_index(slice_spec)],
+}
 
 
 def _as_index(stored: Any) -> Any:
@@ -96,7 +98,8 @@ class OpLayer(Layer):
     _converts_inputs = False
 
     def __init__(self, **common: Any) -> None:
-        super().__init__(**common | {"autocast": False, "dtype": "float32"})
+        common.update(autocast=False, dtype="float32")
+        super().__init__(**common)
 
 
 class TFOpLambda(OpLayer):

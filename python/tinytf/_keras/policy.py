@@ -16,6 +16,8 @@ class Policy:
     A mixed layer computes in float32, and rounds its results to the narrower dtype.
     """
 
+    name: str
+
     def __init__(self, name: str | None = None) -> None:
         self.name = name = name or global_policy().name
         if name.endswith(("_from_float32", "_from_mixed_float16", "_from_mixed_bfloat16")):
@@ -24,6 +26,7 @@ class Policy:
         self.variable_dtype = "float32" if name.startswith("mixed_") else self.compute_dtype
 
     def get_config(self) -> dict[str, str]:
+        """The name."""
         return {"name": self.name}
 
     def __repr__(self) -> str:

@@ -50,7 +50,7 @@ class Sequential(Model):
         for layer in [layers] if isinstance(layers, Layer) else layers or ():
             self.add(layer)
 
-    @property  # type: ignore[override]
+    @property
     def _network(self) -> Any:
         """Connected when first needed, so that adding layers takes linear time."""
         if vars(self).get("_is_stale"):

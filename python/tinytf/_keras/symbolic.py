@@ -85,7 +85,7 @@ def is_inferring_shapes() -> bool:
     return calls.is_loading or any(isinstance(it, ShapeTrace) for it in stacks.contexts)
 
 
-def constant_value(tensor: Tensor) -> Tensor:
+def constant_value(tensor: Tensor) -> EagerTensor:
     """What a `Const` operation gives, as an eager tensor."""
     with EAGER.as_default():
         return raw_ops.Const(value=tensor.op.get_attr("value"), dtype=tensor.dtype)
@@ -204,5 +204,5 @@ def stand_in(tensor: Any) -> Any:
     else:
         made = raw_ops.Placeholder(dtype=tensor.dtype.base_dtype, shape=sizes)
     if (mask := mask_of(tensor)) is not None:
-        made._keras_mask = nest.map_structure(stand_in, mask)
+        vars(made)["_keras_mask"] = nest.map_structure(stand_in, mask)
     return made

@@ -24,16 +24,19 @@ class Inert:
         vars(self).update({"name": type(self).__name__} | kwargs)
 
     def get_config(self) -> dict[str, Any]:
+        """The keyword arguments that it was given."""
         return dict(self._config)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Inert:
+        """An object with these keyword arguments."""
         return cls(**config)
 
     def add_weight(self, *args: object, **kwargs: object) -> None:
         """Nothing: a metric's constructor calls this."""
 
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        """Refused, since only training needs it."""
         raise NotImplementedError(f"Cannot use {type(self).__name__}: {ADVICE}")
 
     apply = apply_gradients = minimize = update_state = result = __call__

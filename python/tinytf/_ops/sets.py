@@ -20,7 +20,8 @@ def _parts(prefix: str, value: Any) -> dict[str, Any]:
 def _combine(a: Any, b: Any, operation: str, validate_indices: bool) -> SparseTensor:
     if isinstance(a, SPARSE_TYPES) and not isinstance(b, SPARSE_TYPES):
         a, b, operation = b, a, {"a-b": "b-a", "b-a": "a-b"}.get(operation, operation)
-    inputs, kinds = {}, []
+    inputs: dict[str, Any] = {}
+    kinds = []
     for name, value in (("set1", a), ("set2", b)):
         is_sparse = isinstance(value, SPARSE_TYPES)
         inputs |= _parts(name, value) if is_sparse else {name: value}

@@ -292,7 +292,7 @@ def dct(
     norm: Any = None,
     name: Name = None,
 ) -> Tensor:
-    """The cosine transform of type 1 to 4 along the last axis, which is first cut or padded to `n`."""
+    """The cosine transform of type 1 to 4 along the last axis, first cut or padded to `n`."""
     if axis != -1 or type not in (1, 2, 3, 4) or norm not in (None, "ortho")[: 1 + (type != 1)]:
         raise ValueError(
             "dct takes axis=-1, a type from 1 to 4, and norm='ortho' unless the type is 1"

@@ -85,7 +85,7 @@ def mean(tensor: RaggedTensor, axis: Any, keeps: bool) -> Any:
     """The mean; of integers as floats, and NaN for an empty row."""
     total, count = (
         reduce(math_ops.reduce_sum, SEGMENTS["Sum"], part, axis, keeps)
-        for part in (tensor, array_ops.ones_like(tensor))
+        for part in (tensor, tensor.with_flat_values(array_ops.ones_like(tensor.flat_values)))
     )
     if isinstance(total, RaggedTensor):
         return total.with_flat_values(total.flat_values / count.flat_values)

@@ -13,6 +13,7 @@ from tinytf._core import raw_ops
 from tinytf._core.conversion import constant
 from tinytf._core.tensor import Tensor
 from tinytf._ops import array_ops, random_ops
+from tinytf._ops.stateless_random import stateless_normal, stateless_uniform
 from tinytf.tensor_shape import as_shape
 
 # The standard deviation of a unit normal that is cut off at two.
@@ -258,12 +259,22 @@ class RandomNormalV2(RandomNormal):
     def __init__(self, mean: Any = 0.0, stddev: Any = 0.05, seed: int | None = None) -> None:
         super().__init__(mean, stddev, seed)
 
+    def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
+        if self.seed is None:
+            return super()._make(shape, dtype)
+        return stateless_normal(shape, [self.seed, 0], self.mean, self.stddev, dtype)
+
 
 class RandomUniformV2(RandomUniform):
     """Draws evenly from [minval, maxval)."""
 
     def __init__(self, minval: Any = -0.05, maxval: Any = 0.05, seed: int | None = None) -> None:
         super().__init__(minval, maxval, seed)
+
+    def _make(self, shape: Any, dtype: dtypes.DType) -> Tensor:
+        if self.seed is None:
+            return super()._make(shape, dtype)
+        return stateless_uniform(shape, [self.seed, 0], self.minval, self.maxval, dtype)
 
 
 class ConstantV2(Constant):

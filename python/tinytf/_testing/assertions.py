@@ -73,7 +73,8 @@ class Assertions(unittest.TestCase):
         self, a: object, b: object, rtol: float = 1e-6, atol: float = 1e-6, msg: Message = None
     ) -> None:
         """Two structures of arrays have the same shapes and nearly the same elements."""
-        for left, right, path in self._pairs(*self._evaluated((a, b)), f": {msg}" if msg else ""):
+        a, b = self._evaluated((a, b))
+        for left, right, path in self._pairs(a, b, f": {msg}" if msg else ""):
             wide = (x.astype("f4") if x.dtype.name == "bfloat16" else x for x in (left, right))
             np.testing.assert_allclose(*wide, rtol, atol, err_msg=path)  # type: ignore[call-overload]
 
@@ -161,7 +162,7 @@ class Assertions(unittest.TestCase):
 
     def assertAllInSet(self, target: object, expected_set: Iterable[object]) -> None:
         """Every element is one of a set."""
-        self.assertEmpty(np.setdiff1d(self._array(target), list(expected_set)))  # type: ignore[call-overload]
+        self.assertEmpty(np.setdiff1d(self._array(target), list(expected_set)))
 
     def assertDTypeEqual(self, target: object, expected_dtype: DTypeLike) -> None:
         """An array or tensor has a dtype."""

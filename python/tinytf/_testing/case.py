@@ -14,10 +14,9 @@ from typing import Any
 
 import numpy as np
 
-import tinytf
-from tinytf import nest, protos
+from tinytf import app, nest, protos
 from tinytf._client.session import Session
-from tinytf._core import defaults
+from tinytf._core import composite, defaults
 from tinytf._core.graph import Graph
 from tinytf._core.scopes import executing_eagerly, get_default_graph, reset_default_graph
 from tinytf._ops.random_ops import set_random_seed
@@ -38,16 +37,16 @@ def get_temp_dir() -> str:
 
 def main(argv: list[str] | None = None) -> None:
     """Parse the defined flags, run the tests of the main module, and exit."""
-    tinytf.app.run(lambda words: unittest.main(argv=words), argv)
+    app.run(lambda words: unittest.main(argv=words), argv)
 
 
 def _eager_value(value: Any) -> Any:
-    if isinstance(value, tinytf.SparseTensor):
+    if isinstance(value, composite.SparseTensor):
         parts = value.indices, value.values, value.dense_shape
-        return tinytf.SparseTensorValue(*map(_eager_value, parts))
-    if isinstance(value, tinytf.IndexedSlices):
+        return composite.SparseTensorValue(*map(_eager_value, parts))
+    if isinstance(value, composite.IndexedSlices):
         parts = value.values, value.indices, value.dense_shape
-        return tinytf.IndexedSlicesValue(*map(_eager_value, parts))
+        return composite.IndexedSlicesValue(*map(_eager_value, parts))
     return value.numpy() if hasattr(value, "numpy") else value() if callable(value) else value
 
 

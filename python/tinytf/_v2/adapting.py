@@ -13,7 +13,7 @@ def adapted(function: Callable[..., Any], words: str, /, **values: Any) -> Calla
     Those before a `|` are required. The rest take their default from `values`, or else keep the
     original's. Any other of `values` is always passed.
     """
-    originals = signature(function.__init__ if isinstance(function, type) else function).parameters
+    originals = signature(vars(function).get("__init__", function)).parameters
     renamed: dict[str, str] = {}
     parameters: list[Parameter] = []
     for is_optional, part in enumerate(words.split("|")):

@@ -143,7 +143,9 @@ def image(
     """Write the first images of a batch. Floats are clipped to [0, 1]."""
 
     def files() -> np.ndarray:
-        pixels = np.asarray(convert_image_dtype(data[:max_outputs], dtypes.uint8, saturate=True))
+        pixels: np.ndarray = np.asarray(
+            convert_image_dtype(data[:max_outputs], dtypes.uint8, saturate=True)
+        )
         _, height, width, _ = pixels.shape
         encoded = [np.asarray(encode_png(picture)).item() for picture in pixels]
         return np.array([b"%d" % width, b"%d" % height, *encoded], object)

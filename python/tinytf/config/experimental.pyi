@@ -1,3 +1,4 @@
 # Written by scripts/write_stubs.py.
 from tinytf._client.devices import get_device_details, get_memory_growth, get_visible_devices, list_logical_devices, list_physical_devices, set_memory_growth, set_visible_devices
-__all__ = ['get_device_details', 'get_memory_growth', 'get_visible_devices', 'list_logical_devices', 'list_physical_devices', 'set_memory_growth', 'set_visible_devices']
+from tinytf._v2.settings import LogicalDeviceConfiguration as VirtualDeviceConfiguration, enable_op_determinism, enable_tensor_float_32_execution, get_logical_device_configuration as get_virtual_device_configuration, set_logical_device_configuration as set_virtual_device_configuration, tensor_float_32_execution_enabled
+__all__ = ['get_device_details', 'get_memory_growth', 'get_visible_devices', 'list_logical_devices', 'list_physical_devices', 'set_memory_growth', 'set_visible_devices', 'VirtualDeviceConfiguration', 'enable_op_determinism', 'enable_tensor_float_32_execution', 'get_virtual_device_configuration', 'set_virtual_device_configuration', 'tensor_float_32_execution_enabled']

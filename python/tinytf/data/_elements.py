@@ -109,7 +109,7 @@ def dense_specs(specs: Any) -> list[TensorSpec]:
 
 def dense_values(element: Element) -> list[Any]:
     """The values or tensors in the order of `dense_specs`."""
-    parts = []
+    parts: list[Any] = []
     for leaf in element:
         if isinstance(leaf, np.ndarray):
             parts.append(leaf)
@@ -160,7 +160,7 @@ def _stack_ragged(values: Sequence[Any], ragged_rank: int, splits_dtype: Any) ->
     rows = [[value.shape[0]] for value in values]
     for depth in range(ragged_rank):
         if depth:
-            rows, values = zip(*map(_rows_and_values, values), strict=True)  # type: ignore[assignment]
+            rows, values = zip(*map(_rows_and_values, values), strict=True)
         nested_splits.append(np.cumsum(np.concatenate([[0], *rows]), dtype=splits_dtype))
     if len(shapes := {value.shape[1:] for value in values}) > 1:
         raise errors.InvalidArgumentError(None, None, f"Cannot batch the inner shapes {shapes}")

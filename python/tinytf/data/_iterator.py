@@ -184,6 +184,7 @@ class EagerIterator(Structured):
         return self
 
     def __next__(self) -> Any:
+        """The next element."""
         refuse_in_function("read a dataset")
         if (element := self._cursor.advance()) is None:
             raise StopIteration
@@ -209,6 +210,7 @@ class NumpyIterator:
         return self
 
     def __next__(self) -> Any:
+        """The next element."""
         return nest.map_structure(
             lambda leaf: leaf.numpy() if hasattr(leaf, "numpy") else _functions.numpy_leaf(leaf),
             next(self._elements),

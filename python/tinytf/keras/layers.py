@@ -12,7 +12,6 @@ _keras.input_spec: InputSpec
 _keras.inputs: Input InputLayer
 _keras.lambdas: Lambda
 _keras.layer: Layer
-_keras.tfsm_layer: TFSMLayer
 _keras.layers.activation: Activation ELU LeakyReLU PReLU ReLU Softmax ThresholdedReLU
 _keras.layers.attention: AdditiveAttention Attention GroupQueryAttention=GroupedQueryAttention
     GroupedQueryAttention MultiHeadAttention
@@ -51,5 +50,6 @@ _keras.layers.regularization: ActivityRegularization AlphaDropout Dropout Gaussi
 _keras.layers.reshaping: Cropping1D Cropping2D Cropping3D Flatten Permute RepeatVector Reshape
     UpSampling1D UpSampling2D UpSampling3D ZeroPadding1D ZeroPadding2D ZeroPadding3D
 _keras.layers.wrappers: Bidirectional Pipeline SpectralNormalization TimeDistributed Wrapper
+_keras.tfsm_layer: TFSMLayer
 """
 _export(globals(), _NAMES)

@@ -10,14 +10,14 @@ left_out: Progbar image_dataset_from_directory model_to_dot multi_gpu_model plot
     text_dataset_from_directory timeseries_dataset_from_array
 like: keras.saving
 without: load_model load_weights save_model
-_keras.backend_state: disable_interactive_logging=accepted enable_interactive_logging=accepted
-    clear_session set_random_seed
+_keras.backend_state: clear_session disable_interactive_logging=accepted
+    enable_interactive_logging=accepted set_random_seed
 _keras.batches: PyDataset=Sequence Sequence
 _keras.network: get_source_inputs
 _keras.symbolic: is_keras_tensor
-_keras.utils.backend: standardize_dtype
-_keras.utils.downloads: get_file
-_keras.utils.pictures: array_to_img img_to_array load_img save_img
-_keras.utils.samples: normalize pad_sequences to_categorical
+_keras.ops.backend: standardize_dtype
+_keras.preprocessing.downloads: get_file
+_keras.preprocessing.pictures: array_to_img img_to_array load_img save_img
+_keras.preprocessing.samples: normalize pad_sequences to_categorical
 """
 _export(globals(), _NAMES)

@@ -141,7 +141,7 @@ fn least_squares<T: Field>(
     for (row, value) in projected.row_iter_mut().zip(values.iter().map(real)) {
         let is_kept = value > 0.0 && (ridge > 0.0 || value > cutoff * real(&values[0]));
         let factor = from_f64::<T>(if is_kept { (value + ridge / value).recip() } else { 0.0 });
-        row.iter_mut().for_each(|entry| *entry = *entry * factor);
+        row.iter_mut().for_each(|entry| *entry *= factor);
     }
     Ok(vec![rows((svd.V() * projected).as_ref())])
 }

@@ -28,7 +28,7 @@ _REPEATABLE = {
 
 def _inline(op: Op, attr: str, arguments: Sequence[Tensor], index: int = 0) -> list[Tensor]:
     """The results of a function that `op` calls, from a copy of its nodes."""
-    body = body_of(op, attr, index)  # type: ignore[arg-type]
+    body = body_of(op, attr, index)
     for inner in body.graph.get_operations():
         signature = signature_of(inner.type)
         if signature and signature.is_stateful and inner.type not in _REPEATABLE:

@@ -169,11 +169,17 @@ def _svd(op: Op, for_s: Any, for_u: Any, for_v: Any) -> Tensor:
 @gradient("Qr")
 def _qr(op: Op, for_q: Any, for_r: Any) -> Tensor:
     q, r = op.outputs
-    rows, columns = r.shape.with_rank_at_least(2).as_list()[-2:]
-    if rows is None or rows != columns or q.dtype.is_complex:
-        raise LookupError(f"'{op.name}' has a gradient only if R is real and known to be square")
+    rows, columns = (r._sizes() or [None, None])[-2:]
+    may_be_tall = rows is None or columns is None or rows > columns
+    if q.dtype.is_complex or (op.get_attr("full_matrices") and may_be_tall):
+        raise LookupError(f"'{op.name}' has a gradient only if it is real, without full_matrices")
     for_q, for_r = (x * 0 if grad is None else grad for x, grad in ((q, for_q), (r, for_r)))
+    # The columns past the first square have no part in Q.
+    side = raw_ops.Shape(input=r)[-2]
+    for_rest, for_r, r = for_r[..., side:], for_r[..., :side], r[..., :side]
+    for_q = for_q + _product(op.inputs[0][..., side:], for_rest, adj_y=True)
     mixed = _triangle(_product(r, for_r, adj_y=True) - _product(for_q, q, adj_x=True), lower=True)
     diagonal = raw_ops.MatrixBandPart(input=mixed, num_lower=0, num_upper=0)
     whole = for_q + _product(q, mixed + _adjoint(mixed) - diagonal)
-    return _adjoint(raw_ops.MatrixTriangularSolve(matrix=r, rhs=_adjoint(whole), lower=False))
+    square = _adjoint(raw_ops.MatrixTriangularSolve(matrix=r, rhs=_adjoint(whole), lower=False))
+    return raw_ops.ConcatV2(values=[square, _product(q, for_rest)], axis=-1)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from tinytf._keras.files.opening import Hdf5, array_of
 from tinytf._keras.files.stored import Changes, Stored, has_state, has_vocabulary
 from tinytf._keras.layer import Layer
+from tinytf._keras.layers.wrappers import SpectralNormalization
 
 # A group, with an array or an asset's bytes at each leaf.
 Tree = dict[str, Any]
@@ -44,10 +46,22 @@ def _layers_in(value: Any) -> list[Layer]:
     return [item for item in items if isinstance(item, Layer)]
 
 
+def _class_stem(layer: Layer) -> str:
+    return _stem(layer._stored_class or type(layer).__name__)
+
+
+def _lacks_vocabulary(layer: Layer) -> bool:
+    """A layer that was given its vocabulary stores none."""
+    inner = filter(has_vocabulary, layer._flatten_layers())
+    return any(it.get_config().get("vocabulary") is None for it in inner)
+
+
 class ByAttribute(Stored):
     def __init__(self, name: str) -> None:
         self.name = name
         self._tree: Tree = {}
+        # The group of each layer that was found, by its class and name.
+        self._found: dict[tuple[str, str], Tree] = {}
 
     def _insert(self, path: str, leaf: Any) -> None:
         # Keras on Windows joined some paths with backslashes.
@@ -95,6 +109,9 @@ class ByAttribute(Stored):
             variables = [variable for variable, _ in layer._own_weights()]
             keys = sorted(stored, key=lambda key: (len(key), key))
             arrays: list[np.ndarray] = [stored[key] for key in keys]
+            if isinstance(layer, SpectralNormalization):
+                # Keras 3 stores the wrapped layer's kernel here too.
+                arrays = arrays[-1:]
             if variables or not layer._is_model:
                 changes.add(layer, variables, arrays)
 
@@ -113,22 +130,24 @@ class ByAttribute(Stored):
             elif isinstance(value, (list, tuple, dict)):
                 self._find_list(_layers_in(value), group, changes, seen)
 
-    def _find_list(
-        self, layers: Iterable[Any], tree: Tree, changes: Changes, seen: set[int]
-    ) -> None:
-        groups: dict[str, list[Tree]] = {}
+    def _find_list(self, layers: list[Any], tree: Tree, changes: Changes, seen: set[int]) -> None:
+        layers = [layer for layer in layers if has_state(layer) and id(layer) not in seen]
+        by_class = collections.Counter(map(_class_stem, layers))
+        groups = {stem: _numbered(tree, stem)[::-1] for stem in by_class}
         for layer in layers:
-            if id(layer) in seen or not has_state(layer):
+            stem = _class_stem(layer)
+            waiting = by_class[stem]
+            by_class[stem] = waiting - 1
+            if id(layer) in seen:
                 continue
-            stem = _stem(layer._stored_class or type(layer).__name__)
-            if stem not in groups:
-                groups[stem] = _numbered(tree, stem)[::-1]
-            # A layer that was given its vocabulary stores none.
-            is_stored = bool(layer.weights) or any(
-                has_vocabulary(it) and it.get_config().get("vocabulary") is None
-                for it in layer._flatten_layers()
-            )
-            if groups[stem] and is_stored:
+            # Files do not always mark a layer that two models share, but store it only once.
+            earlier = self._found.get((stem, layer.name))
+            if earlier is not None and len(groups[stem]) < waiting:
+                self._find_layer(layer, earlier, changes, seen)
+            elif groups[stem] and (
+                layer.weights or len(groups[stem]) >= waiting or _lacks_vocabulary(layer)
+            ):
+                self._found[stem, layer.name] = groups[stem][-1]
                 self._find_layer(layer, groups[stem].pop(), changes, seen)
         if extra := [stem for stem, left in groups.items() if left]:
             changes.mismatch(f"it has more layers of the classes {extra} than the model")

@@ -112,7 +112,8 @@ class ByOrder(Stored):
             return [(layer, named[layer.name]) for layer in layers if layer.name in named]
         if len(layers) != len(self._layers):
             changes.mismatch(
-                f"the model has {len(layers)} layers with weights, and the file {len(self._layers)}. "
+                f"the model has {len(layers)} layers with weights, "
+                f"and the file {len(self._layers)}. "
                 "To load those of the same names, pass by_name=True"
             )
             return []

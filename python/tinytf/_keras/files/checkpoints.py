@@ -60,7 +60,8 @@ class Checkpoint(Stored):
         return {"cell": node} | parts | {f"{_WEIGHTED}{i}": it for i, it in enumerate(layers)}
 
     def _keys_by_object(self, model: Any) -> dict[int, str]:
-        keys, seen, waiting = {}, set(), [(model, 0)]
+        keys: dict[int, str] = {}
+        seen, waiting = set(), [(model, 0)]
         while waiting:
             item, node = waiting.pop()
             if isinstance(item, Variable):

@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from tinytf import nest
-from tinytf._keras import symbolic
+from tinytf._keras import layers as standard_layers, ops, symbolic
 from tinytf._keras.files import keras1
+from tinytf._keras.utils.dialects import Release
 
 Entry = dict[str, Any]
 
@@ -82,7 +83,9 @@ def dialect_of(version: object, config_text: str) -> int:
     numbers = [*map(int, re.findall(r"\d+", str(version or "")))][:2]
     if not numbers:
         return 3 if '"batch_shape"' in config_text else 2 if '"ragged"' in config_text else 1
-    return 3 if numbers[0] >= 3 else 2 if numbers >= [2, 3] or '"ragged"' in config_text else 1
+    if numbers[0] >= 3:
+        return Release.of(tuple(numbers))
+    return 2 if numbers >= [2, 3] or '"ragged"' in config_text else 1
 
 
 def is_standard(entry: Entry) -> bool:
@@ -136,7 +139,10 @@ def _is_operation(entry: Entry) -> bool:
     has_calls = any(
         isinstance(node, dict) and "args" in node for node in entry.get("inbound_nodes", ())
     )
-    return has_calls and "trainable" not in entry["config"]
+    kind, config = entry["class_name"], entry["config"]
+    # Some layers state no `trainable` either, but those are no operations' namesakes.
+    is_layer = standard_layers.find(kind) is not None and ops.find(kind) is None
+    return has_calls and "trainable" not in config and not is_layer
 
 
 def _operation(kind: str, config: Entry) -> Entry:

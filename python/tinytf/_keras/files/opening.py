@@ -123,7 +123,9 @@ def opened_hdf5(file: Any, name: str, size: int) -> Iterator[Hdf5]:
     except BadFile:
         raise
     except (OSError, RuntimeError, KeyError, OverflowError, UnicodeError, TypeError) as error:
-        raise BadFile(f"{name} is damaged or cut off: {error}") from error
+        raise BadFile(
+            f"{name} is an HDF5 file, as Keras writes, but damaged or cut off: {error}"
+        ) from error
 
 
 def members_of(file: BinaryIO, name: str) -> dict[str, bytes]:

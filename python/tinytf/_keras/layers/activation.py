@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 from tinytf import dtypes
 from tinytf._core.tensor import Tensor
@@ -46,7 +46,7 @@ class LeakyReLU(_Elementwise):
     """The input if positive, else `negative_slope` times it."""
 
     negative_slope: float = 0.3
-    _renamed = {"alpha": "negative_slope"}
+    _renamed: ClassVar = {"alpha": "negative_slope"}
 
     def _prepare(self) -> None:
         self.alpha = self.negative_slope = float(self.negative_slope)

@@ -43,7 +43,7 @@ class _Attending(Standard):
 
 
 class Attention(_Attending):
-    """Attention by dot products, or by `tanh` of sums. It takes [query, value] or [query, value, key]."""
+    """Attention by dot products or `tanh` of sums. It takes [query, value], and perhaps a key."""
 
     use_scale: bool = False
     score_mode: str = "dot"
@@ -76,7 +76,8 @@ class Attention(_Attending):
     ) -> Any:
         is_list = isinstance(inputs, (list, tuple)) and len(inputs) in (2, 3)
         self._require(is_list, "the list [query, value] or [query, value, key]")
-        query, value, query_mask, value_mask = *inputs[:2], *(mask or [None, None])[:2]
+        query, value = inputs[:2]
+        query_mask, value_mask = (mask or [None, None])[:2]
         allowed = _allowed(query, value, use_causal_mask or self.causal, _with_axis(value_mask, -2))
         scores = masked_softmax(self._calculate_scores(query, inputs[-1]), allowed, -1, False)
         scores = self._dropped(scores, training)
@@ -198,7 +199,7 @@ class MultiHeadAttention(_Heads):
     def _prepare(self) -> None:
         self.value_dim = self.value_dim or self.key_dim
 
-    def build(self, query_shape: Shape, value_shape: Shape, key_shape: Shape | None = None) -> None:
+    def build(self, query_shape: Shape, value_shape: Shape, key_shape: Shape | None = None) -> None:  # type: ignore[override]
         heads: list[Shape] = [[self.num_heads, self.key_dim]] * 2 + [
             [self.num_heads, self.value_dim]
         ]
@@ -220,7 +221,7 @@ class GroupedQueryAttention(_Heads):
     num_key_value_heads: int
     _positional = "head_dim num_query_heads num_key_value_heads dropout use_bias"
 
-    def build(self, query_shape: Shape, value_shape: Shape, key_shape: Shape | None = None) -> None:
+    def build(self, query_shape: Shape, value_shape: Shape, key_shape: Shape | None = None) -> None:  # type: ignore[override]
         divides = self.num_query_heads % self.num_key_value_heads == 0
         self._require(divides, "num_query_heads to be a multiple of num_key_value_heads")
         counts = self.num_query_heads, self.num_key_value_heads, self.num_key_value_heads

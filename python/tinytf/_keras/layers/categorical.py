@@ -13,6 +13,7 @@ from tinytf._core.composite import SparseTensor
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._core.tensor import Tensor
 from tinytf._keras.layers.standard import Standard
+from tinytf._keras.utils.dialects import by_dialect
 from tinytf._ops import array_ops, math_ops, sparse_ops, string_ops
 from tinytf._ragged.tensor import RaggedTensor
 
@@ -106,6 +107,7 @@ class Discretization(Categorical):
     bin_boundaries: Any = None
     num_bins: int | None = None
     epsilon: float = 0.01
+    bin_dtype: str | None = by_dialect(None, None, "int32", is_own=True)
     _positional = "bin_boundaries num_bins epsilon output_mode"
 
     def adapt(self, *args: Any, **kwargs: Any) -> None:
@@ -116,7 +118,8 @@ class Discretization(Categorical):
         self._require(self.bin_boundaries is not None, "bin_boundaries")
         bounds = [float(bound) for bound in self.bin_boundaries]
         bins = map_values(lambda x: raw_ops.Bucketize(input=x, boundaries=bounds), inputs)
-        return self._encoded(bins, len(bounds) + 1)
+        is_plain = self.output_mode == "int" and self.bin_dtype == "int32"
+        return bins if is_plain else self._encoded(bins, len(bounds) + 1)
 
 
 def hashed(values: Tensor, count: int, salt: Any = None) -> Tensor:

@@ -32,7 +32,11 @@ class CellOptions(Standard):
     dropout: float = 0.0
     recurrent_dropout: float = 0.0
     seed: int | None = None
-    _initializers = {"kernel": "glorot_uniform", "recurrent": "orthogonal", "bias": "zeros"}
+    _initializers: ClassVar = {
+        "kernel": "glorot_uniform",
+        "recurrent": "orthogonal",
+        "bias": "zeros",
+    }
     _unused = "implementation use_cudnn enable_caching_device"
 
 
@@ -59,7 +63,8 @@ class ConvLSTMOptions(CellOptions, Windowed):
     filters: int
     recurrent_activation: Any = by_dialect("hard_sigmoid", "hard_sigmoid", "sigmoid")
     unit_forget_bias: bool = True
-    _positional = "filters kernel_size strides padding data_format dilation_rate activation recurrent_activation use_bias"
+    _positional = """filters kernel_size strides padding data_format dilation_rate activation
+        recurrent_activation use_bias"""
 
 
 class _Cell(CellOptions):
@@ -236,10 +241,12 @@ class StackedRNNCells(Standard):
 
     @property
     def state_size(self) -> list[Any]:
+        """The sizes of each cell's state."""
         return [cell.state_size for cell in self.cells]
 
     @property
     def output_size(self) -> Any:
+        """The size of the last cell's output."""
         return output_size_of(self.cells[-1])
 
     def build(self, input_shape: Shape) -> None:

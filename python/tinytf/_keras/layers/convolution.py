@@ -13,6 +13,7 @@ from tinytf._layers.core import is_first
 from tinytf._layers.window import Window, checked_padding, window_sizes
 from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import rank_of
+from tinytf._values.operand import Operand
 
 _NO_KERNEL = "kernel_initializer kernel_regularizer kernel_constraint groups"
 
@@ -102,7 +103,8 @@ class _Conv(_Convolution):
 class _ConvTranspose(_Convolution):
     filters: int
     output_padding: Any = None
-    _positional = "filters kernel_size strides padding output_padding data_format dilation_rate activation use_bias"
+    _positional = """filters kernel_size strides padding output_padding data_format dilation_rate
+        activation use_bias"""
     _unused = "groups"
 
     def _prepare(self) -> None:
@@ -138,8 +140,13 @@ class _DepthwiseConv(_Convolution):
 class _SeparableConv(_Convolution):
     filters: int
     depth_multiplier: int = 1
-    _positional = "filters kernel_size strides padding data_format dilation_rate depth_multiplier activation use_bias"
-    _initializers = {"depthwise": "glorot_uniform", "pointwise": "glorot_uniform", "bias": "zeros"}
+    _positional = """filters kernel_size strides padding data_format dilation_rate depth_multiplier
+        activation use_bias"""
+    _initializers: ClassVar = {
+        "depthwise": "glorot_uniform",
+        "pointwise": "glorot_uniform",
+        "bias": "zeros",
+    }
     _unused = _NO_KERNEL
 
     def _build_kernel(self, channels: int) -> int:
@@ -191,7 +198,7 @@ class _LocallyConnected(Windowed):
         patches = array_ops.reshape(patches, [-1, *self.kernel.shape.as_list()[:2]])
         outputs = math_ops.einsum("bpi,pif->bpf", patches, self.kernel)
         outputs = array_ops.reshape(outputs, [-1, *self._positions, self.filters])
-        bias = self.bias
+        bias: Operand | None = self.bias
         if first:
             outputs = array_ops.transpose(outputs, [0, self.rank + 1, *axes])
             # Keras reshapes this bias, and does not transpose it.

@@ -8,7 +8,7 @@ from tinytf._core.tensor import Tensor
 from tinytf._flow.conditionals import cond
 from tinytf._image import resizing
 from tinytf._keras.layers.standard import Standard
-from tinytf._keras.utils.dialects import by_dialect
+from tinytf._keras.utils.dialects import Since, by_dialect
 from tinytf._layers.core import is_first
 from tinytf._ops import array_ops, math_ops
 
@@ -84,7 +84,8 @@ class Resizing(_ToSize):
     fill_mode: str = "constant"
     fill_value: float = 0.0
     antialias: bool = False
-    _positional = "height width interpolation crop_to_aspect_ratio pad_to_aspect_ratio fill_mode fill_value antialias data_format"
+    _positional = """height width interpolation crop_to_aspect_ratio pad_to_aspect_ratio fill_mode
+        fill_value antialias data_format"""
 
     def _fitted(self, images: Tensor) -> Tensor:
         self._require_one_of("fill_mode", "constant")
@@ -117,20 +118,19 @@ def _refuse_training(layer: Standard, training: Any) -> None:
         )
 
 
-class RandomCrop(CenterCrop):
-    """Outside training, the middle of images."""
+class RandomCrop(_ToSize):
+    """Outside training, the largest middle part of images, resized; or the images as they are."""
 
     seed: int | None = None
-    # Whether the largest middle part is resized, rather than one of the layer's size cut out.
-    resizes: bool = by_dialect(True, True, False, is_own=True)
+    resizes: bool = by_dialect(True, True, Since((3, 8), False, True), is_own=True)
     _positional, _unused = "height width seed data_format", "rng_type"
 
     def _fitted(self, images: Tensor) -> Tensor:
-        return self._cropped_and_resized(images) if self.resizes else super()._fitted(images)
+        return self._cropped_and_resized(images)
 
     def call(self, inputs: Tensor, training: Any = False) -> Tensor:
         _refuse_training(self, training)
-        return super().call(inputs)
+        return super().call(inputs) if self.resizes else inputs
 
 
 class _Augmentation(Standard):

@@ -21,12 +21,15 @@ from tinytf._keras import weights
 from tinytf._keras.layers.categorical import Categorical, hashed, map_values
 from tinytf._keras.layers.numeric import batches_of
 from tinytf._keras.layers.vocabulary import Vocabulary
+from tinytf._keras.symbolic import is_inferring_shapes
+from tinytf._keras.utils.dialects import by_dialect
 from tinytf._keras.utils.identifiers import resolve
 from tinytf._ops import array_ops, math_ops, string_ops
 from tinytf._ops.control_flow import Assert
 from tinytf._ragged import strings
 from tinytf._ragged.tensor import RaggedTensor
 
+_LACKING = "a vocabulary: call adapt or set_vocabulary"
 _PUNCTUATION = f"[{re.escape(string.punctuation)}]"
 
 
@@ -43,10 +46,15 @@ class _Lookup(Categorical):
     pad_to_max_tokens: bool = False
     salt: Any = None
     oov_method: str = "floormod"
+    counts_in_integers: bool = by_dialect(False, False, True, is_own=True)
     _modes = (*Categorical._modes, "tf_idf")  # type: ignore[assignment]
-    _unused = "vocabulary_size vocabulary_dtype has_input_vocabulary"
+    _unused = "vocabulary_dtype has_input_vocabulary"
     _token_dtype: ClassVar[dtypes.DType]
     _known: Vocabulary | None = None
+
+    def __init__(self, *args: Any, vocabulary_size: int | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._stated_size = vocabulary_size
 
     def _prepare(self) -> None:
         super()._prepare()
@@ -187,6 +195,7 @@ class _Lookup(Categorical):
 
     def call(self, inputs: Any) -> Any:
         # A file may give the vocabulary after the model is put together.
+        self._require(self._known or is_inferring_shapes(), _LACKING)
         known = self._known or Vocabulary([], self._token_dtype)
         if self.invert:
             return map_values(lambda ids: self._named(ids, known), inputs)
@@ -194,11 +203,11 @@ class _Lookup(Categorical):
         if self.output_mode == "int":
             return self._encoded(ids, 0)
         is_padded = self.pad_to_max_tokens and self.max_tokens
-        self._require(self._known or is_padded, "a vocabulary: call adapt or set_vocabulary")
-        depth = is_padded or self.vocabulary_size()
+        self._require(self._known or is_padded or self._stated_size, _LACKING)
+        depth = is_padded or (self.vocabulary_size() if self._known else self._stated_size or 0)
         vectors = self._encoded(ids, depth)
         if self.output_mode != "tf_idf":
-            return vectors
+            return math_ops.cast(vectors, dtypes.int64) if self.counts_in_integers else vectors
         idf = getattr(self, "_idf", np.zeros(0, np.float32))
         return vectors * np.pad(idf, (0, depth - len(idf)))
 
@@ -208,7 +217,11 @@ class IntegerLookup(_Lookup):
 
     oov_token: Any = -1
     _positional = "max_tokens num_oov_indices mask_token oov_token vocabulary"
-    _renamed = {"max_values": "max_tokens", "mask_value": "mask_token", "oov_value": "oov_token"}
+    _renamed: ClassVar = {
+        "max_values": "max_tokens",
+        "mask_value": "mask_token",
+        "oov_value": "oov_token",
+    }
     _token_dtype = dtypes.int64
 
 
@@ -236,7 +249,8 @@ class TextVectorization(StringLookup):
     output_sequence_length: int | None = None
     ragged: bool = False
     mask_token: Any = ""
-    _positional = "max_tokens standardize split ngrams output_mode output_sequence_length pad_to_max_tokens vocabulary idf_weights"
+    _positional = """max_tokens standardize split ngrams output_mode output_sequence_length
+        pad_to_max_tokens vocabulary idf_weights"""
 
     def _prepare(self) -> None:
         super()._prepare()

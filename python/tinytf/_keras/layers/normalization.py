@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 from tinytf._core.tensor import Tensor
 from tinytf._keras.layers.standard import Shape, Standard, mask_weights
@@ -28,7 +28,7 @@ class _Affine(Standard):
     center: bool = True
     scale: bool = True
     supports_masking = True
-    _initializers = {"beta": "zeros", "gamma": "ones"}
+    _initializers: ClassVar = {"beta": "zeros", "gamma": "ones"}
 
     def _build_affine(self, shape: Shape, **more: Any) -> None:
         self.gamma = self._weight("gamma", shape, **more) if self.scale else None

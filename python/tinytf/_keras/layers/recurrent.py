@@ -16,10 +16,13 @@ from tinytf._keras.layer import parameters_of, scope_name
 from tinytf._keras.layers import cells
 from tinytf._keras.layers.scan import rnn
 from tinytf._keras.layers.standard import Shape, Standard
+from tinytf._keras.utils.dialects import Since, by_dialect
 from tinytf._layers.base import snake_case
 from tinytf._layers.rnn_cells import RNNCell
 from tinytf._ops import array_ops, math_ops
 from tinytf.tensor_shape import TensorShape
+
+KEEPS_MASK = by_dialect(True, True, Since((3, 16), False, True), is_own=True)
 
 
 class Recurrent(Standard):
@@ -32,6 +35,8 @@ class Recurrent(Standard):
     unroll: bool = False
     time_major: bool = False
     zero_output_for_mask: bool = False
+    # Whether the returned sequences have the mask of the inputs.
+    keeps_mask: bool = KEEPS_MASK
     _untracked = ("states",)
     _num_constants = 0
     if TYPE_CHECKING:
@@ -159,7 +164,7 @@ class Recurrent(Standard):
         return self._keep(states, results) if self.stateful else results
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
-        kept = nest.flatten(mask)[0] if self.return_sequences else None
+        kept = nest.flatten(mask)[0] if self.return_sequences and self.keeps_mask else None
         return [kept] + [None] * len(self.states) if self.return_state else kept
 
 

@@ -125,7 +125,7 @@ class Standard(Layer):
 
     def _constructor_arguments(self, kind: type[Layer]) -> dict[str, Any]:
         found = {}
-        if kind.__init__ is not Standard.__init__:
+        if not kind.__init__.__module__.startswith(__package__):
             # A program's subclass, whose constructor has arguments of its own.
             return super()._constructor_arguments(kind)
         for name, value in self._options().items():

@@ -28,14 +28,16 @@ class Vocabulary:
         self.tokens, self._dtype = list(tokens), dtype
         with EAGER.as_default():
             values = constant(self.tokens, dtype)
-            keys = _keys(values).numpy()
+            keys: np.ndarray = np.asarray(_keys(values))
             order = np.argsort(keys)
             self._arrays = [values, constant(keys[order]), constant(order, dtypes.int64)]
         if (twice := order[1:][np.diff(keys[order]) == 0]).size:
             raise ValueError(f"The vocabulary has {self.tokens[twice[0]]!r} more than once")
 
     def _tensors(self) -> list[Tensor]:
-        return self._arrays if executing_eagerly() else [constant(x.numpy()) for x in self._arrays]
+        return (
+            self._arrays if executing_eagerly() else [constant(np.asarray(x)) for x in self._arrays]
+        )
 
     def find(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Whether each token is listed, and if so where."""

@@ -50,7 +50,7 @@ class TimeDistributed(Wrapper):
         def fold(x: Tensor) -> Tensor:
             folded = array_ops.reshape(x, [-1, *array_ops.sizes_or_tensors(x)[2:]])
             if (own := mask_of(x)) is not None and len(own.shape) > 2:
-                folded._keras_mask = fold(own)
+                vars(folded)["_keras_mask"] = fold(own)
             return folded
 
         def unfold(y: Tensor) -> Tensor:
@@ -59,9 +59,11 @@ class TimeDistributed(Wrapper):
         def with_mask(y: Tensor) -> Tensor:
             result, inner, outer = unfold(y), mask_of(y), nest.flatten(mask)[0]
             if self.keeps_mask and inner is not None:
-                result._keras_mask = unfold(inner)
+                vars(result)["_keras_mask"] = unfold(inner)
             elif self.keeps_mask and outer is not None:
-                result._keras_mask = math_ops.reduce_any(outer, [*range(2, len(outer.shape))])
+                vars(result)["_keras_mask"] = math_ops.reduce_any(
+                    outer, [*range(2, len(outer.shape))]
+                )
             return result
 
         return nest.map_structure(with_mask, self.layer(nest.map_structure(fold, inputs)))
@@ -155,7 +157,8 @@ class Bidirectional(Wrapper):
         return merged if self.merge_mode is None else merged[0]
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
-        kept = nest.flatten(mask)[0] if self.layer.return_sequences else None
+        is_kept = self.layer.return_sequences and getattr(self.layer, "keeps_mask", True)
+        kept = nest.flatten(mask)[0] if is_kept else None
         states = 2 * len(self.forward_layer.states) * self.layer.return_state
         masks = [kept] * (1 if self.merge_mode else 2) + [None] * states
         return masks if len(masks) > 1 else kept

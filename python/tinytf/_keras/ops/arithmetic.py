@@ -115,7 +115,8 @@ def where(condition: Any, x1: Any = None, x2: Any = None) -> Tensor:
     """`x1` where the condition holds, and else `x2`. Without them, the positions where it holds."""
     if x1 is None and x2 is None:
         return array_ops.where_v2(_truth(condition))
-    return array_ops.where_v2(_truth(condition), *promoted(x1, x2))
+    x1, x2 = promoted(x1, x2)
+    return array_ops.where_v2(_truth(condition), x1, x2)
 
 
 def _reduction(reduce: Function, convert: Function = inexact) -> Function:

@@ -12,8 +12,8 @@ import numpy as np
 from tinytf import dtypes, nest
 from tinytf._core.tensor import Tensor
 from tinytf._flow import conditionals, loops
+from tinytf._keras.ops.backend import get_value, standardize_dtype
 from tinytf._keras.ops.promotion import convert_to_tensor, promoted
-from tinytf._keras.utils.backend import get_value, standardize_dtype
 from tinytf._ops import array_ops, math_ops, matrices, ordering
 from tinytf._ops.arguments import positive_axis
 
@@ -91,9 +91,8 @@ def ones_like(x: Any, dtype: Any = None) -> Tensor:
 def arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = None) -> Tensor:
     """The numbers from `start` to before `stop`; or from 0 to before `start`."""
     bounds = (0, start) if stop is None else (start, stop)
-    return convert_to_tensor(
-        array_ops.range(*promoted(*bounds, 1 if step is None else step)), dtype
-    )
+    start, stop, step = promoted(*bounds, 1 if step is None else step)
+    return convert_to_tensor(array_ops.range(start, stop, step), dtype)
 
 
 def reshape(x: Any, newshape: Any) -> Tensor:

@@ -8,9 +8,9 @@ from typing import Any
 from tinytf import nest
 from tinytf._core.tensor import Tensor
 from tinytf._keras.layers.images import Resizing
-from tinytf._keras.ops import arithmetic
+from tinytf._keras.ops import arithmetic, backend
 from tinytf._keras.ops.promotion import convert_to_tensor, inexact
-from tinytf._keras.utils import activations, backend, settings
+from tinytf._keras.utils import activations, settings
 from tinytf._layers.window import window_sizes
 from tinytf._ops import array_ops, math_ops
 

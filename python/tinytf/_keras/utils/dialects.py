@@ -16,9 +16,29 @@ from tinytf import _modes
 _spoken: contextvars.ContextVar[int | None] = contextvars.ContextVar("dialect", default=None)
 
 
+class Release(int):
+    """Keras 3's dialect, as a file of one release speaks it."""
+
+    numbers: tuple[int, ...]
+
+    @classmethod
+    def of(cls, numbers: tuple[int, ...]) -> Release:
+        release = cls(3)
+        release.numbers = numbers
+        return release
+
+
+class Since(NamedTuple):
+    """A default that changed in a release of Keras 3. Programs get the newer one."""
+
+    release: tuple[int, int]
+    newer: object
+    older: object
+
+
 def current() -> int:
     """The dialect of the file that is being read, or else of the program."""
-    return _spoken.get() or getattr(_modes, "keras_dialect", 3)
+    return _spoken.get() or _modes.keras_dialect
 
 
 @contextlib.contextmanager
@@ -40,7 +60,11 @@ class Meanings(NamedTuple):
     @property
     def now(self) -> Any:
         """The default in the current dialect."""
-        return self.defaults[current() - 1]
+        default, dialect = self.defaults[current() - 1], current()
+        if not isinstance(default, Since):
+            return default
+        is_older = isinstance(dialect, Release) and dialect.numbers < default.release
+        return default.older if is_older else default.newer
 
 
 def by_dialect(one: object, two: object, three: object, *, is_own: bool = False) -> Any:

@@ -6,8 +6,9 @@ _NAMES = """
 modules: audio=audio autodiff autograph=autograph bitwise=bitwise compat=compat config=config data
     debugging dtypes=dtypes errors=errors graph_util image initializers=keras.initializers io
     keras=keras linalg lite=lite lookup losses=keras.losses math metrics=keras.metrics nest=nest nn
-    optimizers=keras.optimizers quantization=quantization queue=queue ragged random raw_ops=raw_ops saved_model
-    sets signal=signal sparse strings summary sysconfig=sysconfig test=test train version=version
+    optimizers=keras.optimizers quantization=quantization queue=queue ragged random raw_ops=raw_ops
+    saved_model sets signal=signal sparse strings summary sysconfig=sysconfig test=test train
+    version=version
 left_out: distribute estimator feature_column profiler tpu
 _core.composite: IndexedSlices SparseTensor
 _core.conversion: register_tensor_conversion_function
@@ -51,18 +52,18 @@ _ops.slicing: newaxis scatter_nd slice strided_slice tensor_scatter_nd_add tenso
     tensor_scatter_nd_min tensor_scatter_nd_sub tensor_scatter_nd_update unravel_index
     where=where_v2
 _ops.string_ops: as_string
-_v2.flow: Variable case while_loop
+_ragged.spec: RaggedTensorSpec
+_ragged.tensor: RaggedTensor
+_state.initializers: constant_initializer=ConstantV2 ones_initializer=OnesV2
+    random_normal_initializer=RandomNormalV2 random_uniform_initializer=RandomUniformV2
+    zeros_initializer=ZerosV2
 _state.variables: VariableAggregation VariableSynchronization
 _v2.arrays: argmax argmin batch_to_space boolean_mask constant convert_to_tensor device expand_dims
     gather gather_nd gradients hessians name_scope norm ones_like pad reduce_all reduce_any
     reduce_logsumexp reduce_max reduce_mean reduce_min reduce_prod reduce_sum reverse_sequence shape
     size space_to_batch squeeze transpose tuple zeros_like
 _v2.checks: assert_equal assert_greater assert_less assert_rank
-_ragged.spec: RaggedTensorSpec
-_ragged.tensor: RaggedTensor
-_state.initializers: constant_initializer=ConstantV2 ones_initializer=OnesV2
-    random_normal_initializer=RandomNormalV2 random_uniform_initializer=RandomUniformV2
-    zeros_initializer=ZerosV2
+_v2.flow: Variable case while_loop
 _values.device_spec: DeviceSpec
 _values.specs: SparseTensorSpec TensorSpec TypeSpec
 _values.tensor_util: make_ndarray make_tensor_proto

@@ -5,9 +5,10 @@ from tinytf._names import export as _export
 _NAMES = """
 like: nn
 without: avg_pool_v2 bidirectional_dynamic_rnn conv2d_backprop_filter conv2d_backprop_input
-    depthwise_conv2d_native dynamic_rnn fused_batch_norm log_uniform_candidate_sampler max_pool_v2
-    relu_layer rnn_cell softmax_cross_entropy_with_logits_v2 static_bidirectional_rnn static_rnn
-    uniform_candidate_sampler xw_plus_b ctc_beam_search_decoder_v2 ctc_loss_v2
+    ctc_beam_search_decoder_v2 ctc_loss_v2 depthwise_conv2d_native dynamic_rnn fused_batch_norm
+    log_uniform_candidate_sampler max_pool_v2 relu_layer rnn_cell
+    softmax_cross_entropy_with_logits_v2 static_bidirectional_rnn static_rnn
+    uniform_candidate_sampler xw_plus_b
 _nn.activations: gelu
 _nn.ctc: ctc_beam_search_decoder=ctc_beam_search_decoder_v2 ctc_loss=ctc_loss_v2
 _nn.pooling: avg_pool=avg_pool_v2 avg_pool2d max_pool=max_pool_v2

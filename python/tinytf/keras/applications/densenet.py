@@ -4,6 +4,6 @@ from tinytf._names import export as _export
 
 _NAMES = """
 left_out: DenseNet121 DenseNet169 DenseNet201
-_keras.utils.pixels: decode_predictions preprocess_input=to_standard_scores
+_keras.preprocessing.pixels: decode_predictions preprocess_input=to_standard_scores
 """
 _export(globals(), _NAMES)

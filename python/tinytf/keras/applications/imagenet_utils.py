@@ -3,6 +3,6 @@
 from tinytf._names import export as _export
 
 _NAMES = """
-_keras.utils.pixels: decode_predictions preprocess_input
+_keras.preprocessing.pixels: decode_predictions preprocess_input
 """
 _export(globals(), _NAMES)

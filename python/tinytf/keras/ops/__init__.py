@@ -15,14 +15,14 @@ _keras.ops.arrays: append arange argsort array broadcast_to cast concatenate con
     copy expand_dims flip fori_loop full full_like get_item moveaxis ndim norm ones ones_like pad
     ravel repeat reshape roll shape size slice sort split squeeze stack stop_gradient swapaxes take
     take_along_axis tile top_k transpose tril triu unstack while_loop zeros zeros_like
+_keras.ops.backend: dtype
 _keras.ops.networks: average_pool batch_normalization conv conv_transpose depthwise_conv gelu
     layer_normalization max_pool moments normalize one_hot relu rms_normalization
 _keras.ops.promotion: convert_to_tensor
 _keras.utils.activations: celu elu glu hard_shrink hard_sigmoid=hard_sigmoid_keras3 hard_silu
     hard_swish=hard_silu hard_tanh leaky_relu log_sigmoid log_softmax relu6 selu sigmoid silu
-    soft_shrink softmax softplus softsign sparse_plus sparse_sigmoid sparsemax squareplus
-    swish=silu tanh tanh_shrink threshold
-_keras.utils.backend: dtype
+    soft_shrink softmax softplus softsign sparse_plus sparse_sigmoid sparsemax squareplus swish=silu
+    tanh tanh_shrink threshold
 _ops.shapes: is_tensor
 """
 _export(globals(), _NAMES)

@@ -4,6 +4,6 @@ from tinytf._names import export as _export
 
 _NAMES = """
 left_out: TimeseriesGenerator
-_keras.utils.samples: pad_sequences
+_keras.preprocessing.samples: pad_sequences
 """
 _export(globals(), _NAMES)

@@ -246,9 +246,11 @@ def one_hot(indices: Any, num_classes: int) -> Tensor:
 def switch(condition: Any, then_expression: Any, else_expression: Any) -> Any:
     """One of two tensors, or results of functions: whole for a scalar condition, or by element."""
     condition = math_ops.cast(condition, dtypes.bool)
-    ways = [it if callable(it) else lambda it=it: it for it in (then_expression, else_expression)]
+    ways: list[Any] = [
+        it if callable(it) else lambda it=it: it for it in (then_expression, else_expression)
+    ]
     if not condition.shape.rank:
-        return cond(condition, *ways)
+        return cond(condition, ways[0], ways[1])
     chosen, other = (convert_to_tensor(way()) for way in ways)
     for _ in range(len(chosen.shape) - len(condition.shape)):
         condition = condition[..., None]
@@ -306,7 +308,8 @@ def batch_normalization(
         is_vector = it is not None and len(convert_to_tensor(it).shape) == 1
         return array_ops.reshape(it, [-1] + [1] * trailing) if is_vector and trailing else it
 
-    return normalization.batch_normalization(x, *map(spread, (mean, var, beta, gamma)), epsilon)
+    mean, var, beta, gamma = map(spread, (mean, var, beta, gamma))
+    return normalization.batch_normalization(x, mean, var, beta, gamma, epsilon)
 
 
 def _is_first(data_format: str | None) -> bool:

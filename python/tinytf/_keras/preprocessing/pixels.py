@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tinytf._keras import policy
-from tinytf._keras.utils.downloads import get_file
+from tinytf._keras.preprocessing.downloads import get_file
 from tinytf._keras.utils.settings import data_format_of
 from tinytf._ops import array_ops, math_ops
 

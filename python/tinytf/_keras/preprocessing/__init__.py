@@ -1,0 +1,1 @@
+"""Files, images and texts made ready for a model, outside it."""

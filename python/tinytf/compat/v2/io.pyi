@@ -1,0 +1,9 @@
+# Written by scripts/write_stubs.py.
+from tinytf import gfile
+from tinytf._files.compression import TFRecordOptions
+from tinytf._files.records import TFRecordWriter
+from tinytf._image.codecs import decode_and_crop_jpeg, decode_bmp, decode_gif, decode_image, decode_jpeg, decode_png, encode_jpeg, encode_png, extract_jpeg_shape, is_jpeg
+from tinytf._ops.parsing import FixedLenFeature, FixedLenSequenceFeature, RaggedFeature, SparseFeature, VarLenFeature, decode_base64, decode_compressed, decode_csv_v2 as decode_csv, decode_raw_v2 as decode_raw, encode_base64, matching_files, parse_example_v2 as parse_example, parse_sequence_example, parse_single_example_v2 as parse_single_example, parse_single_sequence_example, parse_tensor, read_file, serialize_tensor, write_file
+from tinytf._queues.producers import match_filenames_once
+from tinytf._saving.message_files import write_graph
+__all__ = ['gfile', 'TFRecordOptions', 'TFRecordWriter', 'decode_and_crop_jpeg', 'decode_bmp', 'decode_gif', 'decode_image', 'decode_jpeg', 'decode_png', 'encode_jpeg', 'encode_png', 'extract_jpeg_shape', 'is_jpeg', 'FixedLenFeature', 'FixedLenSequenceFeature', 'RaggedFeature', 'SparseFeature', 'VarLenFeature', 'decode_base64', 'decode_compressed', 'decode_csv', 'decode_raw', 'encode_base64', 'matching_files', 'parse_example', 'parse_sequence_example', 'parse_single_example', 'parse_single_sequence_example', 'parse_tensor', 'read_file', 'serialize_tensor', 'write_file', 'match_filenames_once', 'write_graph']

@@ -1,0 +1,3 @@
+# Written by scripts/write_stubs.py.
+from tinytf._keras.training import BackupAndRestore, BaseLogger, CSVLogger, Callback, CallbackList, EarlyStopping, History, LambdaCallback, LearningRateScheduler, ModelCheckpoint, OrbaxCheckpoint, ProgbarLogger, ReduceLROnPlateau, RemoteMonitor, SidecarEvaluatorModelExport, SwapEMAWeights, TensorBoard, TerminateOnNaN
+__all__ = ['BackupAndRestore', 'BaseLogger', 'CSVLogger', 'Callback', 'CallbackList', 'EarlyStopping', 'History', 'LambdaCallback', 'LearningRateScheduler', 'ModelCheckpoint', 'OrbaxCheckpoint', 'ProgbarLogger', 'ReduceLROnPlateau', 'RemoteMonitor', 'SidecarEvaluatorModelExport', 'SwapEMAWeights', 'TensorBoard', 'TerminateOnNaN']

@@ -1,0 +1,3 @@
+# Written by scripts/write_stubs.py.
+from tinytf._keras.training import Constraint, MaxNorm, MinMaxNorm, NonNeg, RadialConstraint, UnitNorm, get as deserialize, get, MaxNorm as max_norm, MaxNorm as maxnorm, MinMaxNorm as min_max_norm, NonNeg as non_neg, NonNeg as nonneg, RadialConstraint as radial_constraint, get as serialize, UnitNorm as unit_norm, UnitNorm as unitnorm
+__all__ = ['Constraint', 'MaxNorm', 'MinMaxNorm', 'NonNeg', 'RadialConstraint', 'UnitNorm', 'deserialize', 'get', 'max_norm', 'maxnorm', 'min_max_norm', 'non_neg', 'nonneg', 'radial_constraint', 'serialize', 'unit_norm', 'unitnorm']
