@@ -17,7 +17,11 @@ _KINDS = parse(
     _core.eager_tensor: eager_tensor=_restore
     _core.graph: graph=_restore element=_restore_element
     _flow.py_func: _PythonCall
+    _keras.pickling: keras_model=restore_model
     _models.pickling: model=restore_model
+    _queues.queues: FIFOQueue PaddingFIFOQueue PriorityQueue QueueBase RandomShuffleQueue
+    _queues.runners: QueueRunner
+    _ragged.tensor: RaggedTensor
     _saving.saver: Saver
     _saving.saver_graph: Saved
     _state.eager_variable: eager_variable=_restore

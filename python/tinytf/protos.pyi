@@ -240,6 +240,8 @@ class OptimizerOptions(_Message):
     do_common_subexpression_elimination = do_constant_folding = opt_level = do_function_inlining = global_jit_level = max_folded_constant_in_bytes = cpu_global_jit = Level = L1 = L0 = GlobalJitLevel = DEFAULT = OFF = ON_1 = ON_2 = _value
 class PairValue(_Message):
     key = value = _value
+class QueueRunnerDef(_Message):
+    queue_name = enqueue_op_name = close_op_name = cancel_op_name = queue_closed_exception_types = _value
 class RPCOptions(_Message):
     use_rpc_for_inprocess_master = compression_algorithm = compression_level = cache_rpc_response = disable_session_connection_sharing = num_channels_per_target = _value
 class RegisteredGradient(_Message):

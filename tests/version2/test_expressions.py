@@ -1,4 +1,4 @@
-"""Each line of `cases.txt` gives what TensorFlow 2 gives, or with `!` raises the same error."""
+"""Each line of `*cases.txt` gives what TensorFlow 2 gives, or with `!` raises the same error."""
 
 import re
 import zlib
@@ -9,12 +9,17 @@ import pytest
 
 from oracle import sample
 
-LINES = Path(__file__).with_name("cases.txt").read_text(encoding="utf-8").splitlines()
+LINES = [
+    line
+    for path in sorted(Path(__file__).parent.glob("*cases.txt"))
+    for line in path.read_text(encoding="utf-8").splitlines()
+]
 
 
 def evaluate(tf, case):
     names = {"tf": tf, "np": np, "c": tf.constant, "r": sample}
     names |= {"x": sample(2, 3), "cube": sample(2, 3, 4), "images": sample(2, 6, 5, 3)}
+    names |= {"keras": tf.keras, "ops": tf.keras.ops, "utils": tf.keras.utils}
     *statements, expression = case.removeprefix("!").split("; ")
     exec("\n".join(statements), names)
     return eval(expression, names)

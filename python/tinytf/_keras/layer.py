@@ -66,6 +66,8 @@ class Layer(Weighted):
     # Whether a mixed layer that this one calls rounds its results, as one called by a program does.
     _is_network = False
     _is_model = False
+    # Keras 3 passes no `mask` to a call that has other tensors, such as first states.
+    _masks_only_lone_inputs = False
     # The name of its class in the file that it came from.
     _stored_class: str | None = None
     # Whether `Model.layers` has it, as it has no operation of Keras 3.
@@ -197,7 +199,11 @@ class Layer(Weighted):
         masks = nest.map_structure(mask_of, inputs)
         masks = masks if any(mask is not None for mask in nest.flatten(masks)) else None
         implied = {f"{key}_mask": mask_of(value) for key, value in given.items()}
-        for key, value in (implied | {"mask": masks, "training": training}).items():
+        implied |= {"mask": masks, "training": training}
+        others = nest.flatten([*given.values()][1:])
+        if self._masks_only_lone_inputs and any(isinstance(it, Tensor) for it in others):
+            implied["mask"] = None
+        for key, value in implied.items():
             if key in names[len(args) :] and value is not None and kwargs.get(key) is None:
                 kwargs[key] = value
             elif key in ("mask", "training") and key not in names and "**" not in names:

@@ -90,7 +90,10 @@ def serialize_keras_object(obj: Any) -> Any:
         return obj.name
     if hasattr(obj, "get_config") and not isinstance(obj, type):
         config = serialize_keras_object(obj.get_config())
-        return {"class_name": get_registered_name(type(obj)), "config": config}
+        entry = {"class_name": get_registered_name(type(obj)), "config": config}
+        # A layer that was called more than once may stand in several models.
+        is_shared = len(getattr(obj, "_inbound_nodes", ())) > 1
+        return entry | {"shared_object_id": id(obj)} if is_shared else entry
     if hasattr(obj, "__array__") and not isinstance(obj, type):
         return serialize_keras_object(np.asarray(obj).tolist())
     return get_registered_name(obj) if callable(obj) and hasattr(obj, "__name__") else obj

@@ -16,7 +16,7 @@ from tinytf._keras.utils import dialects
 
 def reduce_model(model: Any) -> tuple[object, ...]:
     values = model.get_weights() if model._has_all_weights() else None
-    parts = serialize_keras_object(model), own_objects(model), dialects.current(), values
+    parts = serialize_keras_object(model), own_objects(model), int(dialects.current()), values
     return _pickles.restore, ("keras_model", *parts)
 
 

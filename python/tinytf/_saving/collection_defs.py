@@ -10,6 +10,7 @@ from typing import Any
 from tinytf import protos
 from tinytf._core.graph import Graph
 from tinytf._core.graph_keys import GraphKeys
+from tinytf._names import find
 from tinytf._state.variables import Variable
 
 _VARIABLE_KEYS = (
@@ -22,12 +23,14 @@ _VARIABLE_KEYS = (
     GraphKeys.GLOBAL_STEP,
 )
 # These stay as the bytes they came in, and hold names that a scope would make wrong.
-_OPAQUE_KEYS = (GraphKeys.COND_CONTEXT, GraphKeys.WHILE_CONTEXT, GraphKeys.QUEUE_RUNNERS)
+_OPAQUE_KEYS = (GraphKeys.COND_CONTEXT, GraphKeys.WHILE_CONTEXT)
 
 
 def _encode(key: str, item: Any, prefix: str) -> tuple[str, Any]:
     """The list that an item goes in, and its value there; None if it is outside the scope."""
-    if key in (*_VARIABLE_KEYS, GraphKeys.SAVERS) and hasattr(item, "to_proto"):
+    if key in (*_VARIABLE_KEYS, GraphKeys.SAVERS, GraphKeys.QUEUE_RUNNERS) and hasattr(
+        item, "to_proto"
+    ):
         message = item.to_proto(prefix or None)
         return "bytes_list", message and message.SerializeToString()
     if hasattr(item, "graph"):
@@ -72,6 +75,9 @@ def import_collections(
             return graph.as_graph_element(prefix + value)
         if kind == "bytes_list" and key == GraphKeys.SAVERS:
             return read_saver(protos.SaverDef.FromString(value), prefix)
+        if kind == "bytes_list" and key == GraphKeys.QUEUE_RUNNERS:
+            runner = find("tinytf._queues.runners", "QueueRunner")
+            return runner.from_proto(protos.QueueRunnerDef.FromString(value), prefix)
         if kind != "bytes_list" or key not in _VARIABLE_KEYS:
             return value
         if value not in variables:

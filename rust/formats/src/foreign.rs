@@ -24,6 +24,8 @@ fn describe(head: &[u8]) -> Option<&'static str> {
         Some("is empty: the download or copy may have been cut off")
     } else if is_tag(b"<!doctype html") || is_tag(b"<html") || is_tag(b"<?xml") {
         Some("is a web page, not the file that it links to: download the raw file")
+    } else if text.starts_with(b"{") && text.windows(12).any(|word| word == b"\"class_name\"") {
+        Some("is a Keras architecture without weights: use keras.models.model_from_json")
     } else if head.get(4..8) == Some(b"TFL3") {
         Some(
             "is a TensorFlow Lite model, which needs lite.Interpreter: or use the original SavedModel",

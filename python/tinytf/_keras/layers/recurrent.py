@@ -37,6 +37,7 @@ class Recurrent(Standard):
     zero_output_for_mask: bool = False
     # Whether the returned sequences have the mask of the inputs.
     keeps_mask: bool = KEEPS_MASK
+    drops_mask_beside_state: bool = by_dialect(False, False, True, is_own=True)
     _untracked = ("states",)
     _num_constants = 0
     if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class Recurrent(Standard):
             kwargs["input_shape"] = kwargs.pop("input_length", None), kwargs.pop("input_dim", None)
         super().__init__(*args, **kwargs)
         self._num_constants = num_constants
+        self._masks_only_lone_inputs = self.drops_mask_beside_state
         self.states: list[Any] = [None] * len(nest.flatten(self.cell.state_size))
 
     def _state_shapes(self, item_shape: Shape) -> list[list[Any]]:

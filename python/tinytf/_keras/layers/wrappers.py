@@ -94,6 +94,7 @@ class Bidirectional(Wrapper):
         # Weights follow the order of the attributes.
         backward = vars(self).pop("backward_layer")
         self.forward_layer, self.backward_layer = _fresh(self.layer), backward or _fresh(self.layer)
+        self._masks_only_lone_inputs = self.layer._masks_only_lone_inputs
         self._has_own_backward = backward is not None
         self.forward_layer.name = f"forward_{self.layer.name.removeprefix('forward_')}"
         if backward is None:

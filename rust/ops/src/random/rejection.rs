@@ -1,7 +1,7 @@
 //! Gamma and Poisson draws. Each sample has its own stretch of the stream, since it takes any
 //! number of tries.
 
-use super::distributions::{normal_f64, unit_f32, unit_f64};
+use super::distributions::{normal_f64, unit_f64};
 use super::philox::Philox;
 use super::source::{BLOCKS_PER_SAMPLE, Source, expect_seed};
 use crate::array::arguments::{joined, shape_input};
@@ -67,8 +67,6 @@ struct Draws {
     generator: Philox,
     uniforms: smallvec::SmallVec<[f64; 4]>,
     normals: smallvec::SmallVec<[f64; 4]>,
-    /// Whether the parameter is at most a float32, so that a Poisson draw takes single words.
-    is_single: bool,
 }
 
 impl Draws {
@@ -78,12 +76,10 @@ impl Draws {
         block
     }
 
-    fn uniform(&mut self, is_single: bool) -> f64 {
+    fn uniform(&mut self) -> f64 {
         if self.uniforms.is_empty() {
-            match self.block() {
-                words if is_single => self.uniforms.extend(words.map(|word| unit_f32(word).into())),
-                [a, b, c, d] => self.uniforms.extend([unit_f64(a, b), unit_f64(c, d)]),
-            }
+            let [a, b, c, d] = self.block();
+            self.uniforms.extend([unit_f64(a, b), unit_f64(c, d)]);
         }
         self.uniforms.pop().unwrap_or_default()
     }
@@ -102,7 +98,7 @@ fn gamma(alpha: f64, draws: &mut Draws) -> f64 {
     if !alpha.is_finite() || alpha <= 0.0 {
         return if alpha >= 0.0 { alpha } else { f64::NAN };
     } else if alpha == 1.0 {
-        return -(1.0 - draws.uniform(false)).ln();
+        return -(1.0 - draws.uniform()).ln();
     }
     let d = alpha + if alpha < 1.0 { 2.0 / 3.0 } else { -1.0 / 3.0 };
     loop {
@@ -111,31 +107,28 @@ fn gamma(alpha: f64, draws: &mut Draws) -> f64 {
         if v <= 0.0 {
             continue;
         }
-        let u = draws.uniform(false);
+        let u = draws.uniform();
         if u < 1.0 - 0.0331 * x.powi(4) || u.ln() < 0.5 * x * x + d * (1.0 - v + v.ln()) {
-            return d
-                * v
-                * if alpha < 1.0 { draws.uniform(false).powf(alpha.recip()) } else { 1.0 };
+            return d * v * if alpha < 1.0 { draws.uniform().powf(alpha.recip()) } else { 1.0 };
         }
     }
 }
 
 /// By Knuth's products for a small rate, or else by Hörmann's transformed rejection (1993).
 fn poisson(rate: f64, draws: &mut Draws) -> f64 {
-    let is_single = draws.is_single;
     if rate.is_nan() || rate == f64::INFINITY {
         return rate;
     } else if rate < 10.0 {
-        let (mut product, mut count) = (draws.uniform(is_single), 0.0);
+        let (mut product, mut count) = (draws.uniform(), 0.0);
         while product > (-rate).exp() {
-            (product, count) = (product * draws.uniform(is_single), count + 1.0);
+            (product, count) = (product * draws.uniform(), count + 1.0);
         }
         return count;
     }
     let b = 0.931 + 2.53 * rate.sqrt();
     let a = -0.059 + 0.02483 * b;
     loop {
-        let (u, v) = (draws.uniform(is_single) - 0.5, draws.uniform(is_single));
+        let (u, v) = (draws.uniform() - 0.5, draws.uniform());
         let margin = 0.5 - u.abs();
         let count = ((2.0 * a / margin + b) * u + rate + 0.43).floor();
         if margin >= 0.07 && v <= 0.9277 - 3.6224 / (b - 2.0) {
@@ -164,13 +157,12 @@ fn sample(setup: &Setup, source: Source, draw: fn(f64, &mut Draws) -> f64) -> Ke
         let mut samples = Tensor::scratch(DType::F64, &shape)?;
         let (total, kinds) = (samples.len(), given.len());
         let start = source.reserve(call.inputs, BLOCKS_PER_SAMPLE.wrapping_mul(total as u64))?;
-        let is_single = matches!(given.dtype(), DType::F16 | DType::F32);
         let parameters = cast(given.clone(), DType::F64)?;
         for (at, sample) in samples.values_mut().iter_mut().enumerate() {
             let place = at % kinds * (total / kinds) + at / kinds;
             let generator = start.skipped(BLOCKS_PER_SAMPLE * place as u64);
             let (uniforms, normals) = Default::default();
-            let draws = &mut Draws { generator, uniforms, normals, is_single };
+            let draws = &mut Draws { generator, uniforms, normals };
             *sample = draw(parameters.values()[at % kinds], draws);
         }
         cast(samples, dtype)
