@@ -103,6 +103,11 @@ class Tensor(Operand):
 
     __int__ = __index__
 
+    @property
+    def _op(self) -> Operation:
+        """Published programs read TensorFlow's private attribute."""
+        return self.op
+
     def __float__(self) -> float:
         return self.__index__()
 

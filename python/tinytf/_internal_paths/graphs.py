@@ -20,6 +20,7 @@ from tinytf._ops import array_ops, math_ops
 from tinytf._ops.arguments import Name, rank_of
 from tinytf._state.variables import Variable
 from tinytf._values.likes import DTypeLike, ShapeLike
+from tinytf.tensor_shape import TensorShape
 
 
 def enabled() -> bool:
@@ -138,3 +139,8 @@ def switch(data: object, pred: object, dtype: DTypeLike | None = None, name: Nam
 def merge(inputs: Sequence[object], name: Name = None) -> Any:
     """Whichever input has a value, and its index."""
     return raw_ops.Merge(inputs=inputs, name=name)
+
+
+def scalar() -> TensorShape:
+    """The shape without axes."""
+    return TensorShape([])

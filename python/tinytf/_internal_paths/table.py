@@ -138,6 +138,12 @@ EXCEPTIONS = _rows("""
     file_io.is_directory=gfile.IsDirectory file_io.list_directory=gfile.ListDirectory
     file_io.recursive_create_dir=gfile.MakeDirs file_io.rename=gfile.Rename file_io.stat=gfile.Stat
     file_io.walk=gfile.Walk
+    convolutional.Convolution1D=layers.Conv1D convolutional.Convolution2D=layers.Conv2D
+    convolutional.Convolution3D=layers.Conv3D
+    convolutional.Convolution2DTranspose=layers.Conv2DTranspose
+    convolutional.Convolution3DTranspose=layers.Conv3DTranspose
+    convolutional.SeparableConvolution2D=layers.SeparableConv2D
+    metrics_impl._safe_scalar_div=div_no_nan
     rnn.static_rnn=nn.static_rnn rnn.static_bidirectional_rnn=nn.static_bidirectional_rnn
     core_rnn.static_rnn=nn.static_rnn framework.deprecated=._internal_paths.utilities:deprecated
     eager.Checkpoint=train.Checkpoint eager.GradientTape=GradientTape eager.defun=function
@@ -157,6 +163,7 @@ EXCEPTIONS |= _written_in(
     framework.smart_cond framework.smart_constant_value metrics_impl._aggregate_variable
     metrics_impl.metric_variable ops._get_graph_from_inputs ops.convert_n_to_tensor
     smart_cond.smart_cond smart_cond.smart_constant_value tf2.enabled
+    utils.smart_cond tensor_shape.scalar
     weights_broadcast_ops.broadcast_weights""",
 )
 EXCEPTIONS["metrics_impl._remove_squeezable_dimensions"] = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import numbers
 import os
 import sys
 from typing import Any
@@ -35,6 +36,8 @@ def as_text(bytes_or_text: bytes | str, encoding: str = "utf-8") -> str:
 
 
 as_str = as_text
+bytes_or_text_types = (bytes, str)
+integral_types, real_types, complex_types = (numbers.Integral,), (numbers.Real,), (numbers.Complex,)
 
 
 def as_str_any(value: Any, encoding: str = "utf-8") -> str:

@@ -77,7 +77,10 @@ fn transposed_shape(infer: &mut Infer) -> Result<()> {
         Some(&[height, width]) => {
             Image { batch, spatial: [Some(1), height, width], channels: inputs }
         }
-        _ => Image { batch, ..format.dims(&sizes)? },
+        _ => {
+            let stated = format.dims(&sizes)?;
+            Image { batch: batch.or(stated.batch), ..stated }
+        }
     };
     infer.output(PartialShape::new(format.join(image)))
 }
