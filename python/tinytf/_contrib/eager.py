@@ -8,6 +8,7 @@ from typing import Any
 
 from tinytf._core.conversion import convert_to_tensor
 from tinytf._gradients.tape import GradientTape
+from tinytf._layers.base import Layer
 
 Function = Callable[..., Any]
 
@@ -66,6 +67,20 @@ class DatasetIterator:
         return next(self._elements)
 
     next = get_next = __next__
+
+
+class Network(Layer):
+    """A layer that is made of the layers that it tracks."""
+
+    def __init__(self, name: str | None = None) -> None:
+        super().__init__(name=name)
+        self.layers: list[Layer] = []
+
+    def track_layer(self, layer: Layer) -> Layer:
+        """Count `layer`'s variables as this network's, and return it."""
+        if layer not in self.layers:
+            self.layers.append(layer)
+        return layer
 
 
 def num_gpus() -> int:
