@@ -57,11 +57,10 @@ NETWORKS: dict[str, Callable[[], Network]] = {
 
 
 def write(folder: Path, name: str) -> None:
+    import keras
     import tensorflow as tf
     import tf2onnx
     from tensorflow.python.framework import convert_to_constants
-
-    import keras
 
     keras.utils.set_random_seed(0)
     model, shape = NETWORKS[name]()

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
+import keras
 import numpy as np
 import shapes
 import tensorflow as tf
-
-import keras
 from keras import layers
 
 HERE = Path(__file__).parent

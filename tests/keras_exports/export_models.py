@@ -3,10 +3,9 @@
 import sys
 from pathlib import Path
 
+import keras
 import numpy as np
 import tensorflow as tf
-
-import keras
 from keras import layers
 
 RANDOM = np.random.RandomState(0)

@@ -151,7 +151,11 @@ def test_constant_filter(like_tensorflow, op, arguments):
         image = arguments[name]
         fed = tf.placeholder(image.dtype, [None, *image.shape[1:]])
         result = getattr(tf.raw_ops, op)(**arguments | {name: fed})
-        return str(result.shape), run(tf, result, {fed: image})
+        shape = result.shape
+        if op == "Conv2DBackpropInput":
+            # As in TensorFlow 1, the batch is also known from `input_sizes`.
+            shape = tf.TensorShape([None]).concatenate(shape[1:])
+        return str(shape), run(tf, result, {fed: image})
 
     like_tensorflow(compute)
 

@@ -121,21 +121,53 @@ def _write_trace(path: str, rows: list[Any]) -> None:
         file.write(json.dumps({"traceEvents": events}).encode())
 
 
+def _median_seconds(signature: Signature, inputs: dict[str, Any], runs: int) -> float:
+    function = signature._function(inputs)
+    return statistics.median(
+        timeit.repeat(lambda: function.call_by_key(inputs), number=1, repeat=runs)
+    )
+
+
+def _difference(output: Any, exact: Any) -> list[str]:
+    """The error as a share of the float32 output's norm, and how often the top answer stays."""
+    output, exact = np.asarray(output), np.asarray(exact)
+    if output.shape != exact.shape or not exact.size:
+        return ["-", "-" if output.shape == exact.shape else "another shape"]
+    if exact.dtype.kind != "f":
+        return ["-", f"{np.mean(output == exact):.1%}"]
+    error = np.linalg.norm(np.subtract(output, exact, dtype=float))
+    share = f"{error / (np.linalg.norm(exact.astype(float)) or 1.0):.2g}"
+    if exact.shape[-1:] <= (1,):
+        return [share, "-"]
+    return [share, f"{np.mean(output.argmax(-1) == exact.argmax(-1)):.1%}"]
+
+
+def _compare_with_float32(
+    arguments: argparse.Namespace, outputs: dict[str, Any], inputs: dict[str, Any], seconds: float
+) -> None:
+    in_float32 = argparse.Namespace(**vars(arguments) | {"precision": "float32"})
+    signature = signature_from(arguments, model_from(in_float32))
+    exact = signature(inputs)
+    speed_up = _median_seconds(signature, inputs, arguments.runs) / seconds
+    print(f"\n{arguments.precision} is {speed_up:.2f} times as fast as float32")
+    rows = [[*_difference(outputs[key], exact[key]), key] for key in exact]
+    print_table([["error", "same top", "output"], *rows], ">><", indent=0)
+
+
 @reporting_mistakes()
 def main(arguments: argparse.Namespace) -> None:
-    signature = signature_from(arguments, model_from(arguments))
+    model = model_from(arguments)
+    signature = signature_from(arguments, model)
     inputs, random_keys = _inputs(arguments, signature)
     random = ", ".join(f"{key} {list(inputs[key].shape)}" for key in random_keys)
     try:
         with reporting_mistakes():
-            signature(inputs)
+            outputs = signature(inputs)
     except UsageError as error:
         hint = f" (random inputs: {random}; change them with --shape or --input)" if random else ""
         raise UsageError(f"{error}{hint}") from error
     function, runs = signature._function(inputs), arguments.runs
-    seconds = statistics.median(
-        timeit.repeat(lambda: function.call_by_key(inputs), number=1, repeat=runs)
-    )
+    seconds = _median_seconds(signature, inputs, runs)
     steps: dict[str, _Total] = {}
     ops: dict[str, _Total] = {}
     for _ in range(runs):
@@ -153,3 +185,5 @@ def main(arguments: argparse.Namespace) -> None:
     print(f"\n{1e3 * seconds:.3f} ms a call, the median of {runs} without the profiler")
     if random:
         print(f"random inputs: {printable(random)}")
+    if model.precision != "float32":
+        _compare_with_float32(arguments, outputs, inputs, seconds)

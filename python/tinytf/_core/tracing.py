@@ -32,11 +32,11 @@ def converter_for(parameter: Tensor) -> FeedConverter:
 class Workspace:
     """What functions share: packed weights, the state of random ops, and Python functions."""
 
-    def __init__(self, native: _native.Workspace | None = None) -> None:
+    def __init__(self, native: _native.Workspace | None = None, precision: str = "float32") -> None:
         self.python_functions: dict[str, PythonFunction] = {}
-        self.native = native or self._new_native()
+        self.native = native or self._new_native(precision)
 
-    def _new_native(self) -> _native.Workspace:
+    def _new_native(self, precision: str) -> _native.Workspace:
         # The garbage collector cannot see through native objects.
         owner = weakref.proxy(self)
 
@@ -46,7 +46,7 @@ class Workspace:
                 return serve(token, arrays)
             return owner.python_functions[token](arrays)
 
-        return _native.Workspace(call_python)
+        return _native.Workspace(call_python, precision)
 
 
 class CapturingGraph(Graph):

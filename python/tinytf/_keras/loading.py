@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from tinytf import nest
+from tinytf import _native, nest
 from tinytf._keras import configs, weights
 from tinytf._keras.arguments import is_ours
 from tinytf._keras.files import eras
@@ -46,12 +46,16 @@ def load_model(
     compile: bool = True,
     safe_mode: bool = True,
     options: Any = None,
+    *,
+    precision: str = "float32",
 ) -> Model:
     """The model in an `.h5` or `.keras` file or a Keras SavedModel, of any version of Keras.
 
     No code in the file runs, whatever `safe_mode` says. `custom_objects` supplies classes and
     activations by their names, and the function of each Lambda by its layer's name.
+    `precision` is as for `tinytf.load`.
     """
+    _native.used_precision(precision)
     stored = read(filepath)
     if stored.config is None and os.path.isdir(stored.name):
         raise BadFile(
@@ -79,6 +83,7 @@ def load_model(
     if not isinstance(model, Model):
         raise BadFile(f"{stored.name} holds a {type(model).__name__}, which is no model")
     restore(model, stored)
+    model._precision, model._plans = precision, None
     return model
 
 

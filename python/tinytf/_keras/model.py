@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from tinytf import nest
+from tinytf import _native, nest
 from tinytf._core.eager_context import EAGER
 from tinytf._core.eager_tensor import EagerTensor
 from tinytf._core.scopes import current_context
@@ -50,6 +50,7 @@ class Model(Layer):
     _is_model = True
     _network: Network | None = None
     _plans: Plans | None = None
+    _precision = "float32"
     _was_called = False
     # Loads weights that came before the model had any.
     _pending: Callable[[], None] | None = None
@@ -218,6 +219,16 @@ class Model(Layer):
             return None
         plan, arrays = self._planned(*self._as_arrays(inputs))
         return plan.packed([*map(EagerTensor, plan.run(arrays))])
+
+    @property
+    def precision(self) -> str:
+        """What `predict` computes in: as `load_model` was asked, if this CPU can."""
+        return vars(self).get("precision", _native.used_precision(self._precision))
+
+    @precision.setter
+    def precision(self, value: Any) -> None:
+        # A subclass may keep something of its own under this name.
+        vars(self)["precision"] = value
 
     def _has_own_code(self) -> bool:
         """Whether a program's Python runs in a call."""

@@ -62,7 +62,7 @@ class Plans:
     def __init__(self, model: Any) -> None:
         self._model = model
         self.edits = Layer._edits
-        self._workspace = Workspace()
+        self._workspace = Workspace(precision=model._precision)
         # By the structure and dtypes of the inputs, oldest first.
         self._plans: list[tuple[Hashable, Plan]] = []
         # The same plans, by the exact shapes that they were last asked for.

@@ -40,10 +40,12 @@ class Settings(NamedTuple):
     threads: int
     memory_limit: int | None
     allow: tuple[str, ...]
+    precision: str = "float32"
 
-    def native(self) -> tuple[int, int | None, bool, bool, object]:
+    def native(self) -> tuple[int, int | None, str, bool, bool, object]:
         host = _call_python if "python" in self.allow else None
-        return self.threads, self.memory_limit, "read" in self.allow, "write" in self.allow, host
+        may_read, may_write = "read" in self.allow, "write" in self.allow
+        return self.threads, self.memory_limit, self.precision, may_read, may_write, host
 
 
 class Model:
@@ -64,6 +66,11 @@ class Model:
         self.signatures = Signatures(
             (name, Signature(native, name)) for name in native.signature_names()
         )
+
+    @property
+    def precision(self) -> str:
+        """The one that was asked for, or `"float32"` if this CPU lacks its instructions."""
+        return _native.used_precision(self._settings.precision)
 
     @functools.cached_property
     def functions(self) -> dict[str, Any]:
@@ -160,6 +167,7 @@ def load(
     allow: _Names = None,
     memory_limit: int | None = None,
     custom_objects: Mapping[str, object] | None = None,
+    precision: str = "float32",
 ) -> Model:
     """Load a SavedModel's folder or file, a frozen `.pb` or `.pbtxt` graph, or a Keras file.
 
@@ -167,7 +175,8 @@ def load(
     signature `serving_default`; for a frozen graph they default to its placeholders and final
     nodes. `threads` caps the threads of one call, and `memory_limit` the bytes of its tensors.
 
-    `custom_objects` is as for Keras's `load_model`.
+    `custom_objects` is as for Keras's `load_model`. A `precision` of `"bfloat16"` or `"int8"`
+    trades accuracy for speed in the large products with constant weights.
 
     The model cannot write files, read outside its folder or call Python, unless `allow` lists
     `"write"`, `"read"` or `"python"`.
@@ -175,7 +184,8 @@ def load(
     allowed = tuple(_names(allow, "allow") or ())
     if unknown := [name for name in allowed if name not in _PERMISSIONS]:
         raise ValueError(f"allow takes {list(_PERMISSIONS)}, not {unknown}")
+    _native.used_precision(precision)
     settings = Settings(
-        _positive(threads, "threads") or 0, _positive(memory_limit, "memory_limit"), allowed
+        _positive(threads, "threads") or 0, _positive(memory_limit, "memory_limit"), allowed, precision
     )
     return open_model(path, tags, inputs, outputs, settings, True, custom_objects)

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from tinytf import dtypes
+from tinytf.data import _grouping
 from tinytf.data._cardinality import INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
 from tinytf.data._dataset import AUTOTUNE, Dataset
-from tinytf.data._grouping import Transformation, bucket_by_sequence_length, group_by_window
+from tinytf.data._grouping import Transformation
 from tinytf.data._options import AutoShardPolicy
 from tinytf.data._readers import CsvDataset
 
@@ -29,6 +30,11 @@ __all__ = [
     "shuffle_and_repeat",
     "unbatch",
 ]
+
+
+bucket_by_sequence_length = _grouping.bucket_by_sequence_length
+group_by_window = _grouping.group_by_window
+bucket_by_sequence_length.__module__ = group_by_window.__module__ = __name__
 
 
 def cardinality(dataset: Dataset) -> Any:

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use tinytf_compute::conv::{Convolution, Filter};
 use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply};
-use tinytf_compute::{Activation, Epilogue, Isa, Pool, Slide, Window};
+use tinytf_compute::{Activation, Epilogue, Isa, Pool, Precision, Slide, Window};
 
 /// The name, then the image's side, input and output channels, taps, stride and groups.
 const CONVOLUTIONS: &[(&str, [usize; 6])] = &[
@@ -100,7 +100,7 @@ fn time_convolution(isa: Isa, pool: Pool, name: &str, sizes: [usize; 6]) {
     let window = Window { batch: 1, slides: [Slide::UNIT, slide, slide] };
     let conv = Convolution { window, inputs, outputs, groups };
     let weights = values(taps * taps * inputs / groups * outputs);
-    let prepare = |_| Filter::new(isa, pool, &conv, weights).unwrap();
+    let prepare = |_| Filter::new((isa, Precision::Float32), pool, &conv, weights).unwrap();
     let filters: Vec<_> = (0..copies(name, weights.len())).map(prepare).collect();
     let (input, output) = (values(side * side * inputs), values(window.output_pixels() * outputs));
     let epilogue = Epilogue {

@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use crate::Precision;
+
 /// The environment variable that forces an instruction set.
 const SETTING: &str = "TINYTF_ISA";
 
@@ -51,6 +53,28 @@ impl Isa {
             Kind::Neon => "neon",
             Kind::Scalar => "scalar",
         }
+    }
+
+    /// About how many times as fast as float32 its products are, if it has the instructions.
+    #[inline]
+    pub(crate) fn gain(self, precision: Precision) -> Option<f64> {
+        match (self.0, precision) {
+            (_, Precision::Float32) => Some(1.0),
+            #[cfg(target_arch = "x86_64")]
+            (Kind::Avx512, Precision::Bfloat16) if is_x86_feature_detected!("avx512bf16") => {
+                Some(1.8)
+            }
+            #[cfg(target_arch = "x86_64")]
+            (Kind::Avx512, Precision::Int8) if is_x86_feature_detected!("avx512vnni") => Some(3.3),
+            #[cfg(target_arch = "x86_64")]
+            (Kind::Avx2, Precision::Int8) => Some(1.7),
+            _ => None,
+        }
+    }
+
+    /// `wanted` if this set has the instructions for it, or else float32.
+    pub fn precision_for(self, wanted: Precision) -> Precision {
+        self.gain(wanted).map_or(Precision::Float32, |_| wanted)
     }
 
     /// The set that `TINYTF_ISA` names, or else the fastest.

@@ -4,9 +4,9 @@ use tinytf_compute::conv::{
     Convolution, Filter, TransposedFilter, Unknown, convolve_plain, filter_gradient,
 };
 use tinytf_compute::gemm::{
-    Axis, Packed, Product, Right, Strided, multiply, multiply_f64, multiply_row,
+    Axis, Packed, Product, Right, Strided, multiply, multiply_row, multiply_wide,
 };
-use tinytf_compute::{Activation, Addend, Epilogue, Isa, Pool, Pooling, Slide, Window};
+use tinytf_compute::{Activation, Addend, Epilogue, Isa, Pool, Pooling, Precision, Slide, Window};
 
 struct Random(u64);
 
@@ -126,7 +126,7 @@ fn products_of_every_shape_and_layout() {
             row_step: matrix.row_step,
             column_step: matrix.column_step,
         };
-        multiply_f64(Pool::new(2), &product, &widen(&left), right, &mut doubles);
+        multiply_wide(Pool::new(2), &product, &widen(&left), right, &mut doubles);
         assert!(
             doubles.iter().zip(&sums).all(|(got, sum)| (got - sum).abs() < 1e-9),
             "{product:?}"
@@ -177,7 +177,7 @@ fn check_convolution(random: &mut Random, conv: &Convolution) {
     };
     let sums = plain(Unknown::Output, &input, &filter, gradient.len());
     check_fused(random, &case, (&sums, conv.outputs), |isa, pool, epilogue, output| {
-        let filter = Filter::new(isa, pool, conv, &filter).unwrap();
+        let filter = Filter::new((isa, Precision::Float32), pool, conv, &filter).unwrap();
         filter.convolve(pool, conv, &input, epilogue, output).unwrap();
     });
     let expected = plain(Unknown::Input, &filter, &gradient, input.len());
@@ -254,7 +254,7 @@ fn an_odd_pixel_changes_only_the_outputs_whose_window_holds_it() {
             let spared: Vec<_> = (0..sums.len()).map(is_spared).collect();
             sums.iter_mut().zip(&spared).filter(|(_, kept)| !**kept).for_each(|(x, _)| *x = 0.0);
             check(&format!("{odd} in {conv:?}"), &sums, largest(&sums), |isa, pool, output| {
-                let filter = Filter::new(isa, pool, conv, &filter).unwrap();
+                let filter = Filter::new((isa, Precision::Float32), pool, conv, &filter).unwrap();
                 filter.convolve(pool, conv, &input, &Epilogue::default(), output).unwrap();
                 output
                     .iter_mut()

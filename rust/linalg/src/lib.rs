@@ -1,12 +1,20 @@
 //! Decompositions and solvers of one matrix, by faer. It is a crate with no generic export, so that
-//! faer's code is compiled once, for two types.
+//! faer's code is compiled once for each type.
 
 #![forbid(unsafe_code)]
 
-use faer::linalg::solvers::{PartialPivLu, Solve};
+use std::mem::MaybeUninit;
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratch};
+use faer::linalg::triangular_solve::{
+    solve_lower_triangular_in_place, solve_unit_lower_triangular_in_place,
+    solve_upper_triangular_in_place,
+};
 use faer::traits::ComplexField;
 use faer::traits::math_utils::{abs, conj, from_f64, is_finite, real, zero};
-use faer::{Mat, MatRef, Side, c64};
+use faer::{Mat, MatMut, MatRef, Par, Side, c64};
 
 /// What to compute. Each variant names its results.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,6 +70,16 @@ pub fn run_real(job: Job, inputs: &[Input<f64>]) -> Results<f64> {
     run(job, inputs)
 }
 
+/// The jobs that lose no more in single precision than their input has lost already.
+pub fn suits_single(job: Job) -> bool {
+    matches!(job, Job::Cholesky | Job::TriangularSolve { .. })
+}
+
+/// For a job that [`suits_single`].
+pub fn run_single(job: Job, inputs: &[Input<f32>]) -> Results<f32> {
+    Ok(vec![run_triangular(job, inputs)])
+}
+
 pub fn run_complex(job: Job, inputs: &[Input<c64>]) -> Results<c64> {
     if job == Job::Eigen { eigen(view(inputs[0])) } else { run(job, inputs) }
 }
@@ -74,8 +92,10 @@ fn view<T>((values, columns): Input<'_, T>) -> MatRef<'_, T> {
     MatRef::from_row_major_slice(values, values.len() / columns, columns)
 }
 
-fn flat<T: Field>(rows: usize, columns: usize, at: impl Fn(usize, usize) -> T) -> Vec<T> {
-    (0..rows * columns).map(|position| at(position / columns, position % columns)).collect()
+fn flat<T>(rows: usize, columns: usize, at: impl Fn(usize, usize) -> T) -> Vec<T> {
+    let mut values = Vec::with_capacity(rows * columns);
+    (0..rows).for_each(|row| values.extend((0..columns).map(|column| at(row, column))));
+    values
 }
 
 fn rows<T: Field>(matrix: MatRef<T>) -> Vec<T> {
@@ -95,39 +115,63 @@ fn mirrored<T: Field>(matrix: MatRef<T>) -> Mat<T> {
     })
 }
 
-fn oriented<T: Field>(matrix: MatRef<T>, adjoint: bool) -> Mat<T> {
-    let at =
-        |row, column| if adjoint { conj(&matrix[(column, row)]) } else { matrix[(row, column)] };
-    Mat::from_fn(matrix.nrows(), matrix.ncols(), at)
+/// Both triangular factors in one column-major matrix, and the order of the rows. The library's
+/// own type for this allocates for longer than a small matrix takes.
+struct Factors<T> {
+    values: Vec<T>,
+    order: Vec<usize>,
+    swaps: usize,
 }
 
-/// A pivot that is no larger than the rounding error of its own sum counts as zero.
-fn factors<T: Field>(matrix: MatRef<T>) -> Result<PartialPivLu<T>, Failure> {
-    let lu = PartialPivLu::new(matrix);
-    let (lower, upper) = (lu.L(), lu.U());
-    let is_zero = |step: usize| {
-        let terms = (0..step).map(|at| abs(&lower[(step, at)]) * abs(&upper[(at, step)]));
-        let pivot = upper[(step, step)];
-        is_finite(&pivot) && abs(&pivot) <= f64::EPSILON * terms.sum::<f64>()
-    };
-    if (0..matrix.nrows()).any(is_zero) { Err(Failure::Singular) } else { Ok(lu) }
-}
-
-fn log_determinant<T: Field>(matrix: MatRef<T>) -> (T, f64) {
-    let Ok(lu) = factors(matrix) else { return (zero(), f64::NEG_INFINITY) };
-    let (mut order, mut sign, mut logarithm) =
-        (lu.P().arrays().0.to_vec(), from_f64::<T>(1.0), 0.0);
-    for step in 0..order.len() {
-        while order[step] != step {
-            let other = order[step];
-            order.swap(step, other);
-            sign = -sign;
+impl<T: Field> Factors<T> {
+    /// A pivot that is no larger than the rounding error of its own sum counts as zero.
+    fn new((values, side): Input<T>, adjoint: bool) -> Result<Self, Failure> {
+        let mut values =
+            if adjoint { values.iter().map(conj).collect() } else { transposed(values, side) };
+        let needed = lu_in_place_scratch::<usize, T>(side, side, Par::Seq, Default::default());
+        let (mut order, mut room) =
+            (vec![0; 2 * side], vec![MaybeUninit::uninit(); needed.unaligned_bytes_required()]);
+        let (mut lu, (forward, back)) = (
+            MatMut::from_column_major_slice_mut(&mut values, side, side),
+            order.split_at_mut(side),
+        );
+        let stack = MemStack::new(&mut room);
+        let swaps = lu_in_place(lu.as_mut(), forward, back, Par::Seq, stack, Default::default())
+            .0
+            .transposition_count;
+        let is_zero = |step: usize| {
+            let terms = (0..step).map(|at| abs(&lu[(step, at)]) * abs(&lu[(at, step)]));
+            let pivot = lu[(step, step)];
+            is_finite(&pivot) && abs(&pivot) <= f64::EPSILON * terms.sum::<f64>()
+        };
+        if (0..side).any(is_zero) {
+            return Err(Failure::Singular);
         }
-        let pivot = lu.U()[(step, step)];
-        sign = sign * pivot * from_f64::<T>(abs(&pivot).recip());
-        logarithm += abs(&pivot).ln();
+        order.truncate(side);
+        Ok(Self { values, order, swaps })
     }
-    (sign, logarithm)
+
+    /// Without a right side, the inverse.
+    fn solve(&self, rhs: Option<Input<T>>) -> Vec<T> {
+        let (side, lu) = (self.order.len(), view((&self.values, self.order.len())).transpose());
+        let columns = rhs.map_or(side, |rhs| rhs.1);
+        let mut values = flat(side, columns, |row, column| match rhs {
+            Some((values, _)) => values[self.order[row] * columns + column],
+            None => from_f64(f64::from(self.order[row] == column)),
+        });
+        let mut solution = MatMut::from_row_major_slice_mut(&mut values, side, columns);
+        solve_unit_lower_triangular_in_place(lu, solution.as_mut(), Par::Seq);
+        solve_upper_triangular_in_place(lu, solution, Par::Seq);
+        values
+    }
+}
+
+fn log_determinant<T: Field>(matrix: Input<T>) -> (T, f64) {
+    let Ok(lu) = Factors::new(matrix, false) else { return (zero(), f64::NEG_INFINITY) };
+    let start = (from_f64::<T>(if lu.swaps % 2 == 0 { 1.0 } else { -1.0 }), 0.0);
+    lu.values.iter().step_by(matrix.1 + 1).fold(start, |(sign, logarithm), pivot| {
+        (sign * *pivot * from_f64::<T>(abs(pivot).recip()), logarithm + abs(pivot).ln())
+    })
 }
 
 fn least_squares<T: Field>(
@@ -156,50 +200,72 @@ fn eigen(matrix: MatRef<c64>) -> Results<c64> {
     Ok(vec![order.iter().map(|&at| values[at]).collect(), flat(count, count, unit)])
 }
 
-fn run<T: Field>(job: Job, inputs: &[Input<T>]) -> Results<T> {
-    let (matrix, rhs) = (view(inputs[0]), inputs.get(1).copied().map(view));
-    let order = matrix.nrows();
-    let right_side = || rhs.map_or_else(|| Mat::identity(order, order), |rhs| rhs.to_owned());
-    Ok(match job {
-        Job::Cholesky => {
-            let factor = matrix.llt(Side::Lower);
-            let lower =
-                |row, column| factor.as_ref().map_or(from_f64(f64::NAN), |f| f.L()[(row, column)]);
-            vec![flat(
-                order,
-                order,
-                |row, column| if column > row { zero() } else { lower(row, column) },
-            )]
+/// Cholesky's factor, or the solution of a triangular system.
+fn run_triangular<T: ComplexField<Canonical = T> + Copy>(job: Job, inputs: &[Input<T>]) -> Vec<T> {
+    let (values, columns) = inputs[inputs.len() - 1];
+    let (mut result, order) = (values.to_vec(), inputs[0].1);
+    if let Job::TriangularSolve { lower, adjoint } = job {
+        let conjugated: Vec<_> = inputs[0].0.iter().filter(|_| adjoint).map(conj).collect();
+        let matrix = if adjoint { view((&conjugated, order)).transpose() } else { view(inputs[0]) };
+        let solution = MatMut::from_row_major_slice_mut(&mut result, order, columns);
+        match lower != adjoint {
+            true => solve_lower_triangular_in_place(matrix, solution, Par::Seq),
+            false => solve_upper_triangular_in_place(matrix, solution, Par::Seq),
         }
+        return result;
+    }
+    let mut factor = transposed(&result, order);
+    let mut memory =
+        MemBuffer::new(cholesky_in_place_scratch::<T>(order, Par::Seq, Default::default()));
+    let (matrix, stack) = (
+        MatMut::from_column_major_slice_mut(&mut factor, order, order),
+        MemStack::new(&mut memory),
+    );
+    match cholesky_in_place(matrix, Default::default(), Par::Seq, stack, Default::default()) {
+        Ok(_) => result = transposed(&factor, order),
+        Err(_) => result.fill(from_f64(f64::NAN)),
+    }
+    result.chunks_mut(order).enumerate().for_each(|(row, values)| values[row + 1..].fill(zero()));
+    result
+}
+
+fn transposed<T: Copy>(square: &[T], order: usize) -> Vec<T> {
+    let mut result = square.to_vec();
+    for first in (0..order).step_by(8) {
+        for column in 0..order {
+            for row in first..order.min(first + 8) {
+                result[row * order + column] = square[column * order + row];
+            }
+        }
+    }
+    result
+}
+
+fn run<T: Field>(job: Job, inputs: &[Input<T>]) -> Results<T> {
+    let (matrix, order) = (view(inputs[0]), inputs[0].1);
+    Ok(match job {
+        Job::Cholesky | Job::TriangularSolve { .. } => vec![run_triangular(job, inputs)],
         Job::Lu => {
-            let lu = factors(matrix)?;
-            let part = |row, column| if column < row { lu.L() } else { lu.U() }[(row, column)];
-            let places = lu.P().arrays().0.iter().map(|&row| from_f64(row as f64)).collect();
-            vec![flat(order, order, part), places]
+            let lu = Factors::new(inputs[0], false)?;
+            vec![
+                transposed(&lu.values, order),
+                lu.order.iter().map(|&row| from_f64(row as f64)).collect(),
+            ]
         }
         Job::LogDeterminant => {
-            let (sign, logarithm) = log_determinant(matrix);
+            let (sign, logarithm) = log_determinant(inputs[0]);
             vec![vec![sign], vec![from_f64(logarithm)]]
         }
         Job::Determinant => {
             // A plain product of the pivots could overflow on the way to a result that fits.
-            let (sign, logarithm) = log_determinant(matrix);
+            let (sign, logarithm) = log_determinant(inputs[0]);
             vec![vec![sign * from_f64::<T>(logarithm.exp())]]
         }
         Job::Solve { adjoint } => {
-            let lu = factors(oriented(matrix, adjoint).as_ref())?;
-            vec![rows(lu.solve(right_side()).as_ref())]
-        }
-        Job::TriangularSolve { lower, adjoint } => {
-            let (matrix, mut solution) = (oriented(matrix, adjoint), right_side());
-            match lower != adjoint {
-                true => matrix.solve_lower_triangular_in_place(&mut solution),
-                false => matrix.solve_upper_triangular_in_place(&mut solution),
-            }
-            vec![rows(solution.as_ref())]
+            vec![Factors::new(inputs[0], adjoint)?.solve(inputs.get(1).copied())]
         }
         Job::LeastSquares { ridge, cutoff } => {
-            least_squares(matrix, right_side().as_ref(), ridge, cutoff)?
+            least_squares(matrix, view(inputs[1]), ridge, cutoff)?
         }
         Job::Qr { full } => {
             let qr = finite(matrix)?.qr();

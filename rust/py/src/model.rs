@@ -24,14 +24,17 @@ use crate::host::{PythonHost, check_signals};
 use crate::interpreter::detached;
 use crate::model_file::PyModelFile;
 use crate::value::Value;
-use crate::workspace::PyWorkspace;
+use crate::workspace::{PyWorkspace, precision_for};
 
-/// The threads, the memory limit, whether to read anywhere, whether to write, and the host.
-type OptionsRow = (usize, Option<usize>, bool, bool, Option<Py<PyAny>>);
+/// The threads, the memory limit, the precision, whether to read anywhere, whether to write, and
+/// the host.
+type OptionsRow = (usize, Option<usize>, String, bool, bool, Option<Py<PyAny>>);
 
-fn options((threads, memory_limit, read_anywhere, write, host): OptionsRow) -> ModelOptions {
+fn options(row: OptionsRow) -> PyResult<ModelOptions> {
+    let (threads, memory_limit, precision, read_anywhere, write, host) = row;
     let host = host.map(|host| Arc::new(PythonHost(host)) as Arc<dyn Host>);
-    ModelOptions { threads, memory_limit, read_anywhere, write, host }
+    let precision = precision_for(&precision)?;
+    Ok(ModelOptions { threads, memory_limit, precision, read_anywhere, write, host })
 }
 
 /// The key, the tensor's name, its dtype number, its shape as checked and as declared, and the
@@ -76,7 +79,7 @@ impl PyModel {
         start: bool,
     ) -> PyResult<Self> {
         let (path, selection) = (file.0.path.clone(), Selection { inputs, outputs });
-        let options = options(settings);
+        let options = options(settings)?;
         let in_file =
             |error: tinytf_tensor::Status| error.note(format_args!("in {}", path.display()));
         let (model, startup) = if let Content::Frozen(def) = &mut file.0.content {
@@ -96,7 +99,7 @@ impl PyModel {
 
     #[staticmethod]
     fn from_snapshot(py: Python<'_>, wire: PyBackedBytes, settings: OptionsRow) -> PyResult<Self> {
-        let (wire, options) = (Bytes::from_owner(wire), options(settings));
+        let (wire, options) = (Bytes::from_owner(wire), options(settings)?);
         Ok(Self(detached(py, || Model::from_snapshot(wire, options)).or_raise()?))
     }
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use tinytf_compute::{Isa, Precision};
 use tinytf_runtime::{Function, Request, Settings, Workspace};
 
 use crate::eager::context;
@@ -20,10 +22,10 @@ pub struct PyWorkspace(pub Arc<Workspace>);
 #[pymethods]
 impl PyWorkspace {
     #[new]
-    fn new(host: Bound<'_, PyAny>) -> PyResult<Self> {
+    fn new(host: Bound<'_, PyAny>, precision: &str) -> PyResult<Self> {
         let (context, passes) = (context(host.py())?, Settings::from_environment());
         let host = Arc::new(PythonHost(host.unbind()));
-        Ok(Self(context.workspace(Some(host), passes.or_value_error()?)))
+        Ok(Self(context.workspace(Some(host), passes.or_value_error()?, precision_for(precision)?)))
     }
 
     fn function(
@@ -46,6 +48,21 @@ impl PyWorkspace {
     }
 }
 
+/// The precision that this machine computes in when the named one is asked for.
+pub fn precision_for(name: &str) -> PyResult<Precision> {
+    let wanted = Precision::ALL.into_iter().find(|precision| precision.name() == name);
+    wanted.map(|wanted| Isa::current().precision_for(wanted)).ok_or_else(|| {
+        let names = Precision::ALL.map(Precision::name).join(", ");
+        PyValueError::new_err(format!("precision must be one of {names}, not '{name}'"))
+    })
+}
+
+#[pyfunction]
+fn used_precision(wanted: &str) -> PyResult<&'static str> {
+    precision_for(wanted).map(Precision::name)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(used_precision, module)?)?;
     module.add_class::<PyWorkspace>()
 }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
+use tinytf_compute::Precision;
 use tinytf_graph::{Attr, Attrs, Edge, Graph, Node};
 use tinytf_ops::{Entry, Environment, Host, Permissions, Schema, lookup};
 use tinytf_tensor::{DType, PartialShape, Result, Tensor, status};
@@ -38,9 +39,18 @@ impl EagerContext {
     }
 
     /// With resources of its own, a variable or table lives just as long as its handle.
-    pub fn workspace(&self, host: Option<Arc<dyn Host>>, passes: Settings) -> Arc<Workspace> {
-        let environment =
-            Environment { permissions: Permissions::all(), host, ..Environment::default() };
+    pub fn workspace(
+        &self,
+        host: Option<Arc<dyn Host>>,
+        passes: Settings,
+        precision: Precision,
+    ) -> Arc<Workspace> {
+        let environment = Environment {
+            precision,
+            permissions: Permissions::all(),
+            host,
+            ..Environment::default()
+        };
         let (devices, (threads, allowance)) = (self.devices.clone(), Default::default());
         Workspace::new(WorkspaceOptions { environment, devices, threads, passes, allowance })
     }
@@ -81,7 +91,7 @@ impl EagerContext {
             !inputs.is_empty() && outputs.iter().all(|it| it.dtype != DType::Resource);
         let fetches = (0..outputs.len()).map(|port| Edge::new(id, port)).collect();
         let request = Request { feeds, fetches, targets: vec![id] };
-        let workspace = self.workspace(self.host.clone(), Settings::off());
+        let workspace = self.workspace(self.host.clone(), Settings::off(), Precision::Float32);
         let function = Function::new(&workspace, SharedGraph::new(body), request, Vec::new())?;
         if is_reusable {
             let mut functions = self.functions();

@@ -135,6 +135,11 @@ fn refund(bytes: usize) {
     }
 }
 
+/// Whether this thread has a limit. Other threads know nothing of it.
+pub fn is_limited() -> bool {
+    BUDGET.get().is_some()
+}
+
 /// Fails if a kernel's working space does not fit beside the live tensors.
 #[inline]
 pub fn check(bytes: usize) -> Result<()> {

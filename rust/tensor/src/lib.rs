@@ -8,6 +8,7 @@ mod element;
 mod partial_shape;
 mod shape;
 mod status;
+mod strings;
 mod summary;
 mod tensor;
 
@@ -21,4 +22,5 @@ pub use num_complex::{Complex32 as c64, Complex64 as c128};
 pub use partial_shape::{Dim, PartialShape, merge_dims};
 pub use shape::{MAX_RANK, Shape, broadcast_shapes, element_count, resolve_axis, strides};
 pub use status::{Code, Result, Status};
+pub use strings::{fill_strings, substring};
 pub use tensor::{Object, Tensor};

@@ -117,6 +117,13 @@ impl Tensor {
         Ok(tensor)
     }
 
+    /// A vector that takes over its strings.
+    pub fn of_strings(items: Vec<Bytes>) -> Result<Self> {
+        let (len, _charge) = (items.len(), Charge::new(size_of_val(&items[..]))?);
+        let storage = Storage::Strings(Arc::new(Strings { items, _charge }));
+        Ok(Self { dtype: DType::String, len, shape: Shape::from_slice(&[len]), storage })
+    }
+
     /// A tensor whose element at each flat position is `element(position)`.
     pub fn from_fn<T: Scalar>(
         shape: &[usize],

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use super::direct::segments;
 use super::pad::{Margin, Padded};
-use super::{Convolution, Filter, Unknown, convolve_plain};
+use super::{Convolution, Filter, Unknown, convolve_plain, depthwise_gradients};
 use crate::epilogue::Epilogue;
 use crate::floats::OutOfMemory;
 use crate::gemm::{Axis, Packed, Product, Right, Strided, multiply};
 use crate::window::Slide;
-use crate::{Isa, Pool};
+use crate::{Isa, Pool, Precision};
 
 /// A filter prepared for the gradient of the input, which is also the transposed convolution.
 pub struct TransposedFilter(Method);
@@ -21,7 +21,7 @@ enum Method {
     /// such phase is a small convolution of its own, so no zeros are multiplied.
     Phases(Isa, Vec<Phase>),
     /// The values of a depthwise filter, whose groups are too thin for products.
-    Plain(Vec<f32>),
+    Plain(Isa, Vec<f32>),
 }
 
 /// The convolution from the output's gradient to the input's, if there is one.
@@ -73,9 +73,9 @@ fn combinations<T>([outer, middle, inner]: &[Vec<T>; 3]) -> impl Iterator<Item =
 
 impl TransposedFilter {
     /// About how many bytes [`Self::new`] takes.
-    pub fn bytes_for(conv: &Convolution) -> usize {
+    pub fn bytes_for(isa: Isa, conv: &Convolution) -> usize {
         let swapped = Convolution { inputs: conv.outputs, outputs: conv.inputs, ..*conv };
-        Filter::bytes_for(&mirrored(conv).unwrap_or(swapped))
+        Filter::bytes_for((isa, Precision::Float32), &mirrored(conv).unwrap_or(swapped))
     }
 
     /// Prepares for convolutions that differ from `conv` at most in the sizes of their images.
@@ -91,14 +91,14 @@ impl TransposedFilter {
             mirrored(conv).filter(|reverse| reverse.is_depthwise() == is_depthwise)
         {
             return Ok(Self(Method::Mirrored(Filter::new(
-                isa,
+                (isa, Precision::Float32),
                 pool,
                 &reverse,
                 &mirror(conv, values),
             )?)));
         }
         if is_depthwise {
-            return Ok(Self(Method::Plain(values.to_vec())));
+            return Ok(Self(Method::Plain(isa, values.to_vec())));
         }
         let ([inputs, outputs], [_, height, width]) = (conv.group_channels(), conv.window.slides);
         let mut phases = Vec::new();
@@ -149,7 +149,11 @@ impl TransposedFilter {
             Method::Phases(isa, phases) => {
                 Self::by_phases(*isa, pool, conv, phases, gradient, result)
             }
-            Method::Plain(filter) => {
+            Method::Plain(isa, filter) if conv.inputs == conv.outputs => {
+                depthwise_gradients::of_input((*isa, pool), conv, filter, gradient, result);
+                Ok(())
+            }
+            Method::Plain(_, filter) => {
                 convolve_plain(
                     pool,
                     conv,
@@ -230,6 +234,9 @@ pub fn filter_gradient(
     result: &mut [f32],
 ) -> Result<(), OutOfMemory> {
     conv.check(input, gradient);
+    if conv.is_depthwise() && conv.inputs == conv.outputs && !gradient.is_empty() {
+        return depthwise_gradients::of_filter((isa, pool), conv, input, gradient, result);
+    }
     if conv.is_depthwise() || gradient.is_empty() {
         convolve_plain(pool, conv, Unknown::Filter, [input, gradient], result, multiply_add);
         return Ok(());

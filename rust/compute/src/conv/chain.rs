@@ -8,7 +8,7 @@ use crate::epilogue::{Addend, Epilogue};
 use crate::floats::{OutOfMemory, Scratch};
 use crate::gemm::NARROW_COLUMNS;
 use crate::window::Slide;
-use crate::{Pool, SharedSlice};
+use crate::{Pool, Precision, SharedSlice};
 
 /// The values between two links that one thread's L2 cache holds without banding.
 const CACHED_LEN: usize = 96 << 10;
@@ -37,7 +37,11 @@ impl Link<'_> {
 
     /// Whether any cut into bands leaves each sum as it is.
     fn is_divisible(&self) -> bool {
-        let is_exact = match self.filter.method {
+        let is_exact = match &self.filter.method {
+            // The levels of int8 patches come from their whole image.
+            Method::Direct(groups) if groups[0].precision() == Precision::Int8 => {
+                self.conv.window.taps() == 1
+            }
             Method::Direct(_) => self.conv.group_channels()[1] > NARROW_COLUMNS,
             Method::Depthwise(_) => true,
             Method::Winograd(_) => false,

@@ -4,11 +4,11 @@ use super::Convolution;
 use super::pad::Padded;
 use crate::epilogue::{Addend, Epilogue};
 use crate::floats::OutOfMemory;
-use crate::gemm::{Axis, Packed, Product, Right, Strided, multiply};
-use crate::{Isa, Pool};
+use crate::gemm::{Axis, Packed, Product, Reading, Right, Strided, multiply, multiply_patches};
+use crate::{Isa, Pool, Precision};
 
 pub(super) fn pack(
-    isa: Isa,
+    arithmetic: (Isa, Precision),
     pool: Pool,
     conv: &Convolution,
     filter: &[f32],
@@ -16,7 +16,8 @@ pub(super) fn pack(
     let [inputs, outputs] = conv.group_channels();
     let pack_group = |group| {
         let matrix = Strided::row_major(&filter[group * outputs..], conv.outputs);
-        Packed::new(isa, pool, matrix, [conv.window.taps() * inputs, outputs])
+        let reading = if conv.window.taps() > 1 { Reading::Patches } else { Reading::Rows };
+        Packed::rounded(arithmetic, pool, matrix, [conv.window.taps() * inputs, outputs], reading)
     };
     (0..conv.groups).map(pack_group).collect()
 }
@@ -60,6 +61,13 @@ pub(super) fn convolve(
         (0..slide.taps).map(|tap| tap * slide.dilation * input.steps[axis + 1]).collect()
     };
     let patch = (window.taps() > 1).then(|| segments([0, 1, 2].map(offsets), inputs));
+    if let (Some((segments, run)), [weights]) = (&patch, groups)
+        && weights.precision() != Precision::Float32
+    {
+        let product = Product { segments, ..Product::of_rows(&rows, *run, outputs) };
+        multiply_patches((isa, pool), &product, input.values(), weights, epilogue, output);
+        return Ok(());
+    }
     let mut product = Product::of_rows(Axis::merge_rows(&mut rows), inputs, outputs);
     if let Some((segments, run)) = &patch {
         product = Product { segments, run: *run, ..product };

@@ -11,7 +11,7 @@ use crate::gemm::tile::Row;
 use crate::gemm::{Activate, Packed};
 use crate::simd::{MAX_LANES, Simd, SimdJob};
 use crate::window::{Slide, Window};
-use crate::{Activation, Isa, Pool};
+use crate::{Activation, Isa, Pool, Precision};
 
 /// How far a tile's peak may pass that of one of its windows.
 const MAX_SPREAD: f32 = 64.0;
@@ -132,7 +132,10 @@ impl Fallback {
             return Ok(None);
         }
         let gains = largest.iter().map(|&bits| (f32::from_bits(bits) / top).max(MIN_GAIN));
-        Ok(Some(Self { gains: gains.collect(), filter: direct::pack(isa, pool, conv, filter)? }))
+        Ok(Some(Self {
+            gains: gains.collect(),
+            filter: direct::pack((isa, Precision::Float32), pool, conv, filter)?,
+        }))
     }
 
     /// The tiles that suit Winograd's method, and the others.
@@ -202,7 +205,7 @@ impl Fallback {
                         // SAFETY: the pixel is in the output, and so in the addend.
                         unsafe { finish.at(output, column).store(sum) };
                     }
-                    rows.push(Row { left: 0, output });
+                    rows.push(Row::new(0, output));
                 }
             }
             let activation = epilogue.split_activation().1;

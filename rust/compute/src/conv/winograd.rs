@@ -11,18 +11,19 @@ use super::transforms::{FilterTransform, InputTransform, OutputTransform};
 use super::uneven::Fallback;
 use crate::epilogue::{Epilogue, Finish};
 use crate::floats::{Floats, OutOfMemory, Scratch};
-use crate::gemm::tile::{Row, Strip, Tiling};
+use crate::gemm::tile::{ColumnLevels, Row, Strip, Tiling};
 use crate::gemm::{Activate, GROUP};
 use crate::window::Slide;
-use crate::{Activation, Isa, Pool};
+use crate::{Activation, Isa, Pool, Precision};
 
 /// The most tiles in a task, whose transforms are to stay in L2.
 const TASK_TILES: usize = 30;
 /// Reading a weight from memory takes as long as using it for this many tiles.
 const MEMORY_TILES: usize = 20;
 
-/// The side of the fastest input tile, unless direct convolution is about as fast.
-pub(super) fn best_side(conv: &Convolution) -> Option<usize> {
+/// The side of the fastest input tile, unless direct convolution is about as fast. A lower precision
+/// makes that `gain` times as fast.
+pub(super) fn best_side(conv: &Convolution, gain: f64) -> Option<usize> {
     let [depth, height, width] = conv.window.slides;
     let suits = |slide: Slide| (slide.taps, slide.stride, slide.dilation) == (3, 1, 1);
     if depth != Slide::UNIT || !suits(height) || !suits(width) || conv.groups > 1 {
@@ -40,7 +41,7 @@ pub(super) fn best_side(conv: &Convolution) -> Option<usize> {
         products + tiles * transform * (inputs + outputs)
     };
     let (direct, small, large) = (cost(1, 9.0, 0.0), cost(2, 16.0, 90.0), cost(4, 36.0, 250.0));
-    (small.min(large) < 0.85 * direct).then_some(if large < 0.9 * small { 6 } else { 4 })
+    (small.min(large) < 0.85 * direct / gain).then_some(if large < 0.9 * small { 6 } else { 4 })
 }
 
 /// The transformed filter, as `[chunk of outputs, point, group of outputs, input, GROUP]`, which is
@@ -71,7 +72,7 @@ impl Weights {
         fallback: Fallback,
     ) -> Result<Self, OutOfMemory> {
         let (inputs, outputs) = (conv.inputs, conv.outputs);
-        let width = Tiling::new(isa).strip_width(TASK_TILES, outputs);
+        let width = Tiling::new(isa, Precision::Float32).strip_width(TASK_TILES, outputs);
         let chunk = if width == 3 * GROUP { width } else { 4 * GROUP };
         let chunk = chunk.min(outputs.next_multiple_of(GROUP));
         let mut values = Floats::zeros(side * side * inputs * outputs.next_multiple_of(GROUP))?;
@@ -158,10 +159,10 @@ impl Job<'_> {
             point_step: left_step,
         });
 
-        let row = |tile| Row { left: tile * padded, output: tile * chunk };
+        let row = |tile| Row::new(tile * padded, tile * chunk);
         let rows: Vec<_> = (0..tiles.len()).map(row).collect();
         let (offsets, pixels) = (Vec::from_iter(0..inputs), self.pixels(tiles));
-        let (tiling, group_step) = (Tiling::new(isa), inputs * GROUP);
+        let (tiling, group_step) = (Tiling::new(isa, Precision::Float32), inputs * GROUP);
         let width = tiling.strip_width(TASK_TILES, conv.outputs);
         for first in chunks.map(|index| index * chunk) {
             let columns = chunk.min(conv.outputs - first);
@@ -179,6 +180,7 @@ impl Job<'_> {
                         row_step: GROUP,
                         group_step,
                         columns,
+                        levels: ColumnLevels::NONE,
                         finish: Finish::plain(sums[point * sums_step + column..].as_mut_ptr()),
                         upcoming: right.wrapping_add(columns.div_ceil(GROUP) * group_step),
                     };
@@ -213,7 +215,7 @@ impl Job<'_> {
         for tile in tiles.iter().filter(|_| self.activation != Activation::None) {
             for y in tile.y..height.output.min(tile.y + step) {
                 let line = (tile.image * height.output + y) * width.output;
-                let pixel = |x| Row { left: 0, output: (line + x) * self.conv.outputs };
+                let pixel = |x| Row::new(0, (line + x) * self.conv.outputs);
                 pixels.extend((tile.x..width.output.min(tile.x + step)).map(pixel));
             }
         }

@@ -1,18 +1,20 @@
-//! Matrix products in f32, with the bias, residual and activation applied on the way out.
+//! Matrix products of floats, with the bias, residual and activation applied on the way out.
 
-mod double;
 mod narrow;
 mod pack;
 mod plain;
 mod product;
+mod rounded_rows;
+mod rounded_weights;
+mod shortcuts;
 mod split;
 pub(crate) mod tile;
 mod vector;
+mod wide;
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-pub use double::multiply_f64;
 pub use narrow::MAX_COLUMNS as NARROW_COLUMNS;
 pub(crate) use pack::GROUP;
 use pack::MAX_BLOCK_DEPTH;
@@ -20,14 +22,18 @@ pub use pack::{Packed, Strided};
 pub use plain::multiply_plain;
 pub use product::{Axis, Product};
 use product::{count, for_each_row, last_offsets, locate};
+use rounded_rows::Records;
+pub(crate) use rounded_rows::multiply_patches;
+pub use rounded_weights::Reading;
 use split::{Cut, MAX_ROWS, SHARED_WORK, Split};
-use tile::{Row, Strip, Tiling};
+use tile::{ColumnLevels, Row, Strip, Tiling};
 pub use vector::multiply_row;
+pub use wide::multiply_wide;
 
 use crate::epilogue::{Epilogue, Finish};
 use crate::floats::Scratch;
 use crate::simd::{Simd, SimdJob};
-use crate::{Activation, Isa, Pool};
+use crate::{Activation, Isa, Pool, Precision};
 
 /// Up to this many rows read the right operand too few times to repay packing it.
 const UNPACKED_ROWS: usize = 18;
@@ -62,20 +68,44 @@ pub fn multiply(
     epilogue: &Epilogue,
     output: &mut [f32],
 ) {
+    match right {
+        Right::Packed(weights) if weights.rounding.is_some() => {
+            if count(product.batch) * count(product.rows) * product.columns > 0 {
+                assert!(weights.shape() == [product.depth(), product.columns]);
+                rounded_rows::multiply_rows((isa, pool), product, left, weights, epilogue, output);
+            }
+        }
+        _ => multiply_words(isa, pool, product, (left, None), right, epilogue, output),
+    }
+}
+
+/// A product whose depth and left offsets count words. A rounded left operand has `records`.
+fn multiply_words(
+    isa: Isa,
+    pool: Pool,
+    product: &Product,
+    (left, records): (&[f32], Option<Records>),
+    right: Right,
+    epilogue: &Epilogue,
+    output: &mut [f32],
+) {
     let (batch, rows, columns) = (count(product.batch), count(product.rows), product.columns);
     if batch * rows * columns == 0 {
         return;
     }
     product.check_bounds(left.len(), output.len());
     let (right_start, shape) = (last_offsets(product.batch)[1], [product.depth(), columns]);
-    let block_depth = match right {
+    let (block_depth, precision) = match right {
         Right::Packed(packed) => {
-            assert!(packed.shape() == shape && right_start == 0);
-            packed.block_depth
+            assert!([packed.depth, packed.columns] == shape && right_start == 0);
+            (packed.block_depth, packed.precision())
         }
         Right::Strided(matrix) => {
             matrix.check_bounds(right_start, shape);
-            pack::block_depth(isa, product.depth())
+            if shortcuts::try_multiply((isa, pool), product, left, matrix, epilogue, output) {
+                return;
+            }
+            (pack::block_depth(isa, product.depth()), Precision::Float32)
         }
     };
     if let Right::Strided(matrix) = right
@@ -87,7 +117,7 @@ pub fn multiply(
         // So many tasks would each pack it that packing it once is cheaper.
         return multiply(isa, pool, product, left, Right::Packed(&packed), epilogue, output);
     }
-    let tiling = Tiling::new(isa);
+    let tiling = Tiling::new(isa, precision);
     // With few rows, reading the weights takes as long as a few multiply-adds would.
     let work = (rows.max(4) * columns.max(GROUP)).saturating_mul(product.depth());
     let pool = pool.only_if(work.saturating_mul(batch) >= SHARED_WORK);
@@ -103,6 +133,7 @@ pub fn multiply(
     let (finish, activation) =
         (Finish::new(epilogue, columns, output), epilogue.split_activation().1);
     let is_narrow = columns <= NARROW_COLUMNS
+        && records.is_none()
         && product.step == 1
         && match (rows, columns) {
             (1, 1) => product.depth() > 0,
@@ -110,7 +141,18 @@ pub fn multiply(
                 product.run >= 4 * columns && product.depth() >= 16 * columns && rows >= 4 * columns
             }
         };
-    let job = Job { isa, tiling, product, left, right, finish, activation, block_depth, is_narrow };
+    let job = Job {
+        isa,
+        tiling,
+        product,
+        left,
+        records,
+        right,
+        finish,
+        activation,
+        block_depth,
+        is_narrow,
+    };
     // Tiny matrices go several to a task.
     let (tasks, matrices) = (split.tasks(), (SHARED_WORK / 8 / work.max(1)).max(1));
     pool.for_each(batch.div_ceil(matrices) * tasks, |task| {
@@ -127,6 +169,7 @@ struct Job<'a> {
     tiling: Tiling,
     product: &'a Product<'a>,
     left: &'a [f32],
+    records: Option<Records<'a>>,
     right: Right<'a>,
     finish: Finish,
     activation: Activation,
@@ -162,13 +205,29 @@ impl Job<'_> {
     fn run(&self, batch: usize, row_range: Range<usize>, columns: Range<usize>) {
         let [left_start, right_start, output_start] = locate(self.product.batch, batch);
         let mut rows = Table::<Row, MAX_ROWS>::new();
+        let (mut finish, mut has_outliers) = (self.finish, false);
         for_each_row(self.product.rows, row_range, |left, output| {
-            rows.push(Row { left: left_start + left, output: output_start + output });
+            let (left, output) = (left_start + left, output_start + output);
+            let Some(records) = &self.records else { return rows.push(Row::new(left, output)) };
+            let (row, is_uneven) = records.row(left, output);
+            has_outliers |= is_uneven;
+            rows.push(row);
         });
         let (rows, total, mut first) = (rows.as_slice(), self.product.depth(), 0);
+        if has_outliers
+            && let (Some(records), Right::Packed(Packed { rounding: Some(weights), .. })) =
+                (self.records, self.right)
+        {
+            self.isa.vectorised(
+                #[inline(always)]
+                // SAFETY: `check_bounds` covers every address, and tasks do not overlap.
+                || unsafe { records.start_sums(weights, rows, columns.clone(), finish) },
+            );
+            finish.addend = finish.output;
+        }
         loop {
             let end = total.min(first + self.block_depth);
-            self.run_block(rows, first..end, columns.clone(), right_start);
+            self.run_block(rows, first..end, columns.clone(), right_start, finish);
             if end == total {
                 break;
             }
@@ -192,6 +251,7 @@ impl Job<'_> {
         depth: Range<usize>,
         columns: Range<usize>,
         right_start: usize,
+        finish: Finish,
     ) {
         let (product, is_last) = (self.product, depth.end == self.product.depth());
         let mut table = Table::<usize, MAX_BLOCK_DEPTH>::new();
@@ -201,7 +261,7 @@ impl Job<'_> {
             product.for_each_offset(depth.clone(), |offset| table.push(offset));
             (self.left.as_ptr(), table.as_slice())
         };
-        let mut finish = Finish { bounds: self.finish.bounds.filter(|_| is_last), ..self.finish };
+        let mut finish = Finish { bounds: finish.bounds.filter(|_| is_last), ..finish };
         if depth.start > 0 {
             (finish.bias, finish.addend) = (std::ptr::null(), finish.output);
         }
@@ -216,12 +276,16 @@ impl Job<'_> {
                 row_step: GROUP,
                 group_step: depth.len() * GROUP,
                 columns: end - column,
+                levels: ColumnLevels::NONE,
                 finish: finish.at(0, column),
                 upcoming: std::ptr::null(),
             };
             match self.right {
                 Right::Packed(packed) => {
                     strip.right = packed.address(depth.start, column);
+                    if let Some(rounding) = &packed.rounding {
+                        strip.levels = rounding.levels(depth.start / self.block_depth, column);
+                    }
                     strip.upcoming = match end < columns.end {
                         true => packed.address(depth.start, end),
                         false if is_last && end == packed.columns => packed.address(0, 0),

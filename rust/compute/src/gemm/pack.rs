@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+use super::rounded_weights::Rounding;
 use crate::floats::{Floats, OutOfMemory};
 use crate::registers::{prefetch, register_file};
-use crate::{Isa, Pool, SharedSlice};
+use crate::{Isa, Pool, Precision, SharedSlice};
 
 /// The columns in a group.
 pub(crate) const GROUP: usize = 16;
@@ -42,7 +43,10 @@ impl<'a, T> Strided<'a, T> {
 
 /// A right operand that was packed ahead of time, for one instruction set.
 pub struct Packed {
-    values: Floats,
+    pub(super) values: Floats,
+    /// Present unless the words are float32.
+    pub(super) rounding: Option<Box<Rounding>>,
+    /// In words.
     pub(super) depth: usize,
     pub(super) columns: usize,
     pub(super) block_depth: usize,
@@ -76,7 +80,7 @@ impl Packed {
             let target = unsafe { shared.slice(start..end) };
             pack(matrix, rows, column..columns.min(column + TASK_COLUMNS), target);
         });
-        Ok(Self { values, depth, columns, block_depth })
+        Ok(Self { values, rounding: None, depth, columns, block_depth })
     }
 
     /// The bytes that a matrix of this shape takes when packed.
@@ -86,7 +90,11 @@ impl Packed {
 
     /// The rows and columns of the matrix.
     pub fn shape(&self) -> [usize; 2] {
-        [self.depth, self.columns]
+        [self.rounding.as_ref().map_or(self.depth, |rounding| rounding.depth), self.columns]
+    }
+
+    pub fn precision(&self) -> Precision {
+        self.rounding.as_ref().map_or(Precision::Float32, |rounding| rounding.precision)
     }
 
     /// Where `column` starts in the block that starts at `row`. Past the end, only an address.

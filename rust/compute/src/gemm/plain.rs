@@ -2,7 +2,7 @@
 
 use super::product::{count, for_each_row, locate};
 use super::{Product, Strided};
-use crate::{Pool, SharedSlice};
+use crate::{Isa, Pool, SharedSlice};
 
 /// Computes a product, with `mul_add(a, b, sum)` as its arithmetic.
 pub fn multiply_plain<T: Copy + Default + Send + Sync>(
@@ -32,22 +32,40 @@ pub fn multiply_plain<T: Copy + Default + Send + Sync>(
             sums.fill(T::default());
             targets.push((left_start + left, sums));
         });
-        let mut next_row = right_start;
-        product.for_each_offset(0..product.depth(), |offset| {
-            let weights = &right.values[next_row..];
-            next_row += right.row_step;
-            for (start, sums) in &mut targets {
-                let value = left[*start + offset];
-                if right.column_step == 1 {
-                    for (sum, &weight) in sums.iter_mut().zip(weights) {
-                        *sum = mul_add(value, weight, *sum);
-                    }
+        let mut offsets = Vec::with_capacity(product.depth());
+        product.for_each_offset(0..product.depth(), |offset| offsets.push(offset));
+        Isa::current().vectorised(
+            #[inline(always)]
+            || {
+                // Four steps of the depth share each visit to the sums.
+                let (fours, rest) = if right.column_step == 1 {
+                    offsets.as_chunks::<4>()
                 } else {
-                    for (column, sum) in sums.iter_mut().enumerate() {
-                        *sum = mul_add(value, weights[column * right.column_step], *sum);
+                    (&[][..], &offsets[..])
+                };
+                let row = |index: usize| &right.values[right_start + index * right.row_step..];
+                for (index, offsets) in fours.iter().enumerate() {
+                    let [a, b, c, d] = [0, 1, 2, 3].map(|next| &row(4 * index + next)[..columns]);
+                    for (start, sums) in &mut targets {
+                        let (values, sums) =
+                            (offsets.map(|offset| left[*start + offset]), &mut sums[..columns]);
+                        for at in 0..columns {
+                            let sum =
+                                mul_add(values[1], b[at], mul_add(values[0], a[at], sums[at]));
+                            sums[at] = mul_add(values[3], d[at], mul_add(values[2], c[at], sum));
+                        }
                     }
                 }
-            }
-        });
+                for (index, offset) in (4 * fours.len()..).zip(rest) {
+                    let weights = row(index);
+                    for (start, sums) in &mut targets {
+                        let value = left[*start + offset];
+                        for (column, sum) in sums.iter_mut().enumerate() {
+                            *sum = mul_add(value, weights[column * right.column_step], *sum);
+                        }
+                    }
+                }
+            },
+        );
     });
 }

@@ -3,16 +3,45 @@
 //! The left operand is read where it lies, one broadcast value at a time, so it is never packed.
 
 use super::pack::GROUP;
-use crate::Isa;
 use crate::epilogue::Finish;
-use crate::registers::{prefetch, read_up_to, register_file, unroll, write_up_to};
-use crate::simd::{Simd, SimdJob};
+use crate::registers::{prefetch, read_up_to, unroll, write_up_to};
+use crate::simd::Simd;
+use crate::simd::dot::{Dot, DotJob, Vector};
+use crate::{Isa, Precision};
 
 /// Where a row starts in the left operand and in the output.
 #[derive(Clone, Copy)]
 pub(crate) struct Row {
     pub left: usize,
     pub output: usize,
+    pub levels: Levels,
+}
+
+impl Row {
+    #[inline(always)]
+    pub fn new(left: usize, output: usize) -> Self {
+        Self { left, output, levels: Levels::default() }
+    }
+}
+
+/// In int8, a byte of the left operand stands for `(byte - zero) * step`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Levels {
+    pub zero: f32,
+    pub step: f32,
+}
+
+/// What the sums of int8 need to know of their columns. Whole vectors are readable.
+#[derive(Clone, Copy)]
+pub(crate) struct ColumnLevels {
+    /// What one unit of a weight stands for.
+    pub steps: *const f32,
+    /// The sum of the weights in this block of the depth.
+    pub totals: *const f32,
+}
+
+impl ColumnLevels {
+    pub const NONE: Self = Self { steps: std::ptr::null(), totals: std::ptr::null() };
 }
 
 /// A few columns of the right operand, times any number of rows.
@@ -26,6 +55,7 @@ pub(crate) struct Strip<'a> {
     pub row_step: usize,
     pub group_step: usize,
     pub columns: usize,
+    pub levels: ColumnLevels,
     pub finish: Finish,
     /// The packed strip that comes next, to be fetched from memory meanwhile; or null.
     pub upcoming: *const f32,
@@ -35,8 +65,10 @@ pub(crate) struct Strip<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Tiling {
     isa: Isa,
+    precision: Precision,
     lanes: usize,
     registers: usize,
+    pub weight_limit: f32,
 }
 
 /// The most rows in a tile that is `vectors` wide. Each row also takes an address register.
@@ -51,9 +83,19 @@ const fn tallest(vectors: usize, registers: usize) -> usize {
 
 impl Tiling {
     #[inline]
-    pub fn new(isa: Isa) -> Self {
-        let (lanes, registers) = register_file(isa);
-        Self { isa, lanes, registers }
+    pub fn new(isa: Isa, precision: Precision) -> Self {
+        struct Ask;
+
+        impl DotJob for Ask {
+            type Output = (usize, usize, f32);
+
+            #[inline(always)]
+            fn run<D: Dot>(self, _: D) -> Self::Output {
+                (D::Simd::LANES, D::REGISTERS, D::WEIGHT_LIMIT)
+            }
+        }
+        let (lanes, registers, weight_limit) = isa.run_in(precision, Ask);
+        Self { isa, precision, lanes, registers, weight_limit }
     }
 
     #[inline]
@@ -107,7 +149,9 @@ impl Tiling {
         macro_rules! shapes {
             ($($vectors:literal: $($rows:literal)+;)+) => {
                 match (self.vectors(tiles.strip.columns), height) {
-                    $($(($vectors, $rows) => self.isa.run(Shaped::<$rows, $vectors>(&tiles)),)+)+
+                    $($(($vectors, $rows) => {
+                        self.isa.run_in(self.precision, Shaped::<$rows, $vectors>(&tiles))
+                    })+)+
                     shape => unreachable!("no tile of shape {shape:?}"),
                 }
             };
@@ -132,21 +176,25 @@ struct Tiles<'a> {
 
 struct Shaped<'a, const ROWS: usize, const VECTORS: usize>(&'a Tiles<'a>);
 
-impl<const ROWS: usize, const VECTORS: usize> SimdJob for Shaped<'_, ROWS, VECTORS> {
+impl<const ROWS: usize, const VECTORS: usize> DotJob for Shaped<'_, ROWS, VECTORS> {
     type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd>(self, s: S) {
+    fn run<D: Dot>(self, d: D) {
+        let (s, lanes) = (d.simd(), D::Simd::LANES);
         // Tiles that overflow the registers are never asked for, so they are not compiled.
-        if const { ROWS <= tallest(VECTORS, S::REGISTERS) } {
+        if const { ROWS <= tallest(VECTORS, D::REGISTERS) } {
             let Tiles { strip, rows, mut upcoming, pace } = *self.0;
             for rows in rows.as_chunks::<ROWS>().0 {
                 // SAFETY: the maker of `Tiles` vouches for the addresses.
                 unsafe {
-                    let sums = accumulate::<S, ROWS, VECTORS>(s, strip, rows, upcoming, pace);
-                    match strip.columns == VECTORS * S::LANES {
-                        true => store(s, sums, strip.finish, rows, S::LANES),
-                        false => store(s, sums, strip.finish, rows, strip.columns % S::LANES),
+                    let mut sums = accumulate::<D, ROWS, VECTORS>(d, strip, rows, upcoming, pace);
+                    if D::PRECISION == Precision::Int8 {
+                        sums = rescale(d, sums, strip.levels, rows);
+                    }
+                    match strip.columns == VECTORS * lanes {
+                        true => store(s, sums, strip.finish, rows, lanes),
+                        false => store(s, sums, strip.finish, rows, strip.columns % lanes),
                     }
                 }
                 upcoming = upcoming.wrapping_add(pace * strip.offsets.len());
@@ -158,20 +206,21 @@ impl<const ROWS: usize, const VECTORS: usize> SimdJob for Shaped<'_, ROWS, VECTO
 }
 
 #[inline(always)]
-unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
-    s: S,
+unsafe fn accumulate<D: Dot, const ROWS: usize, const VECTORS: usize>(
+    d: D,
     strip: &Strip,
     rows: &[Row; ROWS],
     mut upcoming: *const f32,
     pace: usize,
-) -> [[S::Vector; VECTORS]; ROWS] {
+) -> [[Vector<D>; VECTORS]; ROWS] {
+    let s = d.simd();
     let Strip { left, offsets, mut right, row_step, group_step, ref finish, .. } = *strip;
     let mut starts = [left; ROWS];
     unroll!(row < ROWS => starts[row] = left.wrapping_add(rows[row].left));
     for values in [finish.output.cast_const(), finish.addend] {
         if !values.is_null() {
             unroll!(row < ROWS => unroll!(vector < VECTORS => {
-                let column = vector * S::LANES;
+                let column = vector * D::Simd::LANES;
                 if column.is_multiple_of(GROUP) {
                     prefetch(values.wrapping_add(rows[row].output).wrapping_add(column))
                 }
@@ -182,7 +231,7 @@ unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
     for &offset in offsets {
         let mut weights = [s.splat(0.0); VECTORS];
         unroll!(vector < VECTORS => {
-            let column = vector * S::LANES;
+            let column = vector * D::Simd::LANES;
             let position = (column / GROUP).wrapping_mul(group_step).wrapping_add(column % GROUP);
             // SAFETY: the caller vouches for the right operand.
             weights[vector] = unsafe { s.read(right.wrapping_add(position)) }
@@ -191,8 +240,11 @@ unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
             // SAFETY: the caller vouches for the left operand.
             let value = s.splat(unsafe { starts[row].wrapping_add(offset).read_unaligned() });
             unroll!(vector < VECTORS => {
-                sums[row][vector] = s.mul_add(value, weights[vector], sums[row][vector])
-            })
+                sums[row][vector] = d.dot(value, weights[vector], sums[row][vector])
+            });
+            if (ROWS + 1) * VECTORS + ROWS > D::REGISTERS {
+                unroll!(vector < VECTORS => sums[row][vector] = s.settled(sums[row][vector]));
+            }
         });
         if ROWS > 2 {
             prefetch(upcoming);
@@ -200,6 +252,28 @@ unsafe fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
         }
         right = right.wrapping_add(row_step);
     }
+    sums
+}
+
+/// The floats that sums of bytes stand for.
+#[inline(always)]
+unsafe fn rescale<D: Dot, const ROWS: usize, const VECTORS: usize>(
+    d: D,
+    mut sums: [[Vector<D>; VECTORS]; ROWS],
+    ColumnLevels { steps, totals }: ColumnLevels,
+    rows: &[Row; ROWS],
+) -> [[Vector<D>; VECTORS]; ROWS] {
+    let s = d.simd();
+    unroll!(row < ROWS => {
+        let (zero, step) = (s.splat(-rows[row].levels.zero), s.splat(rows[row].levels.step));
+        unroll!(vector < VECTORS => {
+            let column = vector * D::Simd::LANES;
+            // SAFETY: the caller vouches for the levels.
+            let (steps, totals) = unsafe { (s.read(steps.add(column)), s.read(totals.add(column))) };
+            let units = s.mul_add(zero, totals, d.floats(sums[row][vector]));
+            sums[row][vector] = s.settled(s.mul(s.mul(units, steps), step))
+        })
+    });
     sums
 }
 

@@ -1,10 +1,10 @@
 //! One row times a packed matrix. Reading the weights takes all the time, so they are read in as
 //! few streams as will hide the latency of a multiply-add, with nothing to set up.
 
-use super::{GROUP, Packed};
-use crate::Isa;
+use super::{Axis, GROUP, Packed, Product, Right, multiply};
 use crate::registers::unroll;
 use crate::simd::{Simd, SimdJob};
+use crate::{Addend, Epilogue, Isa, Pool};
 
 /// The rows of the matrix that go to separate sums.
 const WAYS: usize = 4;
@@ -13,6 +13,20 @@ const WAYS: usize = 4;
 /// columns from the right, and so start on those that are still in the cache.
 pub fn multiply_row(isa: Isa, row: &[f32], matrix: &Packed, output: &mut [f32], turn: usize) {
     assert!(matrix.shape() == [row.len(), output.len()]);
+    if matrix.rounding.is_some() {
+        let rows = [Axis::of_rows(1, 0, 0)];
+        let product = Product::of_rows(&rows, row.len(), output.len());
+        let epilogue = Epilogue { addend: Addend::Output, ..Epilogue::default() };
+        return multiply(
+            isa,
+            Pool::INLINE,
+            &product,
+            row,
+            Right::Packed(matrix),
+            &epilogue,
+            output,
+        );
+    }
     isa.run(RowProduct { row, matrix, output, is_backwards: turn % 2 == 1 });
 }
 

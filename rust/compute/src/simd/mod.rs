@@ -1,14 +1,17 @@
 //! One source for every instruction set: write a [`SimdJob`] over [`Simd`], and [`Isa::run`] it.
 //!
 //! Everything between `SimdJob::run` and the vector operations must be `#[inline(always)]`, or it
-//! is compiled without the target features. Closures do not qualify. Plain loops inside a job are
+//! is compiled without the target features. Unmarked closures do not qualify. Plain loops inside a job are
 //! auto-vectorised for the chosen set.
 
+pub(crate) mod dot;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod scalar;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+#[cfg(target_arch = "x86_64")]
+mod x86_dots;
 
 use crate::isa::{Isa, Kind};
 
@@ -21,6 +24,8 @@ pub trait Simd: Copy + Send + Sync + 'static {
     const LANES: usize;
     /// How many vector registers there are.
     const REGISTERS: usize;
+    /// Whether a multiply-add is one instruction.
+    const FUSES: bool = true;
 
     fn splat(self, value: f32) -> Self::Vector;
     /// # Safety
@@ -57,6 +62,13 @@ pub trait Simd: Copy + Send + Sync + 'static {
     fn to_exponent(self, a: Self::Vector) -> Self::Vector;
     /// The sign and exponent fields, read as one signed integer.
     fn exponent_field(self, a: Self::Vector) -> Self::Vector;
+
+    /// The same vector, computed before any later read. Left alone, the compiler reads far ahead,
+    /// and spills sums to make room.
+    #[inline(always)]
+    fn settled(self, vector: Self::Vector) -> Self::Vector {
+        vector
+    }
 
     /// The lanes, then zeros.
     #[inline(always)]
@@ -149,7 +161,24 @@ pub trait SimdJob {
     fn run<S: Simd>(self, simd: S) -> Self::Output;
 }
 
+struct Loops<F>(F);
+
+impl<T, F: FnOnce() -> T> SimdJob for Loops<F> {
+    type Output = T;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S) -> T {
+        self.0()
+    }
+}
+
 impl Isa {
+    /// Runs plain loops, vectorised for this set. Mark the closure `#[inline(always)]`.
+    #[inline]
+    pub fn vectorised<T>(self, loops: impl FnOnce() -> T) -> T {
+        self.run(Loops(loops))
+    }
+
     #[inline]
     pub fn run<J: SimdJob>(self, job: J) -> J::Output {
         match self.0 {

@@ -23,6 +23,7 @@ impl Simd for Portable {
     type Vector = Lanes;
     const LANES: usize = 4;
     const REGISTERS: usize = 16;
+    const FUSES: bool = false;
 
     lane_by_lane! {
         add(a, b) = a + b;

@@ -1,5 +1,6 @@
 //! AVX-512 and AVX2.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::{Simd, SimdJob, by_intrinsic};
@@ -14,13 +15,32 @@ pub(super) fn run_avx2<J: SimdJob>(job: J) -> J::Output {
     job.run(Avx2)
 }
 
+macro_rules! settled {
+    ($feature:literal, $class:ident, $vector:ty) => {
+        #[inline(always)]
+        fn settled(self, vector: $vector) -> $vector {
+            #[target_feature(enable = $feature)]
+            #[inline]
+            fn hold(mut vector: $vector) -> $vector {
+                // SAFETY: there is no instruction.
+                unsafe { asm!("/* {} */", inout($class) vector, options(nostack, preserves_flags)) };
+                vector
+            }
+            // SAFETY: `self` proves that the machine has the registers.
+            unsafe { hold(vector) }
+        }
+    };
+}
+
 #[derive(Clone, Copy)]
-struct Avx512;
+pub(super) struct Avx512;
 
 impl Simd for Avx512 {
     type Vector = __m512;
     const LANES: usize = 16;
     const REGISTERS: usize = 32;
+
+    settled!("avx512f", zmm_reg, __m512);
 
     by_intrinsic! {
         add(a, b) = _mm512_add_ps(a, b);
@@ -85,7 +105,7 @@ impl Simd for Avx512 {
 }
 
 #[derive(Clone, Copy)]
-struct Avx2;
+pub(super) struct Avx2;
 
 impl Avx2 {
     #[inline(always)]
@@ -102,6 +122,8 @@ impl Simd for Avx2 {
     type Vector = __m256;
     const LANES: usize = 8;
     const REGISTERS: usize = 16;
+
+    settled!("avx", ymm_reg, __m256);
 
     by_intrinsic! {
         add(a, b) = _mm256_add_ps(a, b);

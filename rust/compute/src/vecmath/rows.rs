@@ -113,8 +113,18 @@ impl SimdJob for Describe<'_> {
     fn run<S: Simd>(self, s: S) {
         macro_rules! extreme {
             ($row:ident, $pick:ident) => {{
-                let mut best = s.splat($row[0]);
-                for values in $row.chunks(S::LANES) {
+                let (mut bests, mut groups) =
+                    ([s.splat($row[0]); 4], $row.chunks_exact(4 * S::LANES));
+                for group in &mut groups {
+                    for (best, values) in bests.iter_mut().zip(group.chunks_exact(S::LANES)) {
+                        *best = $pick(s, *best, s.load(values));
+                    }
+                }
+                let mut best = bests[0];
+                if $row.len() >= 4 * S::LANES {
+                    best = $pick(s, $pick(s, best, bests[1]), $pick(s, bests[2], bests[3]));
+                }
+                for values in groups.remainder().chunks(S::LANES) {
                     best = $pick(s, best, first_lanes(s, values.len(), s.load(values), best));
                 }
                 for &lane in &s.to_array(best)[1..S::LANES] {

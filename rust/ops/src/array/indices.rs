@@ -51,16 +51,40 @@ pub(crate) const OPS: &[Op] = &[
 fn where_true(call: &mut Call) -> Result<Tensor> {
     let (input, shape) = (&call.inputs[0], call.inputs[0].shape());
     ensure!(!shape.is_empty(), "the condition must not be a scalar");
-    let found: Vec<usize> = dispatch!(input.dtype(), any, T => {
-        let (values, zero) = (input.values::<T>(), T::default());
-        Ok((0..values.len()).filter(|&position| values[position] != zero).collect())
-    })?;
-    let mut output = Tensor::scratch(DType::I64, &[found.len(), shape.len()])?;
-    for (row, mut position) in output.values_mut::<i64>().chunks_exact_mut(shape.len()).zip(found) {
-        for (index, size) in row.iter_mut().zip(shape).skip(1).rev() {
-            (*index, position) = ((position % size) as i64, position / size);
+    let marks = match input.dtype() {
+        DType::Bool => input.clone(),
+        dtype => dispatch!(dtype, any, T => {
+            let (values, zero) = (input.values::<T>(), T::default());
+            Tensor::from_fn(shape, |position| values[position] != zero)
+        })?,
+    };
+    let (marks, rank) = (marks.values::<bool>(), shape.len());
+    let count = marks.iter().map(|&mark| usize::from(mark)).sum();
+    let mut output = Tensor::scratch(DType::I64, &[count, rank])?;
+    let (mut rows, width) =
+        (output.values_mut::<i64>().chunks_exact_mut(rank), shape[rank - 1].max(1));
+    let mut outer = vec![0; rank - 1];
+    for line in marks.chunks(width) {
+        for (first, marks) in (0..).step_by(64).zip(line.chunks(64)) {
+            // As bits, the marks cost no branch each.
+            let mut bits = marks.iter().rev().fold(0u64, |bits, &mark| bits << 1 | u64::from(mark));
+            while bits != 0 {
+                let (last, row) =
+                    rows.next().and_then(<[_]>::split_last_mut).expect("it was counted");
+                *last = first + i64::from(bits.trailing_zeros());
+                if rank > 1 {
+                    super::runs::copy_run(row, &outer);
+                }
+                bits &= bits - 1;
+            }
         }
-        row[0] = position as i64;
+        for (index, &size) in outer.iter_mut().zip(shape).rev() {
+            *index += 1;
+            if *index < size as i64 {
+                break;
+            }
+            *index = 0;
+        }
     }
     Ok(output)
 }

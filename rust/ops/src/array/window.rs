@@ -142,6 +142,13 @@ impl Window {
 
     fn read_rows<T: Element>(&self, source: &[T], target: &mut [T], pool: Pool) {
         let (&last, outer) = self.axes.split_last().expect("a window has an axis");
+        if let (Axis { size: size @ 2..=4, stride: 1 }, [.., _]) = (last, outer) {
+            return match size {
+                2 => self.read_pixels::<T, 2>(source, target, pool),
+                3 => self.read_pixels::<T, 3>(source, target, pool),
+                _ => self.read_pixels::<T, 4>(source, target, pool),
+            };
+        }
         let rows = task_rows(target, last.size);
         pool.for_chunks(target, rows * last.size, |task, chunk| {
             let mut cursor = Cursor::new(outer, self.start, task * rows);
@@ -152,6 +159,28 @@ impl Window {
                     0 => row.fill(source[start].clone()),
                     stride => (row.iter_mut().enumerate())
                         .for_each(|(index, out)| *out = source[step(start, index, stride)].clone()),
+                }
+            }
+        });
+    }
+
+    /// Reads a window whose last axis is a few adjacent values, such as a pixel's channels.
+    fn read_pixels<T: Element, const SIZE: usize>(
+        &self,
+        source: &[T],
+        target: &mut [T],
+        pool: Pool,
+    ) {
+        let [outer @ .., line, _] = &self.axes[..] else { unreachable!("it has two axes") };
+        let target = target.as_chunks_mut::<SIZE>().0;
+        let rows = task_rows(target, line.size);
+        pool.for_chunks(target, rows * line.size, |task, chunk| {
+            let mut cursor = Cursor::new(outer, self.start, task * rows);
+            for row in chunk.chunks_exact_mut(line.size) {
+                let mut position = cursor.advance();
+                for pixel in row {
+                    *pixel = source[position..].first_chunk().expect("the window fits").clone();
+                    position = position.wrapping_add_signed(line.stride);
                 }
             }
         });
@@ -217,12 +246,23 @@ fn transpose_matrix<T: Element>(
     rows: usize,
     columns: usize,
 ) {
-    for left in (0..columns).step_by(4 * TILE) {
-        let width = (columns - left).min(4 * TILE);
-        for row in 0..rows {
-            let column = source[left * source_stride + row..].iter().step_by(source_stride);
-            let out = &mut target[row * target_stride + left..][..width];
-            out.iter_mut().zip(column).for_each(|(out, value)| out.clone_from(value));
+    // At a large stride, more lines of the source than this would evict each other.
+    let strip = if rows >= TILE { 8 } else { 4 * TILE };
+    for top in (0..rows).step_by(4 * TILE) {
+        for left in (0..columns).step_by(strip) {
+            let width = (columns - left).min(strip);
+            for row in top..rows.min(top + 4 * TILE) {
+                let (source, out) = (
+                    &source[left * source_stride + row..],
+                    &mut target[row * target_stride + left..],
+                );
+                match out.first_chunk_mut::<8>() {
+                    Some(out) if width == 8 => {
+                        *out = std::array::from_fn(|at| source[at * source_stride].clone())
+                    }
+                    _ => (0..width).for_each(|at| out[at].clone_from(&source[at * source_stride])),
+                }
+            }
         }
     }
 }

@@ -1,9 +1,7 @@
 //! The sum of products of two tensors with labelled axes, as one strided matrix product.
 
 use smallvec::SmallVec;
-use tinytf_compute::gemm::{
-    Axis, Packed, Product, Right, Strided, multiply, multiply_f64, multiply_plain,
-};
+use tinytf_compute::gemm::{self, Axis, Packed, Product, Right, Strided, multiply, multiply_plain};
 use tinytf_compute::{Epilogue, Isa, Pool};
 
 use super::widen::Wide;
@@ -185,12 +183,14 @@ pub(super) fn multiply_wide(
         );
         return Ok(());
     }
-    if output.dtype() == DType::F64 {
-        let right = Strided { values: right.values(), row_step, column_step };
-        multiply_f64(pool, product, left.values(), right, output.values_mut());
-        return Ok(());
+    if !output.dtype().is_integer() {
+        return dispatch!(output.dtype(), [f64, c64, c128], T => {
+            let right = Strided { values: right.values(), row_step, column_step };
+            gemm::multiply_wide::<T>(pool, product, left.values(), right, output.values_mut());
+            Ok(())
+        });
     }
-    dispatch!(output.dtype(), [i64, c128], T => {
+    dispatch!(output.dtype(), [i32, i64], T => {
         let right = Strided { values: right.values(), row_step, column_step };
         multiply_plain(pool, product, left.values(), right, output.values_mut(), T::multiply_add);
         Ok(())

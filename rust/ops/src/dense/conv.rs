@@ -1,7 +1,7 @@
 //! Convolution.
 
-use tinytf_compute::conv::{Convolution, Filter, Link, Unknown, convolve_plain};
-use tinytf_compute::{Epilogue, Isa, Pool};
+use tinytf_compute::conv::{Convolution, Filter, Link, Unknown, convolve_patches, convolve_plain};
+use tinytf_compute::{Epilogue, Isa, Pool, Precision};
 
 use super::fusion::Fusion;
 use super::sliding::{Image, Sliding};
@@ -147,9 +147,15 @@ pub(super) struct Prepared<F> {
 }
 
 impl Fusion {
-    fn prepare(&self, pool: Pool, conv: &Convolution, filter: &Tensor) -> Result<Filter> {
+    fn prepare(
+        &self,
+        precision: Precision,
+        pool: Pool,
+        conv: &Convolution,
+        filter: &Tensor,
+    ) -> Result<Filter> {
         let filter = scaled(filter, self.scale.as_ref())?;
-        Filter::new(Isa::current(), pool, conv, filter.values()).map_err(exhausted)
+        Filter::new((Isa::current(), precision), pool, conv, filter.values()).map_err(exhausted)
     }
 }
 
@@ -170,12 +176,14 @@ fn build(setup: &Setup, kind: Kind) -> KernelResult {
 impl Conv {
     pub fn new(setup: &Setup, geometry: Geometry, fusion: Fusion) -> Result<Self> {
         let (input, mut prepared) = (&setup.inputs[0].shape, None);
-        if let Some(weights) = constant_weights(setup, 1)
+        if let Some(weights) = &constant_weights(setup, 1)?
             && let Some(typical) = geometry.typical(input, weights.shape())
         {
-            let pack = || fusion.prepare(setup.pool, &typical, weights);
+            let arithmetic = (Isa::current(), setup.environment.precision);
+            let pack = || fusion.prepare(arithmetic.1, setup.pool, &typical, weights);
             let sources = [weights].into_iter().chain(&fusion.scale);
-            let (layout, bytes) = (Filter::layout(&typical), Filter::bytes_for(&typical));
+            let (layout, bytes) =
+                (Filter::layout(arithmetic, &typical), Filter::bytes_for(arithmetic, &typical));
             let filter = setup.environment.weights.share(sources, layout, bytes, pack)?;
             let shape = Shape::from_slice(weights.shape());
             prepared = Some(Prepared { filter, groups: typical.groups, shape });
@@ -243,7 +251,7 @@ impl Kernel for Conv {
                         !self.has_absorbed(1),
                         "the input's depth is not the one it was declared with"
                     );
-                    fresh = self.fusion.prepare(pool, &conv, &inputs[1])?;
+                    fresh = self.fusion.prepare(Precision::Float32, pool, &conv, &inputs[1])?;
                     &fresh
                 }
             };
@@ -271,7 +279,11 @@ pub(super) fn plain(
     shape: &[usize],
 ) -> Result<Tensor> {
     let mut result = Tensor::scratch(known[0].dtype(), shape)?;
-    dispatch!(result.dtype(), [f64, i64], T => {
+    if result.dtype() == DType::F64 && conv.groups == 1 && conv.filter_len() >= 256 {
+        convolve_patches(pool, conv, unknown, known.map(Tensor::values), result.values_mut());
+        return Ok(result);
+    }
+    dispatch!(result.dtype(), [f64, i32, i64], T => {
         let known = known.map(Tensor::values);
         convolve_plain(pool, conv, unknown, known, result.values_mut(), T::multiply_add);
         Ok(result)

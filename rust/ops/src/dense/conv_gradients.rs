@@ -103,14 +103,14 @@ struct InputGradient {
 
 fn input_gradient(setup: &Setup, kind: Kind) -> KernelResult {
     let (geometry, mut prepared) = (Geometry::new(setup.attrs, kind, Code::InvalidArgument)?, None);
-    if let Some(weights) = constant_weights(setup, 1)
+    if let Some(weights) = &constant_weights(setup, 1)?
         && let Some(typical) = geometry.typical(&setup.outputs[0].shape, weights.shape())
     {
         let pack = || {
             TransposedFilter::new(Isa::current(), setup.pool, &typical, weights.values())
                 .map_err(exhausted)
         };
-        let bytes = TransposedFilter::bytes_for(&typical);
+        let bytes = TransposedFilter::bytes_for(Isa::current(), &typical);
         let filter = setup.environment.weights.share([weights], typical, bytes, pack)?;
         prepared = Some(Prepared { filter, groups: typical.groups, shape: weights.shape().into() });
     }

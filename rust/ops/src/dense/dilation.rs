@@ -44,7 +44,7 @@ fn build(setup: &Setup) -> KernelResult {
         let shape = sliding.format.working_shape(Image::output_of(&window, depth));
         let (input, filter) = (cast(call.take(0), wide)?, cast(call.take(1), wide)?);
         let mut output = Tensor::scratch(wide, &shape)?;
-        dispatch!(wide, [f32, f64, i64], T => {
+        dispatch!(wide, [f32, f64, i32, i64], T => {
             let (input, filter) = (input.values::<T>(), filter.values::<T>());
             for (pixel, largest) in output.values_mut::<T>().chunks_mut(depth.max(1)).enumerate() {
                 largest.fill(T::MIN);

@@ -1,11 +1,11 @@
 //! Einsum: reads the equation and labels the axes for a contraction.
 
 use smallvec::SmallVec;
+use tinytf_compute::Pool;
 use tinytf_compute::gemm::{Packed, Strided};
-use tinytf_compute::{Isa, Pool};
 
+use super::Packer;
 use super::contraction::{Label, Labels, Operand, Values, contract, distinct};
-use super::exhausted;
 use super::widen::{constant_weights, widened};
 use crate::prelude::*;
 
@@ -122,7 +122,7 @@ fn build(setup: &Setup) -> KernelResult {
     let mut equation = Equation::parse(setup.attrs, setup.inputs.len())?;
     let mut weights = None;
     if let [left, right] = &equation.inputs[..]
-        && let Some(constant) = constant_weights(setup, 1)
+        && let Some(constant) = &constant_weights(setup, 1)?
         && right.len() == constant.rank()
         && !right.contains(&ELLIPSIS)
         && distinct(right.iter().copied()).len() == right.len()
@@ -139,12 +139,13 @@ fn build(setup: &Setup) -> KernelResult {
         let width: usize = columns.iter().map(|&label| operand.size(label)).product();
         if order.len() == right.len() && columns.iter().all(is_column) && width > 1 {
             let sizes = [constant.len() / width, width];
+            let packer = Packer::new(setup, sizes);
             let pack = || {
                 let arranged = operand.arranged(&order, setup.pool)?;
                 let matrix = Strided::row_major(arranged.values(), width);
-                Packed::new(Isa::current(), setup.pool, matrix, sizes).map_err(exhausted)
+                packer.pack(matrix, sizes)
             };
-            let (layout, bytes) = ((right, &order, width), Packed::bytes_for(sizes));
+            let (layout, bytes) = ((right, &order, width), packer.bytes);
             let packed = setup.environment.weights.share([constant], layout, bytes, pack)?;
             weights = Some((packed, order.iter().map(|&label| operand.size(label)).collect()));
             equation.inputs[1] = order;
@@ -201,8 +202,7 @@ fn reduce(operand: Operand, labels: &[Label], dtype: DType, pool: Pool) -> Resul
     if own.len() == labels.len() && own.iter().all(|label| labels.contains(label)) {
         return operand.arranged(labels, pool);
     }
-    let one =
-        dispatch!(dtype, [f32, f64, i64, c128], T => Ok(Tensor::scalar::<T>(num_traits::one())))?;
+    let one = dispatch!(dtype, [f32, f64, i32, i64, c64, c128], T => Ok(Tensor::scalar::<T>(num_traits::one())))?;
     contract([Operand::new(&one, &[]), operand], labels, dtype, pool)
 }
 

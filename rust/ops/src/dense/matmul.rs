@@ -7,7 +7,7 @@ use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply};
 use super::contraction::multiply_wide;
 use super::fusion::Fusion;
 use super::widen::{constant_weights, widened};
-use super::{exhausted, scaled};
+use super::{Packer, scaled};
 use crate::prelude::*;
 
 pub(crate) const OPS: &[Op] = &[
@@ -115,19 +115,19 @@ pub(super) fn build_for_rows(setup: &Setup, fusion: Fusion) -> KernelResult {
 fn build(setup: &Setup, batching: Batching, fusion: Fusion) -> KernelResult {
     let transposes = batching.transposes(setup.attrs)?;
     let mut weights = None;
-    if let Some(right) = constant_weights(setup, 1)
+    if let Some(right) = &constant_weights(setup, 1)?
         && let Some((_, [depth, columns])) = split_matrix(right.shape(), transposes[1])
         && depth * columns == right.len()
     {
         let ([row_step, column_step], scale) =
             (steps([depth, columns], transposes[1]), &fusion.scale);
+        let packer = Packer::new(setup, [depth, columns]);
         let pack = || {
             let values = scaled(right, scale.as_ref())?;
             let matrix = Strided { values: values.values(), row_step, column_step };
-            Packed::new(Isa::current(), setup.pool, matrix, [depth, columns]).map_err(exhausted)
+            packer.pack(matrix, [depth, columns])
         };
-        let (sources, bytes) =
-            ([right].into_iter().chain(scale), Packed::bytes_for([depth, columns]));
+        let (sources, bytes) = ([right].into_iter().chain(scale), packer.bytes);
         let packed = setup.environment.weights.share(sources, transposes[1], bytes, pack)?;
         weights = Some((packed, Shape::from_slice(right.shape())));
     }
@@ -247,10 +247,13 @@ impl Kernel for MatMul {
     }
 }
 
-fn conjugate_if(condition: bool, mut tensor: Tensor) -> Result<Tensor> {
-    if condition && tensor.dtype() == DType::C128 {
-        tensor = tensor.into_unique()?;
-        tensor.values_mut::<c128>().iter_mut().for_each(|value| value.im = -value.im);
+fn conjugate_if(condition: bool, tensor: Tensor) -> Result<Tensor> {
+    if !condition || !tensor.dtype().is_complex() {
+        return Ok(tensor);
     }
-    Ok(tensor)
+    let mut tensor = tensor.into_unique()?;
+    dispatch!(tensor.dtype(), [c64, c128], T => {
+        tensor.values_mut::<T>().iter_mut().for_each(|value| value.im = -value.im);
+        Ok(tensor)
+    })
 }

@@ -11,7 +11,7 @@ mod einsum;
 mod fusion;
 mod linear;
 mod matmul;
-mod patches;
+mod packing;
 mod pool_gradients;
 mod pooling;
 mod recurrent;
@@ -21,7 +21,7 @@ mod widen;
 pub use conv_chain::ConvChain;
 pub use linear::Linear;
 pub(crate) use linear::scaled;
-pub(crate) use patches::convolve_by_patches;
+pub(crate) use packing::Packer;
 use tinytf_compute::OutOfMemory;
 use tinytf_tensor::{Status, status};
 

@@ -118,7 +118,7 @@ fn original_winners(pooler: &Pooler, call: &mut Call) -> Result<(Tensor, Shape)>
 fn scatter(gradient: Tensor, positions: &[i64], shape: &[usize]) -> Result<Tensor> {
     let (dtype, wide) = (gradient.dtype(), wide_dtype(gradient.dtype()));
     let (gradient, mut result) = (cast(gradient, wide)?, Tensor::zeros(wide, shape)?);
-    dispatch!(wide, [f32, f64, i64], T => {
+    dispatch!(wide, [f32, f64, i32, i64], T => {
         let sums = result.values_mut::<T>();
         for (&value, &position) in gradient.values::<T>().iter().zip(positions) {
             let sum = &mut sums[position as usize];

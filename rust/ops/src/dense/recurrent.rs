@@ -3,7 +3,7 @@
 use tinytf_compute::gemm::{Axis, Packed, Product, Right, Strided, multiply};
 use tinytf_compute::{Activation, Addend, Epilogue, Isa, Pool};
 
-use super::exhausted;
+use super::Packer;
 use super::widen::{constant_weights, widened};
 use crate::prelude::*;
 
@@ -63,15 +63,16 @@ struct Weights(Option<Shared<[Packed; 2]>>);
 impl Weights {
     /// The matrix has `gates` columns for each row of the state.
     fn new(setup: &Setup, input: usize, gates: usize) -> Result<Self> {
-        let Some(weights) = constant_weights(setup, input) else { return Ok(Self(None)) };
+        let Some(weights) = &constant_weights(setup, input)? else { return Ok(Self(None)) };
         let [rows, columns] = weights.dims("the weights")?;
         let Some(features) = rows.checked_sub(columns / gates) else { return Ok(Self(None)) };
+        let packer = Packer::new(setup, [rows, columns]);
         let pack = |first: usize, depth| {
             let matrix = Strided::row_major(&weights.values()[first * columns..], columns);
-            Packed::new(Isa::current(), setup.pool, matrix, [depth, columns]).map_err(exhausted)
+            packer.pack(matrix, [depth, columns])
         };
         let both = || Ok([pack(0, features)?, pack(features, rows - features)?]);
-        let bytes = Packed::bytes_for([rows, columns]);
+        let bytes = packer.bytes;
         Ok(Self(Some(setup.environment.weights.share([weights], features, bytes, both)?)))
     }
 

@@ -1,6 +1,7 @@
-//! Kernels here compute in float32, float64, int64 or complex128. Other dtypes are converted.
+//! Kernels here compute in float32, float64, int32, int64 or complex numbers. Other dtypes are
+//! converted.
 
-use crate::math::cast;
+use crate::math::{cast, cast_on};
 use crate::prelude::*;
 
 /// The arithmetic of the types that kernels compute in. Integers wrap, so that narrowing a result
@@ -19,19 +20,24 @@ macro_rules! wide_floats {
         }
     )+};
 }
-wide_floats!(f32, f64, c128);
+wide_floats!(f32, f64);
 
-impl Wide for i64 {
-    #[inline]
-    fn multiply_add(self, factor: Self, sum: Self) -> Self {
-        self.wrapping_mul(factor).wrapping_add(sum)
-    }
+macro_rules! wide_integers {
+    ($($type:ty),+) => {$(
+        impl Wide for $type {
+            #[inline]
+            fn multiply_add(self, factor: Self, sum: Self) -> Self {
+                self.wrapping_mul(factor).wrapping_add(sum)
+            }
+        }
+    )+};
 }
+wide_integers!(i32, i64);
 
 pub(super) fn wide_dtype(dtype: DType) -> DType {
     match dtype {
         DType::F16 | DType::BF16 => DType::F32,
-        DType::C64 => DType::C128,
+        _ if dtype.is_integer() && dtype.width() <= 4 && dtype != DType::U32 => DType::I32,
         _ if dtype.is_integer() => DType::I64,
         _ => dtype,
     }
@@ -45,13 +51,13 @@ struct Widened<K> {
 
 impl<K: Kernel> Kernel for Widened<K> {
     fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
-        for input in self.inputs.clone() {
-            call.inputs[input] = cast(call.take(input), wide_dtype(self.dtype))?;
+        for input in self.inputs.clone().filter(|&input| !self.kernel.has_absorbed(input)) {
+            call.inputs[input] = cast_on(call.pool, call.take(input), wide_dtype(self.dtype))?;
         }
         let first = outputs.len();
         self.kernel.run(call, outputs)?;
         for output in &mut outputs[first..] {
-            *output = cast(std::mem::take(output), self.dtype)?;
+            *output = cast_on(call.pool, std::mem::take(output), self.dtype)?;
         }
         Ok(())
     }
@@ -79,8 +85,10 @@ pub(super) fn widened(
     Ok(Box::new(Widened { kernel, inputs, dtype }))
 }
 
-/// A constant input that is worth packing for the float32 kernels.
-pub(super) fn constant_weights<'a>(setup: &'a Setup, input: usize) -> Option<&'a Tensor> {
-    let is_f32 = setup.output_dtype(0) == DType::F32 && setup.input_dtype(input) == DType::F32;
-    setup.constant(input).filter(|weights| is_f32 && !weights.is_empty())
+/// A constant input that is worth packing for the float32 kernels, as float32.
+pub(super) fn constant_weights(setup: &Setup, input: usize) -> Result<Option<Tensor>> {
+    let dtypes = [setup.output_dtype(0), setup.input_dtype(input)];
+    let is_single = dtypes.map(wide_dtype) == [DType::F32; 2];
+    let weights = setup.constant(input).filter(|weights| is_single && !weights.is_empty());
+    weights.map(|weights| cast(weights.clone(), DType::F32)).transpose()
 }

@@ -1,11 +1,11 @@
 //! Arithmetic on two tensors that broadcast, and sums of many.
 
 use num_traits::{Float, Zero};
-use tinytf_compute::Pool;
-use tinytf_compute::vecmath::{Binary, Unary};
+use tinytf_compute::vecmath::{Binary, Unary, atan2};
+use tinytf_compute::{Isa, Pool};
 
-use super::broadcast::{combine, combine_f32};
-use super::number::{Number, by_type, larger, smaller, wide};
+use super::broadcast::{combine, combine_f32, update_blocks};
+use super::number::{Number, by_type, larger, smaller, wide, wide_by_element};
 use super::rows::row_width;
 use super::{special, unary};
 use crate::containers::TensorList;
@@ -19,7 +19,23 @@ macro_rules! binary {
         binary!($name, $types, $run, |infer| integer_shape(infer, $exact))
     };
     ($name:literal, $types:literal, $run:expr, $shape:expr) => {
-        Op::new(concat!($name, "(x: T, y: T) -> z: T; T: ", $types), $shape, |s| wide(s, $run))
+        Op::new(concat!($name, "(x: T, y: T) -> z: T; T: ", $types), $shape, |setup| {
+            wide_by_element(setup, $run)
+        })
+    };
+}
+
+/// A sum, difference or product, which complex64 does without widening.
+macro_rules! ring {
+    ($name:literal, $types:literal, $run:expr, $exact:ident, $operator:tt) => {
+        Op::new(
+            concat!($name, "(x: T, y: T) -> z: T; T: ", $types),
+            |infer| integer_shape(infer, i64::$exact),
+            |setup| match setup.input_dtype(0) {
+                DType::C64 => kernel(|call| combine(call, |x: c64, y: c64| x $operator y)),
+                _ => wide_by_element(setup, $run),
+            },
+        )
     };
 }
 
@@ -35,10 +51,10 @@ macro_rules! zero_where {
 }
 
 pub(super) const OPS: &[Op] = &[
-    binary!("Add", "{number, string}", add, ints: i64::checked_add),
-    binary!("AddV2", "{number, string}", add, ints: i64::checked_add),
-    binary!("Sub", "number", |call| basic(call, Binary::Sub), ints: i64::checked_sub),
-    binary!("Mul", "number", |call| basic(call, Binary::Mul), ints: i64::checked_mul),
+    ring!("Add", "{number, string}", add, checked_add, +),
+    ring!("AddV2", "{number, string}", add, checked_add, +),
+    ring!("Sub", "number", |call| basic(call, Binary::Sub), checked_sub, -),
+    ring!("Mul", "number", |call| basic(call, Binary::Mul), checked_mul, *),
     binary!("Div", "number", |call| basic(call, Binary::Div), ints: i64::checked_div),
     binary!("RealDiv", "number", real_div),
     binary!("TruncateDiv", "number", truncate_div, ints: i64::checked_div),
@@ -59,7 +75,13 @@ pub(super) const OPS: &[Op] = &[
     binary!("Xdivy", "{floating, complex}", zero_where!(x, |x, y| x / y)),
     binary!("Xlogy", "{floating, complex}", zero_where!(x, |x, y| x * y.ln())),
     binary!("Xlog1py", "{floating, complex}", xlog1py),
-    Op::new("Atan2(y: T, x: T) -> z: T; T: floating", shapes::broadcast, |s| real(s, f64::atan2)),
+    Op::new("Atan2(y: T, x: T) -> z: T; T: floating", shapes::broadcast, |setup| {
+        wide_by_element(setup, |call| {
+            by_type!(call.inputs[0].dtype(), float, T => {
+                update_blocks(call, &|ys: &mut [T], xs| atan2(Isa::current(), ys, xs))
+            })
+        })
+    }),
     Op::new("Polygamma(a: T, x: T) -> z: T; T: {float32, float64}", shapes::broadcast, |setup| {
         real(setup, special::polygamma)
     }),

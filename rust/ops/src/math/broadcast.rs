@@ -218,7 +218,8 @@ pub fn combine_f32(call: &mut Call, function: Binary) -> Result<Tensor> {
 
 type Update<'a, T> = &'a (dyn Fn(&mut [T], &[T]) + Sync);
 
-fn update_blocks<T: Element>(call: &mut Call, update: Update<T>) -> Result<Tensor> {
+/// Calls `update(first, second)` on blocks of the first two inputs, to turn the first into the result.
+pub fn update_blocks<T: Element>(call: &mut Call, update: Update<T>) -> Result<Tensor> {
     let shape = broadcast_shapes(call.inputs[0].shape(), call.inputs[1].shape())?;
     let reused = call.inputs[0].is_unique() && call.inputs[0].shape() == &shape[..];
     let mut result =
@@ -248,7 +249,7 @@ pub fn combine<T: Element>(call: &mut Call, function: impl Fn(T, T) -> T + Sync)
     }
     update_blocks(call, &|left: &mut [T], right: &[T]| {
         for (left, right) in left.iter_mut().zip(right) {
-            *left = function(left.clone(), right.clone());
+            *left = function(std::mem::take(left), right.clone());
         }
     })
 }

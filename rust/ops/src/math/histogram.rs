@@ -42,11 +42,14 @@ fn count(call: &Call, rows: &[usize], is_binary: bool) -> Result<Tensor> {
     let width: usize = x.shape()[rows.len()..].iter().product();
     by_type!(weights.dtype(), real, T => {
         let (totals, weights, one) = (result.values_mut::<T>(), weights.values::<T>(), T::of(1.0));
-        for (at, bin) in x.to_ints()?.into_iter().enumerate() {
-            ensure!(bin >= 0, "the values to count must be non-negative, but one is {bin}");
-            if (bin as usize) < bins {
-                let total = &mut totals[at / width * bins + bin as usize];
-                *total = if is_binary { one } else { total.plus(*weights.get(at).unwrap_or(&one)) };
+        let x = cast(x.clone(), DType::I64)?;
+        for (row, values) in x.values::<i64>().chunks(width.max(1)).enumerate() {
+            let totals = &mut totals[row * bins..][..bins];
+            for (at, &bin) in (row * width..).zip(values) {
+                ensure!(bin >= 0, "the values to count must be non-negative, but one is {bin}");
+                if let Some(total) = totals.get_mut(bin as usize) {
+                    *total = if is_binary { one } else { total.plus(*weights.get(at).unwrap_or(&one)) };
+                }
             }
         }
         Ok(result)

@@ -1,6 +1,8 @@
-//! Decompositions and solvers for batches of matrices, computed in double precision.
+//! Decompositions and solvers for batches of matrices, most of them computed in double precision.
 
-use tinytf_linalg::{Failure, Input, Job, Results, run_complex, run_real};
+use tinytf_linalg::{
+    Failure, Input, Job, Results, run_complex, run_real, run_single, suits_single,
+};
 
 use super::broadcast::Walk;
 use super::cast;
@@ -148,12 +150,17 @@ fn build(setup: &Setup, job: Job) -> KernelResult {
             let side = matrices[0].shape().iter().rev().take(2).min().copied().unwrap_or(1);
             *cutoff = epsilon(dtypes[0]) * side as f64;
         }
-        let exact = if dtypes[0].is_complex() { DType::C128 } else { DType::F64 };
+        let exact = match dtypes[0] {
+            DType::C64 | DType::C128 => DType::C128,
+            DType::F32 if suits_single(job) => DType::F32,
+            _ => DType::F64,
+        };
         let allocate = |dims: Vec<Dim>| {
             Tensor::zeros(exact, &joined(&[&batch, &dims.into_iter().flatten().collect::<Shape>()]))
         };
         let mut results = shapes.into_iter().map(allocate).collect::<Result<Vec<_>>>()?;
         match exact {
+            DType::F32 => each_matrix(job, matrices, &batch, &mut results, run_single)?,
             DType::F64 => each_matrix(job, matrices, &batch, &mut results, run_real)?,
             _ => each_matrix(job, matrices, &batch, &mut results, run_complex)?,
         }

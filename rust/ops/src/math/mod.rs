@@ -22,9 +22,10 @@ mod special;
 mod unary;
 
 pub use activation::Activate;
-pub use cast::cast;
+pub use cast::{cast, cast_on};
 pub use fused::{Elementwise, function_of};
 pub use gated::{GatedDense, GatedScan, Role};
+pub(crate) use reduce::fold_row;
 pub use rows::LayerNorm;
 
 use crate::Op;

@@ -1,8 +1,9 @@
 //! The six types that arithmetic is compiled for, and how the other dtypes reach them.
 
 use num_traits::{Bounded, FromPrimitive, Num};
+use tinytf_compute::Pool;
 
-use super::cast;
+use super::{cast, cast_on};
 use crate::IntoOutputs;
 use crate::prelude::*;
 
@@ -104,31 +105,72 @@ pub fn limit(dtype: DType, greatest: bool) -> Result<Tensor> {
     cast(value?, widen(dtype))
 }
 
+/// So many elements are widened at once where that can be done in parts. They stay in the cache.
+const SLAB: usize = 1 << 13;
+
 struct Widened {
     inner: Box<dyn Kernel>,
     dtypes: Vec<DType>,
+    is_elementwise: bool,
 }
 
-impl Kernel for Widened {
-    fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
+impl Widened {
+    fn run_whole(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
         for input in call.inputs.iter_mut() {
-            *input = cast(input.clone(), widen(input.dtype()))?;
+            let dtype = widen(input.dtype());
+            *input = cast_on(call.pool, std::mem::take(input), dtype)?;
         }
         let first = outputs.len();
         self.inner.run(call, outputs)?;
         for (output, &dtype) in outputs[first..].iter_mut().zip(&self.dtypes) {
-            *output = cast(std::mem::take(output), dtype)?;
+            *output = cast_on(call.pool, std::mem::take(output), dtype)?;
         }
         Ok(())
     }
+
+    /// For inputs that are scalars or have `shape`.
+    fn run_in_slabs(&self, call: &Call, shape: &[usize]) -> Result<Tensor> {
+        let (mut result, width) = (Tensor::scratch(self.dtypes[0], shape)?, self.dtypes[0].width());
+        let (inputs, failure) = (&*call.inputs, std::sync::OnceLock::new());
+        call.pool.for_chunks(result.bytes_mut(), SLAB * width, |slab, target| {
+            let part = |x: &Tensor| match x.rank() {
+                0 => Ok(x.clone()),
+                _ => x.view(slab * SLAB, &[target.len() / width]),
+            };
+            let (parts, mut outputs) =
+                (inputs.iter().map(part).collect::<Result<Vec<_>>>(), Vec::new());
+            let done = parts.and_then(|mut parts| {
+                self.run_whole(&mut Call { inputs: &mut parts, pool: Pool::INLINE }, &mut outputs)
+            });
+            match done {
+                Ok(()) => target.copy_from_slice(outputs[0].bytes()),
+                Err(error) => drop(failure.set(error)),
+            }
+        });
+        failure.into_inner().map_or(Ok(result), Err)
+    }
 }
 
-fn around(setup: &Setup, inner: Box<dyn Kernel>) -> KernelResult {
+impl Kernel for Widened {
+    fn run(&self, call: &mut Call, outputs: &mut Vec<Tensor>) -> Result<()> {
+        let large = call.inputs.iter().find(|x| self.is_elementwise && x.len() > 2 * SLAB);
+        match large.map(Tensor::shape) {
+            Some(shape) if call.inputs.iter().all(|x| x.rank() == 0 || x.shape() == shape) => {
+                outputs.push(self.run_in_slabs(call, shape)?);
+                Ok(())
+            }
+            _ => self.run_whole(call, outputs),
+        }
+    }
+}
+
+fn around(setup: &Setup, inner: Box<dyn Kernel>, is_elementwise: bool) -> KernelResult {
     let mut facts = setup.inputs.iter().copied().chain(setup.outputs);
     if facts.all(|fact| widen(fact.dtype) == fact.dtype) {
         return Ok(inner);
     }
-    Ok(Box::new(Widened { inner, dtypes: setup.outputs.iter().map(|fact| fact.dtype).collect() }))
+    let dtypes = setup.outputs.iter().map(|fact| fact.dtype).collect();
+    Ok(Box::new(Widened { inner, dtypes, is_elementwise }))
 }
 
 /// A kernel that takes and gives only widened dtypes.
@@ -136,5 +178,13 @@ pub fn wide<O: IntoOutputs>(
     setup: &Setup,
     run: impl Fn(&mut Call) -> Result<O> + Send + Sync + 'static,
 ) -> KernelResult {
-    around(setup, kernel(run)?)
+    around(setup, kernel(run)?, false)
+}
+
+/// Like [`wide`], for a kernel that computes each element of its result apart.
+pub fn wide_by_element(
+    setup: &Setup,
+    run: impl Fn(&mut Call) -> Result<Tensor> + Send + Sync + 'static,
+) -> KernelResult {
+    around(setup, kernel(run)?, true)
 }

@@ -222,6 +222,22 @@ fn reduce<T: Scalar>(
     cast(x, T::DTYPE)?.reshape(&shape)
 }
 
+/// Combines the values of a row that is not empty. Several chains hide the latency of each step.
+#[inline]
+pub fn fold_row<T: Copy>(row: &[T], combine: impl Fn(T, T) -> T) -> T {
+    let in_turn =
+        |start: T, rest: &[T]| rest.iter().fold(start, |total, &value| combine(total, value));
+    // The compiler does the same for narrow integers and bools, with more chains.
+    let (true, ([first, groups @ ..], rest)) = (size_of::<T>() >= 8, row.as_chunks::<16>()) else {
+        return in_turn(row[0], &row[1..]);
+    };
+    let mut totals = *first;
+    for group in groups {
+        totals.iter_mut().zip(group).for_each(|(total, &value)| *total = combine(*total, value));
+    }
+    in_turn(in_turn(totals[0], &totals[1..]), rest)
+}
+
 fn fold<T: Scalar + Copy>(
     x: Tensor,
     mask: &[bool],
@@ -231,7 +247,7 @@ fn fold<T: Scalar + Copy>(
 ) -> Result<Tensor> {
     let of_rows = |values: &[T], width: usize, out: &mut [T]| {
         for (out, row) in out.iter_mut().zip(values.chunks(width)) {
-            *out = row[1..].iter().fold(row[0], |total, &value| combine(total, value));
+            *out = fold_row(row, &combine);
         }
     };
     let of_columns = |values: &[T], stride: usize, out: &mut [T]| {

@@ -1,15 +1,15 @@
 //! Ops that normalise along the last axis, and the cross-entropy losses built on them.
 
 use tinytf_compute::vecmath::rows::Transform;
-use tinytf_compute::vecmath::{Binary, Unary};
+use tinytf_compute::vecmath::{Binary, Smooth, Unary};
 use tinytf_compute::{Isa, Pool};
 
 use super::COSTLY_TASK;
 use super::arithmetic::apply;
 use super::broadcast::Walk;
-use super::number::{by_type, wide};
-use super::reduce::sum;
-use super::unary::{map, map_f32, rewrite_f32};
+use super::number::{by_type, larger, wide};
+use super::reduce::{fold_row, sum};
+use super::unary::{map_f32, map_smooth, rewrite_f32};
 use crate::prelude::*;
 
 pub(super) const OPS: &[Op] = &[
@@ -58,13 +58,21 @@ fn softmax(x: Tensor, as_logarithm: bool, pool: Pool) -> Result<Tensor> {
         return transform_rows(x, width, transform, pool);
     }
     let mut x = x.into_unique()?;
-    for row in x.values_mut::<f64>().chunks_mut(width.max(1)) {
-        let peak = row.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let total: f64 = row.iter().map(|x| (x - peak).exp()).sum();
-        for x in row {
-            *x = if as_logarithm { *x - peak - total.ln() } else { (*x - peak).exp() / total };
+    let (isa, width) = (Isa::current(), width.max(1));
+    pool.for_chunks(x.values_mut::<f64>(), COSTLY_TASK.next_multiple_of(width), |_, rows| {
+        let mut powers = Vec::new();
+        for row in rows.chunks_mut(width) {
+            let peak = fold_row(row, larger);
+            powers.clear();
+            powers.extend(row.iter().map(|x| x - peak));
+            Smooth::Exp.apply(isa, &mut powers);
+            let total = fold_row(&powers, |a, b| a + b);
+            let (logarithm, share) = (total.ln(), total.recip());
+            for (x, power) in row.iter_mut().zip(&powers) {
+                *x = if as_logarithm { *x - peak - logarithm } else { power * share };
+            }
         }
-    }
+    });
     Ok(x)
 }
 
@@ -99,7 +107,7 @@ impl Fused for LayerNorm {
 fn exp(x: Tensor, pool: Pool) -> Result<Tensor> {
     match x.dtype() {
         DType::F32 => map_f32(x, Unary::Exp, pool),
-        _ => map(&mut Call { inputs: &mut [x], pool }, f64::exp),
+        _ => map_smooth(&mut Call { inputs: &mut [x], pool }, Smooth::Exp),
     }
 }
 

@@ -199,8 +199,10 @@ fn split_rows(data: &Tensor) -> Result<(usize, &[usize])> {
 
 /// Which rows of the data go into which rows of a result.
 struct Grouping<'a> {
-    /// Each a source and a target.
-    moves: Vec<(usize, usize)>,
+    /// Absent for all rows in order.
+    sources: Option<&'a [usize]>,
+    /// For each source. A negative one drops it.
+    targets: &'a [i64],
     count: usize,
     row: &'a [usize],
     /// Whether a target's moves are adjacent, and the first replaces the starting value.
@@ -210,7 +212,14 @@ struct Grouping<'a> {
 impl Grouping<'_> {
     fn fold<T: Number>(&self, data: &[T], out: &mut [T], combine: impl Fn(T, T) -> T) {
         let (width, mut previous) = (self.row.iter().product::<usize>(), None);
-        for &(source, target) in &self.moves {
+        let moves = self.targets.iter().enumerate().filter(|(_, target)| **target >= 0);
+        for (at, &target) in moves {
+            let (source, target) =
+                (self.sources.map_or(at, |sources| sources[at]), target as usize);
+            if width == 1 && !self.is_sorted {
+                out[target] = combine(out[target], data[source]);
+                continue;
+            }
             let (values, totals) = (&data[source * width..], &mut out[target * width..][..width]);
             if self.is_sorted && previous.replace(target) != Some(target) {
                 totals.copy_from_slice(&values[..width]);
@@ -265,26 +274,27 @@ fn normalize(x: Tensor, ids: &[usize], kind: Kind, pool: Pool) -> Result<Tensor>
 /// Reduces the rows `sources` of the first input by sorted segment ids.
 fn reduce_sorted(
     call: &Call,
-    sources: impl ExactSizeIterator<Item = usize>,
+    sources: Option<&[usize]>,
     (ids, count): (Vec<usize>, usize),
     kind: Kind,
 ) -> Result<Tensor> {
-    let (data, rows) = (&call.inputs[0], sources.len());
+    let data = &call.inputs[0];
+    let rows = sources.map_or(split_rows(data)?.0, <[_]>::len);
     ensure!(rows == ids.len(), "there are {} segment ids for {rows} rows", ids.len());
-    let moves = sources.zip(ids.iter().copied()).collect();
-    let grouping = Grouping { moves, count, row: split_rows(data)?.1, is_sorted: true };
+    let targets = &ids.iter().map(|&id| id as i64).collect::<Vec<_>>();
+    let grouping = Grouping { sources, targets, count, row: split_rows(data)?.1, is_sorted: true };
     normalize(grouping.reduce(data, kind, neutral(kind, data.dtype())?)?, &ids, kind, call.pool)
 }
 
 fn sorted(call: &mut Call, kind: Kind) -> Result<Tensor> {
-    let (rows, _) = split_rows(&call.inputs[0])?;
-    reduce_sorted(call, 0..rows, sorted_ids(&call.inputs[1], None)?, kind)
+    split_rows(&call.inputs[0])?;
+    reduce_sorted(call, None, sorted_ids(&call.inputs[1], None)?, kind)
 }
 
 fn sparse(call: &mut Call, kind: Kind) -> Result<Tensor> {
     let sources = positions(&call.inputs[1], split_rows(&call.inputs[0])?.0, "indices")?;
     let count = call.inputs.get(3).map(given_count).transpose()?;
-    reduce_sorted(call, sources.into_iter(), sorted_ids(&call.inputs[2], count)?, kind)
+    reduce_sorted(call, Some(&sources), sorted_ids(&call.inputs[2], count)?, kind)
 }
 
 /// Rows with a negative id are dropped.
@@ -296,13 +306,14 @@ fn unsorted(setup: &Setup, kind: Kind) -> KernelResult {
         let row = data.shape().strip_prefix(ids.shape()).ok_or_else(|| {
             invalid!("data's shape {:?} must start with the ids' {:?}", data.shape(), ids.shape())
         })?;
-        let mut moves = Vec::with_capacity(ids.len());
-        for (at, id) in ids.to_ints()?.into_iter().enumerate().filter(|&(_, id)| id >= 0) {
-            ensure!(id < count as i64, "segment_ids[{at}] = {id} is out of range [0, {count})");
-            moves.push((at, id as usize));
+        let ids = cast(ids.clone(), DType::I64)?;
+        let ids = ids.values::<i64>();
+        if let Some(at) = ids.iter().position(|&id| id >= count as i64) {
+            return Err(invalid!("segment_ids[{at}] = {} is out of range [0, {count})", ids[at]));
         }
         let start = extreme.clone().map_or_else(|| neutral(kind, data.dtype()), Ok)?;
-        Grouping { moves, count, row, is_sorted: false }.reduce(data, kind, start)
+        Grouping { sources: None, targets: ids, count, row, is_sorted: false }
+            .reduce(data, kind, start)
     })
 }
 
@@ -324,8 +335,9 @@ fn gradient(setup: &Setup, kind: Kind) -> KernelResult {
             outputs.push(cast(Tensor::from_fn(&[count], |at| distinct[at] as i64)?, dtype)?);
         }
         let upstream = normalize(upstream, &ids, kind, call.pool)?;
-        let (moves, row) = (ids.into_iter().zip(targets).collect(), split_rows(&upstream)?.1);
-        let grouping = Grouping { moves, count, row, is_sorted: false };
+        let targets = &targets.into_iter().map(|row| row as i64).collect::<Vec<_>>();
+        let row = split_rows(&upstream)?.1;
+        let grouping = Grouping { sources: Some(&ids), targets, count, row, is_sorted: false };
         outputs.insert(0, grouping.reduce(&upstream, kind, neutral(kind, upstream.dtype())?)?);
         Ok(outputs)
     })

@@ -1,10 +1,10 @@
 //! Functions of one tensor, element by element.
 
 use num_traits::{Signed, Zero};
-use tinytf_compute::vecmath::Unary;
+use tinytf_compute::vecmath::{Smooth, Unary};
 use tinytf_compute::{Activation, Isa, Pool};
 
-use super::number::{Number, by_type, wide};
+use super::number::{Number, by_type, wide, wide_by_element};
 use super::{COSTLY_TASK, TASK, special};
 use crate::prelude::*;
 
@@ -21,6 +21,17 @@ macro_rules! analytic {
     };
     ($name:literal, $simd:expr, $real:expr, $complex:expr) => {
         unary!($name, "{floating, complex}", |setup| inexact(setup, $simd, $real, $complex))
+    };
+}
+
+/// A row from a function's series, its SIMD form in f32 if it has one, and its complex form.
+macro_rules! smooth {
+    ($name:ident, $simd:expr, $complex:expr) => {
+        Op::new(
+            concat!(stringify!($name), "(x: T) -> y: T; T: {floating, complex}"),
+            shapes::unchanged,
+            |setup| smooth(setup, Smooth::$name, $simd, $complex),
+        )
     };
 }
 
@@ -42,32 +53,32 @@ const SIGMOID: Option<Unary> = Some(Unary::Activation(Activation::Sigmoid));
 const TANH: Option<Unary> = Some(Unary::Activation(Activation::Tanh));
 
 pub(super) const OPS: &[Op] = &[
-    unary!("Abs", "{floating, index, int8, int16}", |setup| wide(setup, abs)),
-    unary!("Neg", "{floating, complex, index, int8, int16}", |setup| wide(setup, neg)),
-    unary!("Sign", "{floating, complex, index, int8, int16}", |setup| wide(setup, sign)),
-    unary!("Square", "number", |setup| wide(setup, square)),
+    unary!("Abs", "{floating, index, int8, int16}", |setup| wide_by_element(setup, abs)),
+    unary!("Neg", "{floating, complex, index, int8, int16}", |setup| wide_by_element(setup, neg)),
+    unary!("Sign", "{floating, complex, index, int8, int16}", |setup| wide_by_element(setup, sign)),
+    unary!("Square", "number", |setup| wide_by_element(setup, square)),
     unary!("Round", "{floating, complex, index, int8, int16}", round),
     unary!("Reciprocal", "{floating, complex, index, int8, int16}", reciprocal),
     unary!("Inv", "{floating, complex, index, int8, int16}", reciprocal),
     analytic!("Rint", Some(Unary::Round), f64::round_ties_even),
     analytic!("Floor", Some(Unary::Floor), f64::floor),
     analytic!("Ceil", Some(Unary::Ceil), f64::ceil),
-    analytic!("Sqrt", Some(Unary::Sqrt), f64::sqrt, c128::sqrt),
-    analytic!("Rsqrt", Some(Unary::Rsqrt), |x| 1.0 / x.sqrt(), |z| z.sqrt().finv()),
-    analytic!("Exp", Some(Unary::Exp), f64::exp, c128::exp),
-    analytic!("Expm1", Some(Unary::Expm1), f64::exp_m1, |z| z.exp() - 1.0),
-    analytic!("Log", Some(Unary::Log), f64::ln, c128::ln),
-    analytic!("Log1p", Some(Unary::Log1p), f64::ln_1p, |z| (z + 1.0).ln()),
-    analytic!("Sigmoid", SIGMOID, |x| 1.0 / (1.0 + (-x).exp()), |z| (1.0 + (-z).exp()).finv()),
-    analytic!("Sin", None, f64::sin, c128::sin),
-    analytic!("Cos", None, f64::cos, c128::cos),
-    analytic!("Tan", None, f64::tan, |z| -c128::I * special::complex_tanh(c128::I * z)),
-    analytic!("Asin", None, f64::asin, c128::asin),
-    analytic!("Acos", None, f64::acos, c128::acos),
-    analytic!("Atan", None, f64::atan, c128::atan),
-    analytic!("Sinh", None, f64::sinh, c128::sinh),
-    analytic!("Cosh", None, f64::cosh, c128::cosh),
-    analytic!("Tanh", TANH, f64::tanh, special::complex_tanh),
+    smooth!(Sqrt, Some(Unary::Sqrt), c128::sqrt),
+    smooth!(Rsqrt, Some(Unary::Rsqrt), |z| z.sqrt().finv()),
+    smooth!(Exp, Some(Unary::Exp), c128::exp),
+    smooth!(Expm1, Some(Unary::Expm1), |z| z.exp() - 1.0),
+    smooth!(Log, Some(Unary::Log), c128::ln),
+    smooth!(Log1p, Some(Unary::Log1p), |z| (z + 1.0).ln()),
+    smooth!(Sigmoid, SIGMOID, |z| (1.0 + (-z).exp()).finv()),
+    smooth!(Sin, None, c128::sin),
+    smooth!(Cos, None, c128::cos),
+    smooth!(Tan, None, |z| -c128::I * special::complex_tanh(c128::I * z)),
+    smooth!(Asin, None, c128::asin),
+    smooth!(Acos, None, c128::acos),
+    smooth!(Atan, None, c128::atan),
+    smooth!(Sinh, None, c128::sinh),
+    smooth!(Cosh, None, c128::cosh),
+    smooth!(Tanh, TANH, special::complex_tanh),
     analytic!("Asinh", None, libm::asinh, c128::asinh),
     analytic!("Acosh", None, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }, c128::acosh),
     analytic!("Atanh", None, libm::atanh, c128::atanh),
@@ -154,7 +165,7 @@ pub fn floating(
         simd: Option<Unary>,
         real: Box<dyn Fn(f64) -> f64 + Send + Sync>,
     ) -> KernelResult {
-        wide(setup, move |call| match (call.inputs[0].dtype(), simd) {
+        wide_by_element(setup, move |call| match (call.inputs[0].dtype(), simd) {
             (DType::F32, Some(simd)) => map_f32(call.take(0), simd, call.pool),
             (DType::F32, None) => map(call, |x: f32| real(x.into()) as f32),
             (dtype, _) => dispatch!(dtype, [f64], T => map::<T>(call, &real)),
@@ -170,9 +181,28 @@ fn inexact(
     complex: fn(c128) -> c128,
 ) -> KernelResult {
     match setup.input_dtype(0).is_complex() {
-        true => wide(setup, move |call| map(call, complex)),
+        true => wide_by_element(setup, move |call| map(call, complex)),
         false => floating(setup, simd, real),
     }
+}
+
+pub fn map_smooth(call: &mut Call, function: Smooth) -> Result<Tensor> {
+    by_type!(call.inputs[0].dtype(), float, T => {
+        map_chunks(call, &|values: &mut [T]| function.apply(Isa::current(), values))
+    })
+}
+
+fn smooth(
+    setup: &Setup,
+    function: Smooth,
+    simd: Option<Unary>,
+    complex: fn(c128) -> c128,
+) -> KernelResult {
+    wide_by_element(setup, move |call| match (call.inputs[0].dtype(), simd) {
+        (DType::F32, Some(simd)) => map_f32(call.take(0), simd, call.pool),
+        (DType::C128, _) => map(call, complex),
+        _ => map_smooth(call, function),
+    })
 }
 
 fn reciprocal(setup: &Setup) -> KernelResult {

@@ -2,9 +2,9 @@
 
 use std::f64::consts::{PI, TAU};
 
-use rustfft::FftDirection;
+use realfft::RealFftPlanner;
 
-use super::fft::Transform;
+use super::fft::Plans;
 use crate::prelude::*;
 
 /// The least energy whose logarithm is taken.
@@ -148,7 +148,7 @@ fn spectrogram_shape(infer: &mut Infer) -> Result<()> {
 fn spectrogram(setup: &Setup) -> KernelResult {
     let (framing, is_squared) =
         (Framing::new(setup.attrs)?, setup.attrs.bool("magnitude_squared")?);
-    let transform = Transform::new(FftDirection::Forward);
+    let plans = Plans::new();
     kernel(move |call| {
         let [samples, channels] = call.inputs[0].dims("input")?;
         let (audio, frames) = (call.inputs[0].values::<f32>(), framing.frames(samples));
@@ -158,16 +158,17 @@ fn spectrogram(setup: &Setup) -> KernelResult {
         }
         let hann = |i: usize| 0.5 - 0.5 * (TAU * i as f64 / framing.window as f64).cos();
         let window: Vec<_> = (0..framing.window).map(hann).collect();
-        let plan = transform.plan(framing.window.next_power_of_two());
+        let len = framing.window.next_power_of_two();
+        let plan = plans.get(len, || RealFftPlanner::<f64>::new().plan_fft_forward(len));
         call.pool.for_chunks(output.values_mut::<f32>(), framing.bins(), |row, output| {
             let start = row % frames * framing.stride * channels + row / frames;
-            let mut line = vec![c128::default(); plan.len()];
+            let (mut line, mut spectrum) = (plan.make_input_vec(), plan.make_output_vec());
             let frame = audio[start..].iter().step_by(channels).zip(&window);
             for (out, (&sample, weight)) in line.iter_mut().zip(frame) {
-                out.re = f64::from(sample) * weight;
+                *out = f64::from(sample) * weight;
             }
-            plan.process(&mut line);
-            for (out, value) in output.iter_mut().zip(line) {
+            plan.process(&mut line, &mut spectrum).expect("the lengths are the plan's");
+            for (out, value) in output.iter_mut().zip(spectrum) {
                 let power = value.norm_sqr() as f32;
                 *out = if is_squared { power } else { power.sqrt() };
             }

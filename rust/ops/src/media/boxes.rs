@@ -160,14 +160,18 @@ fn selection_shape(infer: &mut Infer) -> Result<()> {
     Ok(())
 }
 
+#[inline(always)]
 fn intersection_over_union(first: [f32; 4], second: [f32; 4]) -> f32 {
-    let ordered = |[y1, x1, y2, x2]: [f32; 4]| [y1.min(y2), x1.min(x2), y1.max(y2), x1.max(x2)];
-    let area = |[y1, x1, y2, x2]: [f32; 4]| (y2 - y1).max(0.0) * (x2 - x1).max(0.0);
+    let (low, high) =
+        (|a: f32, b: f32| if b < a { b } else { a }, |a: f32, b: f32| if b > a { b } else { a });
+    let ordered =
+        |[y1, x1, y2, x2]: [f32; 4]| [low(y1, y2), low(x1, x2), high(y1, y2), high(x1, x2)];
+    let area = |[y1, x1, y2, x2]: [f32; 4]| high(0.0, y2 - y1) * high(0.0, x2 - x1);
     let (a, b) = (ordered(first), ordered(second));
     if area(a) <= 0.0 || area(b) <= 0.0 {
         return 0.0;
     }
-    let shared = area([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
+    let shared = area([high(a[0], b[0]), high(a[1], b[1]), low(a[2], b[2]), low(a[3], b[3])]);
     shared / (area(a) + area(b) - shared)
 }
 

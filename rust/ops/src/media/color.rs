@@ -1,6 +1,6 @@
 //! Colour spaces and adjustments.
 
-use super::convert::{from_f64, scalar_f32, to_f64};
+use super::convert::{from_f64, scalar_f32, to_f32, to_f64};
 use crate::prelude::*;
 
 type Pixel = [f64; 3];
@@ -112,20 +112,26 @@ fn adjust_saturation(_: &Setup) -> KernelResult {
 fn adjust_contrast(_: &Setup) -> KernelResult {
     kernel(|call| {
         let images = &call.inputs[0];
-        let factor = f64::from(scalar_f32(&call.inputs[1], "contrast_factor")?);
+        let factor = scalar_f32(&call.inputs[1], "contrast_factor")?;
         let &[.., height, width, channels] = images.shape() else {
             return Err(invalid!("images must have at least rank 3, not {:?}", images.shape()));
         };
-        let mut values = to_f64(images)?;
-        for image in values.chunks_exact_mut((height * width * channels).max(1)) {
-            for channel in 0..channels {
-                let total: f64 = image[channel..].iter().step_by(channels).sum();
-                let mean = total / (height * width) as f64;
-                for value in image[channel..].iter_mut().step_by(channels) {
-                    *value = (*value - mean) * factor + mean;
-                }
+        let mut result = to_f32(images)?.into_unique()?;
+        let image_len = (height * width * channels).max(1);
+        call.pool.for_chunks(result.values_mut::<f32>(), image_len, |_, image| {
+            // Runs of several pixels fill the vectors, however few the channels are.
+            let mut totals = vec![0.0; image.len().min(32 * channels)];
+            for run in image.chunks(totals.len()) {
+                totals.iter_mut().zip(run).for_each(|(total, &value)| *total += f64::from(value));
             }
-        }
-        from_f64(images.dtype(), images.shape(), &values)
+            let total = |channel: usize| totals[channel..].iter().step_by(channels).sum::<f64>();
+            let means =
+                (0..channels).map(|channel| (total(channel) / (height * width) as f64) as f32);
+            let means = means.collect::<Vec<_>>().repeat(totals.len() / channels);
+            for run in image.chunks_mut(means.len()) {
+                run.iter_mut().zip(&means).for_each(|(x, mean)| *x = (*x - mean) * factor + mean);
+            }
+        });
+        crate::math::cast(result, images.dtype())
     })
 }

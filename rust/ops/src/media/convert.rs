@@ -5,16 +5,7 @@ use num_traits::AsPrimitive;
 use crate::prelude::*;
 
 pub(super) fn to_f32(tensor: &Tensor) -> Result<Tensor> {
-    if tensor.dtype() == DType::F32 {
-        return Ok(tensor.clone());
-    }
-    let mut floats = Tensor::scratch(DType::F32, tensor.shape())?;
-    dispatch!(tensor.dtype(), real, T => {
-        for (out, value) in floats.values_mut::<f32>().iter_mut().zip(tensor.values::<T>()) {
-            *out = value.as_();
-        }
-        Ok(floats)
-    })
+    crate::math::cast(tensor.clone(), DType::F32)
 }
 
 pub(super) fn from_f32(floats: Tensor, dtype: DType) -> Result<Tensor> {

@@ -1,14 +1,17 @@
-//! Fourier transforms over the last one to three axes. All compute in double precision, which
-//! keeps one copy of the algorithms in the wheel.
+//! Fourier transforms over the last one to three axes.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustfft::{Fft, FftDirection, FftPlannerScalar};
+use num_complex::Complex;
+use realfft::RealFftPlanner;
+use rustfft::{FftDirection, FftNum, FftPlanner};
 use tinytf_compute::Pool;
 
-use super::convert::{from_f64, to_f64};
 use crate::prelude::*;
 
+/// The lines of an inner axis that are gathered at once: a cache line of them.
+const LINES: usize = 8;
 const THREADED_ELEMENTS: usize = 1 << 12;
 
 macro_rules! complex {
@@ -16,7 +19,7 @@ macro_rules! complex {
         Op::new(
             concat!($name, "(input: Tcomplex) -> output: Tcomplex; Tcomplex: complex = complex64"),
             |infer| infer.shape(0).skip($rank).and_then(|_| shapes::unchanged(infer)),
-            |_| complex($rank, FftDirection::$direction),
+            |setup| complex(setup, $rank, FftDirection::$direction),
         )
     };
 }
@@ -46,79 +49,88 @@ pub(super) const OPS: &[Op] = &[
     real!("IRFFT3D(input: Tcomplex, fft_length: int32) -> output: Treal", 3, to_real, Inverse),
 ];
 
-/// Transforms in one direction, and keeps the plans of the latest lengths.
-pub(super) struct Transform {
-    direction: FftDirection,
-    plans: Mutex<Vec<Arc<dyn Fft<f64>>>>,
-}
+/// The plans of the latest lengths.
+pub(super) struct Plans<P: ?Sized>(Mutex<Vec<(usize, Arc<P>)>>);
 
-impl Transform {
-    pub fn new(direction: FftDirection) -> Self {
-        Self { direction, plans: Mutex::default() }
+impl<P: ?Sized> Plans<P> {
+    pub fn new() -> Self {
+        Self(Mutex::default())
     }
 
-    pub fn plan(&self, len: usize) -> Arc<dyn Fft<f64>> {
-        let mut plans = self.plans.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(plan) = plans.iter().find(|plan| plan.len() == len) {
+    pub fn get(&self, len: usize, make: impl FnOnce() -> Arc<P>) -> Arc<P> {
+        let mut plans = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, plan)) = plans.iter().find(|(known, _)| *known == len) {
             return plan.clone();
         }
         plans.truncate(2);
-        plans.insert(0, FftPlannerScalar::new().plan_fft(len, self.direction));
-        plans[0].clone()
+        plans.insert(0, (len, make()));
+        plans[0].1.clone()
+    }
+}
+
+/// Transforms complex numbers in one direction.
+struct Transform<T> {
+    direction: FftDirection,
+    plans: Plans<dyn rustfft::Fft<T>>,
+}
+
+fn share_of<T: FftNum>(len: usize) -> T {
+    T::from_f64(1.0 / len as f64).expect("any float converts")
+}
+
+impl<T: FftNum + Default> Transform<T>
+where
+    Complex<T>: Element,
+{
+    fn new(direction: FftDirection) -> Self {
+        Self { direction, plans: Plans::new() }
     }
 
     /// Transforms each of `axes` in place. The inverse divides by the length.
-    fn along(&self, pool: Pool, tensor: &mut Tensor, axes: std::ops::Range<usize>) {
+    fn along(&self, pool: Pool, tensor: &mut Tensor, axes: Range<usize>) {
         if tensor.is_empty() {
             return;
         }
         let pool = pool.only_if(tensor.len() >= THREADED_ELEMENTS);
         for axis in axes {
             let (len, stride) = (tensor.shape()[axis], strides(tensor.shape())[axis]);
-            let plan = self.plan(len);
-            let scale =
-                if self.direction == FftDirection::Inverse { 1.0 / len as f64 } else { 1.0 };
+            let plan = self.plans.get(len, || FftPlanner::new().plan_fft(len, self.direction));
             let blocks = (THREADED_ELEMENTS / 2).div_ceil(len * stride);
-            pool.for_chunks(tensor.values_mut::<c128>(), blocks * len * stride, |_, values| {
-                let mut line = vec![c128::default(); len];
-                let mut scratch = vec![c128::default(); plan.get_inplace_scratch_len()];
-                for block in values.chunks_exact_mut(len * stride) {
-                    for start in 0..stride {
-                        let source = block[start..].iter().step_by(stride);
-                        line.iter_mut().zip(source).for_each(|(out, value)| *out = *value);
-                        plan.process_with_scratch(&mut line, &mut scratch);
-                        let target = block[start..].iter_mut().step_by(stride);
-                        target.zip(&line).for_each(|(out, value)| *out = value * scale);
+            pool.for_chunks(
+                tensor.values_mut::<Complex<T>>(),
+                blocks * len * stride,
+                |_, values| {
+                    let mut scratch = vec![Complex::default(); plan.get_inplace_scratch_len()];
+                    let mut process = |lines: &mut [Complex<T>]| {
+                        plan.process_with_scratch(lines, &mut scratch);
+                        if self.direction == FftDirection::Inverse {
+                            let share = share_of::<T>(len);
+                            lines.iter_mut().for_each(|value| *value = value.scale(share));
+                        }
+                    };
+                    if stride == 1 {
+                        return process(values);
                     }
-                }
-            });
+                    let mut lines = vec![Complex::default(); LINES.min(stride) * len];
+                    for block in values.chunks_exact_mut(len * stride) {
+                        for first in (0..stride).step_by(LINES) {
+                            let own = first..stride.min(first + LINES);
+                            for (at, row) in block.chunks_exact(stride).enumerate() {
+                                (0..)
+                                    .zip(&row[own.clone()])
+                                    .for_each(|(line, z)| lines[line * len + at] = *z);
+                            }
+                            process(&mut lines[..own.len() * len]);
+                            for (at, row) in block.chunks_exact_mut(stride).enumerate() {
+                                (0..)
+                                    .zip(&mut row[own.clone()])
+                                    .for_each(|(line, z)| *z = lines[line * len + at]);
+                            }
+                        }
+                    }
+                },
+            );
         }
-    }
-}
-
-/// A complex128 tensor that may be written.
-fn widened(tensor: Tensor) -> Result<Tensor> {
-    match tensor.dtype() {
-        DType::C128 => tensor.into_unique(),
-        DType::C64 => {
-            let values = tensor.values::<c64>();
-            Tensor::from_fn(tensor.shape(), |i| c128::new(values[i].re.into(), values[i].im.into()))
-        }
-        _ => {
-            let values = to_f64(&tensor)?;
-            Tensor::from_fn(tensor.shape(), |i| c128::from(values[i]))
-        }
-    }
-}
-
-fn narrowed(tensor: Tensor, dtype: DType) -> Result<Tensor> {
-    let (values, shape) = (tensor.values::<c128>(), tensor.shape());
-    match dtype {
-        DType::C128 => Ok(tensor),
-        DType::C64 => {
-            Tensor::from_fn(shape, |i| c64::new(values[i].re as f32, values[i].im as f32))
-        }
-        _ => from_f64(dtype, shape, &values.iter().map(|value| value.re).collect::<Vec<_>>()),
     }
 }
 
@@ -146,13 +158,14 @@ fn first_axis(input: &Tensor, rank: usize) -> Result<usize> {
     input.rank().checked_sub(rank).ok_or_else(short)
 }
 
-fn complex(rank: usize, direction: FftDirection) -> KernelResult {
-    let transform = Transform::new(direction);
-    kernel(move |call| {
-        let (dtype, first) = (call.inputs[0].dtype(), first_axis(&call.inputs[0], rank)?);
-        let mut values = widened(call.take(0))?;
-        transform.along(call.pool, &mut values, first..first + rank);
-        narrowed(values, dtype)
+fn complex(setup: &Setup, rank: usize, direction: FftDirection) -> KernelResult {
+    dispatch!(setup.input_dtype(0), [c64, c128], T => {
+        let transform = Transform::<<T as num_complex::ComplexFloat>::Real>::new(direction);
+        kernel(move |call| {
+            let (first, mut values) = (first_axis(&call.inputs[0], rank)?, call.take(0).into_unique()?);
+            transform.along(call.pool, &mut values, first..first + rank);
+            Ok(values)
+        })
     })
 }
 
@@ -192,47 +205,84 @@ fn signal_and_spectrum(call: &Call, rank: usize) -> Result<[Shape; 2]> {
     Ok([signal, spectrum])
 }
 
-fn output_of_same_precision(setup: &Setup) -> Result<DType> {
+fn real_dtype(setup: &Setup) -> Result<DType> {
     let (real, complex) = (setup.attrs.dtype("Treal")?, setup.attrs.dtype("Tcomplex")?);
     ensure!(
         complex.width() == 2 * real.width(),
         "Treal {real} does not go with Tcomplex {complex}"
     );
-    Ok(setup.output_dtype(0))
+    Ok(real)
+}
+
+/// Fills each row of `output` by `transform(copy of the input's row, row, scratch)`. Only the first
+/// `len` values of an input's row are copied.
+fn each_row<A: Element, B: Element, S: Clone + Default>(
+    pool: Pool,
+    (input, len): (&Tensor, usize),
+    output: &mut Tensor,
+    scratch_len: usize,
+    transform: impl Fn(&mut [A], &mut [B], &mut [S]) + Sync,
+) {
+    let [from, to] = [input, output].map(|tensor| tensor.shape()[tensor.rank() - 1]);
+    let rows = (4 * THREADED_ELEMENTS).div_ceil(to);
+    pool.for_chunks(output.values_mut::<B>(), rows * to, |task, output| {
+        let (mut copy, mut scratch) = (vec![A::default(); len], vec![S::default(); scratch_len]);
+        let sources = input.values::<A>()[task * rows * from..].chunks(from);
+        for (row, source) in output.chunks_mut(to).zip(sources) {
+            copy.clone_from_slice(&source[..len]);
+            transform(&mut copy, row, &mut scratch);
+        }
+    });
 }
 
 fn from_real(setup: &Setup, rank: usize) -> KernelResult {
-    let (dtype, transform) =
-        (output_of_same_precision(setup)?, Transform::new(FftDirection::Forward));
-    kernel(move |call| {
-        let [signal, spectrum] = signal_and_spectrum(call, rank)?;
-        if call.inputs[0].is_empty() {
-            return Tensor::zeros(dtype, &spectrum);
-        }
-        let (mut values, last) = (widened(cropped(call.take(0), &signal)?)?, signal.len() - 1);
-        transform.along(call.pool, &mut values, last..last + 1);
-        let mut values = cropped(values, &spectrum)?;
-        transform.along(call.pool, &mut values, last + 1 - rank..last);
-        narrowed(values, dtype)
+    let dtype = setup.output_dtype(0);
+    dispatch!(real_dtype(setup)?, [f32, f64], T => {
+        let (transform, plans) = (Transform::<T>::new(FftDirection::Forward), Plans::new());
+        kernel(move |call| {
+            let [signal, spectrum] = signal_and_spectrum(call, rank)?;
+            if call.inputs[0].is_empty() || signal.contains(&0) {
+                return Tensor::zeros(dtype, &spectrum);
+            }
+            let (input, last) = (cropped(call.take(0), &signal)?, signal.len() - 1);
+            let (len, mut values) = (signal[last], Tensor::scratch(dtype, &spectrum)?);
+            let plan = plans.get(len, || RealFftPlanner::<T>::new().plan_fft_forward(len));
+            each_row(call.pool, (&input, len), &mut values, plan.get_scratch_len(), |from, to, scratch| {
+                plan.process_with_scratch(from, to, scratch).expect("the lengths are the plan's");
+            });
+            transform.along(call.pool, &mut values, last + 1 - rank..last);
+            Ok(values)
+        })
     })
 }
 
 fn to_real(setup: &Setup, rank: usize) -> KernelResult {
-    let (dtype, transform) =
-        (output_of_same_precision(setup)?, Transform::new(FftDirection::Inverse));
-    kernel(move |call| {
-        let [signal, spectrum] = signal_and_spectrum(call, rank)?;
-        if call.inputs[0].is_empty() {
-            return Tensor::zeros(dtype, &signal);
-        }
-        let (mut half, last) = (widened(cropped(call.take(0), &spectrum)?)?, signal.len() - 1);
-        transform.along(call.pool, &mut half, last + 1 - rank..last);
-        let (half, len, bins) = (half.values::<c128>(), signal[last], spectrum[last]);
-        let mut values = Tensor::from_fn(&signal, |i| match (i / len * bins, i % len) {
-            (row, bin) if bin < bins => half[row + bin],
-            (row, bin) => half[row + len - bin].conj(),
-        })?;
-        transform.along(call.pool, &mut values, last..last + 1);
-        narrowed(values, dtype)
+    dispatch!(real_dtype(setup)?, [f32, f64], T => {
+        let (transform, plans) = (Transform::<T>::new(FftDirection::Inverse), Plans::new());
+        kernel(move |call| {
+            let [signal, spectrum] = signal_and_spectrum(call, rank)?;
+            if call.inputs[0].is_empty() || signal.contains(&0) {
+                return Tensor::zeros(T::DTYPE, &signal);
+            }
+            let (mut half, last) = (cropped(call.take(0), &spectrum)?, signal.len() - 1);
+            if rank > 1 {
+                half = half.into_unique()?;
+                transform.along(call.pool, &mut half, last + 1 - rank..last);
+            }
+            let (len, mut values) = (signal[last], Tensor::scratch(T::DTYPE, &signal)?);
+            let plan = plans.get(len, || RealFftPlanner::<T>::new().plan_fft_inverse(len));
+            let invert = |from: &mut [Complex<T>], to: &mut [T], scratch: &mut [_]| {
+                // A real signal has no phase at its lowest frequency, or at half the sampling rate.
+                from[0].im = 0.0;
+                if len % 2 == 0 {
+                    from[len / 2].im = 0.0;
+                }
+                plan.process_with_scratch(from, to, scratch).expect("the lengths are the plan's");
+                let share = share_of::<T>(len);
+                to.iter_mut().for_each(|value| *value *= share);
+            };
+            each_row(call.pool, (&half, spectrum[last]), &mut values, plan.get_scratch_len(), invert);
+            Ok(values)
+        })
     })
 }

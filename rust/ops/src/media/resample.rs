@@ -1,6 +1,6 @@
 //! Resampling of NHWC images: where each output pixel lies in the input, and the loops.
 
-use tinytf_compute::Pool;
+use tinytf_compute::{Isa, Pool};
 
 use crate::prelude::*;
 
@@ -145,17 +145,23 @@ fn for_row_runs<T: Send>(
     pool.for_chunks(output, rows * row_len, |run, output| task(run * rows, output));
 }
 
+/// What is resized without being converted first.
+pub(super) trait Sample: Element + Copy + Into<f32> {}
+impl Sample for f32 {}
+impl Sample for u8 {}
+
 #[inline(always)]
-fn lerp(lower: &[f32], upper: &[f32], fraction: f32, output: &mut [f32]) {
-    for ((out, lower), upper) in output.iter_mut().zip(lower).zip(upper) {
+fn lerp<T: Sample>(lower: &[T], upper: &[T], fraction: f32, output: &mut [f32]) {
+    for ((out, &lower), &upper) in output.iter_mut().zip(lower).zip(upper) {
+        let (lower, upper): (f32, f32) = (lower.into(), upper.into());
         *out = lower + (upper - lower) * fraction;
     }
 }
 
 /// Resizes one row. The usual small channel counts get unrolled copies of the loop.
-fn stretch(row: &[f32], columns: &[Between], channels: usize, output: &mut [f32]) {
+fn stretch<T: Sample>(row: &[T], columns: &[Between], channels: usize, output: &mut [f32]) {
     #[inline(always)]
-    fn run(row: &[f32], columns: &[Between], channels: usize, output: &mut [f32]) {
+    fn run<T: Sample>(row: &[T], columns: &[Between], channels: usize, output: &mut [f32]) {
         for (pixel, at) in output.chunks_exact_mut(channels).zip(columns) {
             let source = |column: usize| &row[column * channels..][..channels];
             lerp(source(at.lower), source(at.upper), at.fraction, pixel);
@@ -171,11 +177,16 @@ fn stretch(row: &[f32], columns: &[Between], channels: usize, output: &mut [f32]
 }
 
 /// Stretches each input row once, and blends two such rows into each output row.
-pub(super) fn bilinear(pool: Pool, images: &Tensor, axes: [Axis; 2], output: &mut Tensor) {
+pub(super) fn bilinear<T: Sample>(
+    pool: Pool,
+    images: &Tensor,
+    axes: [Axis; 2],
+    output: &mut Tensor,
+) {
     let ([height, width], channels) = (axes, images.shape()[3]);
     let (rows, columns) = (height.between(), width.between());
     let (input, input_len, row_len) =
-        (images.values::<f32>(), width.from * channels, width.to * channels);
+        (images.values::<T>(), width.from * channels, width.to * channels);
     for_row_runs(pool, output.values_mut::<f32>(), row_len, |first, output| {
         let mut held = [(); 2].map(|()| (usize::MAX, vec![0.0; row_len]));
         for (row, output) in (first..).zip(output.chunks_exact_mut(row_len)) {
@@ -231,26 +242,69 @@ pub(super) fn nearest(pool: Pool, images: &Tensor, axes: [Axis; 2], output: &mut
     });
 }
 
-/// Filters by any taps: down the rows, then along them. `output` starts as zeros.
-pub(super) fn filter(pool: Pool, images: &Tensor, [rows, columns]: [Taps; 2], output: &mut Tensor) {
-    fn add_scaled(source: &[f32], weight: f32, sums: &mut [f32]) {
-        sums.iter_mut().zip(source).for_each(|(sum, value)| *sum += weight * value);
+fn add_scaled(source: &[f32], weight: f32, sums: &mut [f32]) {
+    Isa::current().vectorised(
+        #[inline(always)]
+        || sums.iter_mut().zip(source).for_each(|(sum, value)| *sum += weight * value),
+    );
+}
+
+/// Filters one row, whose pixels have `N` channels.
+fn filter_pixels<const N: usize>(row: &[f32], columns: &Taps, output: &mut [f32]) {
+    let pixels = row.as_chunks::<N>().0;
+    for (pixel, taps) in output.as_chunks_mut::<N>().0.iter_mut().zip(columns) {
+        *pixel = taps.iter().fold([0.0; N], |sums, &(source, weight)| {
+            std::array::from_fn(|channel| sums[channel] + weight * pixels[source][channel])
+        });
     }
+}
+
+fn filter_row(row: &[f32], columns: &Taps, channels: usize, output: &mut [f32]) {
+    match channels {
+        1 => filter_pixels::<1>(row, columns, output),
+        2 => filter_pixels::<2>(row, columns, output),
+        3 => filter_pixels::<3>(row, columns, output),
+        4 => filter_pixels::<4>(row, columns, output),
+        _ => {
+            for (pixel, taps) in output.chunks_exact_mut(channels).zip(columns) {
+                for &(source, weight) in taps {
+                    let values = &row[source * channels..];
+                    pixel.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
+                }
+            }
+        }
+    }
+}
+
+/// Filters by any taps. `output` starts as zeros.
+pub(super) fn filter(pool: Pool, images: &Tensor, [rows, columns]: [Taps; 2], output: &mut Tensor) {
     let &[_, height, width, channels] = images.shape() else { unreachable!("images have rank 4") };
     let (input, input_len) = (images.values::<f32>(), width * channels);
     let row_len = columns.len() * channels;
+    /// The filtered rows that are kept for the next rows of the output.
+    const HELD: usize = 8;
+    // Filtering along a row is the slower part, so it is done to whichever rows are fewer.
+    let stretches_first = rows.len() > height && rows.iter().all(|taps| taps.len() <= HELD);
     for_row_runs(pool, output.values_mut::<f32>(), row_len, |first, output| {
-        let mut blend = vec![0.0; input_len];
+        let (mut blend, mut held) =
+            (vec![0.0; input_len], [const { (usize::MAX, Vec::new()) }; HELD]);
         for (row, output) in (first..).zip(output.chunks_exact_mut(row_len)) {
-            let top = row / rows.len() * height;
-            blend.fill(0.0);
-            for &(source, weight) in &rows[row % rows.len()] {
-                add_scaled(&input[(top + source) * input_len..], weight, &mut blend);
+            let (top, taps) = (row / rows.len() * height, &rows[row % rows.len()]);
+            let source = |source: usize| &input[(top + source) * input_len..][..input_len];
+            if !stretches_first {
+                blend.fill(0.0);
+                taps.iter().for_each(|&(at, weight)| add_scaled(source(at), weight, &mut blend));
+                filter_row(&blend, &columns, channels, output);
+                continue;
             }
-            for (pixel, taps) in output.chunks_exact_mut(channels).zip(&columns) {
-                for &(source, weight) in taps {
-                    add_scaled(&blend[source * channels..], weight, pixel);
+            for &(at, weight) in taps {
+                let (known, values) = &mut held[at % HELD];
+                if std::mem::replace(known, top + at) != top + at {
+                    values.clear();
+                    values.resize(row_len, 0.0);
+                    filter_row(source(at), &columns, channels, values);
                 }
+                add_scaled(values, weight, output);
             }
         }
     });

@@ -121,13 +121,15 @@ fn geometry(call: &Call, alignment: Alignment) -> Result<([Axis; 2], [usize; 4])
 fn bilinear(setup: &Setup) -> KernelResult {
     let alignment = alignment(setup)?;
     kernel(move |call| {
-        let ((axes, shape), images) = (geometry(call, alignment)?, to_f32(&call.inputs[0])?);
+        let ((axes, shape), images) = (geometry(call, alignment)?, &call.inputs[0]);
         if images.shape() == shape {
-            return Ok(images);
+            return to_f32(images);
         }
         let mut output = Tensor::scratch(DType::F32, &shape)?;
-        if !output.is_empty() {
-            resample::bilinear(call.pool, &images, axes, &mut output);
+        match images.dtype() {
+            _ if output.is_empty() => {}
+            DType::U8 => resample::bilinear::<u8>(call.pool, images, axes, &mut output),
+            _ => resample::bilinear::<f32>(call.pool, &to_f32(images)?, axes, &mut output),
         }
         Ok(output)
     })

@@ -1,7 +1,6 @@
 //! Quantized products. They are computed in float64, which holds their sums exactly.
 
 use super::range::{Range, map_levels, shape_like};
-use crate::dense::convolve_by_patches;
 use crate::prelude::*;
 
 pub(super) const OPS: &[Op] = &[
@@ -12,7 +11,7 @@ pub(super) const OPS: &[Op] = &[
          Tfilter: quantized; out_type: {qint32} = qint32; strides: list(int);
          padding: {'SAME', 'VALID'}; dilations: list(int) = [1, 1, 1, 1]",
         |infer| shape_like(infer, "Conv2D"),
-        |setup| product(convolve_by_patches(setup.attrs)?),
+        |setup| product(in_doubles(setup, "Conv2D")?),
     ),
     Op::new(
         "QuantizedMatMul(a: T1, b: T2, min_a: float32, max_a: float32, min_b: float32,

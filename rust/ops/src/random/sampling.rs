@@ -1,11 +1,14 @@
 //! Ops that choose among given things.
 
 use num_traits::AsPrimitive;
+use tinytf_compute::Isa;
+use tinytf_compute::vecmath::Smooth;
 
 use super::distributions::unit_f64;
 use super::source::{BLOCKS_PER_SAMPLE, Source, expect_seed};
 use crate::array::arguments::*;
 use crate::array::runs::take;
+use crate::math::fold_row;
 use crate::prelude::*;
 
 pub(crate) const OPS: &[Op] = &[
@@ -42,11 +45,14 @@ fn multinomial_shape(infer: &mut Infer) -> Result<()> {
 
 /// Turns logits into running sums of weights. One that is not finite has no weight.
 fn accumulate_weights(logits: &mut [f64]) {
-    let largest = logits.iter().copied().filter(|logit| logit.is_finite()).fold(f64::MIN, f64::max);
+    logits.iter_mut().for_each(|x| *x = if x.is_finite() { *x } else { f64::NEG_INFINITY });
+    let largest = fold_row(logits, |a, b| if a > b { a } else { b }).max(f64::MIN);
+    logits.iter_mut().for_each(|logit| *logit -= largest);
+    Smooth::Exp.apply(Isa::current(), logits);
     let mut total = 0.0;
-    for logit in logits {
-        total += if logit.is_finite() { (*logit - largest).exp() } else { 0.0 };
-        *logit = total;
+    for weight in logits {
+        total += *weight;
+        *weight = total;
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
+use tinytf_compute::Precision;
 use tinytf_tensor::{Bytes, DType, Object, Result, Status, Tensor, status};
 
 use super::{Setup, Weights};
@@ -13,6 +14,8 @@ use super::{Setup, Weights};
 pub struct Environment {
     pub resources: Resources,
     pub weights: Weights,
+    /// For products with constant weights. The instruction set in use has it.
+    pub precision: Precision,
     pub permissions: Permissions,
     /// Absent where graphs may not call Python.
     pub host: Option<Arc<dyn Host>>,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::elements::{scalar, sparse_rows, sparse_shapes};
 use super::fingerprint::fingerprint;
 use super::hash::{concatenate, sip, sip_key};
-use super::join::Joiner;
+use super::join::join;
 use crate::prelude::*;
 
 macro_rules! cross {
@@ -146,8 +146,11 @@ fn cross<T: Scalar>(
 
 fn cross_texts(columns: &[Column], separator: &[u8]) -> Result<[Tensor; 3]> {
     let texts = |column: &Column| column.features(Bytes::clone, |int| int.to_string().into());
-    let mut joiner = Joiner::new(separator);
-    cross(columns, texts, |parts| joiner.join(parts.iter()))
+    let mut made = super::elements::TextMade::default();
+    cross(columns, texts, |parts| {
+        let mut text = Vec::new();
+        join(parts.iter(), separator, &mut text, &mut made).map(|()| Bytes::from(text))
+    })
 }
 
 fn cross_hashes(

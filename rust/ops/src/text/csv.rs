@@ -1,7 +1,9 @@
 //! Lines of comma-separated values.
 
-use super::elements::{copy_elements, quoted};
-use super::numbers::parse_all;
+use std::borrow::Cow;
+
+use super::elements::{STRING_TASK, copy_elements, quoted, try_each};
+use super::numbers::parse;
 use crate::prelude::*;
 
 pub(super) const OPS: &[Op] = &[Op::new(
@@ -28,17 +30,20 @@ struct Dialect {
 
 impl Dialect {
     /// The field that starts at `start`, and the offset of the delimiter or end after it.
-    fn field(&self, line: &Bytes, start: usize) -> Result<(Bytes, usize)> {
+    #[inline]
+    fn field<'a>(&self, line: &'a [u8], start: usize) -> Result<(Cow<'a, [u8]>, usize)> {
         if !(self.has_quotes && line.get(start) == Some(&b'"')) {
-            let len = line[start..].iter().take_while(|&&byte| byte != self.delimiter).count();
-            let field = line.slice(start..start + len);
-            let needs_quotes =
-                |byte: &u8| matches!(byte, b'\n' | b'\r') || (self.has_quotes && *byte == b'"');
+            let ends = |&byte: &u8| {
+                byte == self.delimiter
+                    || matches!(byte, b'\n' | b'\r')
+                    || (self.has_quotes && byte == b'"')
+            };
+            let end = line[start..].iter().position(ends).map_or(line.len(), |len| start + len);
             ensure!(
-                !field.iter().any(needs_quotes),
+                line.get(end).is_none_or(|&byte| byte == self.delimiter),
                 "a field with a quote or line break must be quoted"
             );
-            return Ok((field, start + len));
+            return Ok((line[start..end].into(), end));
         }
         let (mut field, mut at) = (Vec::new(), start + 1);
         loop {
@@ -56,16 +61,22 @@ impl Dialect {
     }
 
     /// At most `limit` fields. A line break at the end belongs to none.
-    fn fields(&self, line: &Bytes, limit: usize) -> Result<Vec<Bytes>> {
+    fn split<'a>(
+        &self,
+        line: &'a [u8],
+        limit: usize,
+        fields: &mut Vec<Cow<'a, [u8]>>,
+    ) -> Result<()> {
         let is_break = |byte: &&u8| matches!(byte, b'\n' | b'\r');
-        let line = line.slice(..line.len() - line.iter().rev().take_while(is_break).count());
-        let (mut fields, mut start) = (Vec::new(), 0);
+        let line = &line[..line.len() - line.iter().rev().take_while(is_break).count()];
+        let mut start = 0;
+        fields.clear();
         while !line.is_empty() && start <= line.len() && fields.len() < limit {
-            let (field, end) = self.field(&line, start)?;
+            let (field, end) = self.field(line, start)?;
             fields.push(field);
             start = end + 1;
         }
-        Ok(fields)
+        Ok(())
     }
 }
 
@@ -85,32 +96,96 @@ fn decode_csv(setup: &Setup) -> KernelResult {
         let [records, defaults @ ..] = &*call.inputs else { unreachable!() };
         let fits = |default: &Tensor| default.rank() <= 1 && default.len() <= 1;
         ensure!(defaults.iter().all(fits), "a default must be a scalar or have at most one value");
-        let outputs =
-            defaults.iter().map(|default| Tensor::zeros(default.dtype(), records.shape()));
-        let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
-        for (row, line) in records.values::<Bytes>().iter().enumerate() {
-            let mut read = || {
-                let fields = dialect.fields(line, limit.unwrap_or(usize::MAX))?;
-                let expected = limit.unwrap_or(count);
-                ensure!(
-                    fields.len() == expected,
-                    "expected {expected} fields, not {}",
-                    fields.len()
-                );
-                for (index, (output, default)) in outputs.iter_mut().zip(defaults).enumerate() {
-                    let column = selected.get(index).copied().unwrap_or(index);
-                    let value = match &fields[column] {
-                        field if field.is_empty() || *field == absent => default.clone(),
-                        field => parse_all(&Tensor::scalar(field.clone()), default.dtype())?,
-                    };
-                    ensure!(!value.is_empty(), "field {column} is missing, and has no default");
-                    copy_elements(output, row, &value, 0, 1);
-                }
-                Ok(())
-            };
-            read()
-                .map_err(|error| error.context(format_args!("record {row}, {}", quoted(line))))?;
+        let read = |first: usize, lines: &[Bytes], shape: &[usize]| {
+            let outputs = defaults.iter().map(|default| Tensor::scratch(default.dtype(), shape));
+            let (mut outputs, mut fields) = (outputs.collect::<Result<Vec<_>>>()?, Vec::new());
+            let mut columns: Vec<_> = outputs.iter_mut().map(Column::of).collect();
+            for (row, line) in lines.iter().enumerate() {
+                let mut read = || {
+                    dialect.split(line, limit.unwrap_or(usize::MAX), &mut fields)?;
+                    let (expected, found) = (limit.unwrap_or(count), fields.len());
+                    ensure!(found == expected, "expected {expected} fields, not {found}");
+                    for (index, (column, default)) in columns.iter_mut().zip(defaults).enumerate() {
+                        let index = selected.get(index).copied().unwrap_or(index);
+                        let field =
+                            Some(&fields[index]).filter(|it| !it.is_empty() && ***it != *absent);
+                        ensure!(
+                            field.is_some() || !default.is_empty(),
+                            "field {index} is missing, and has no default"
+                        );
+                        column.set(row, line, field, default)?;
+                    }
+                    Ok(())
+                };
+                read().map_err(|error| {
+                    error.context(format_args!("record {}, {}", first + row, quoted(line)))
+                })?;
+            }
+            Ok(outputs)
+        };
+        let (lines, per_task) =
+            (records.values::<Bytes>(), (2 * STRING_TASK).div_ceil(count).max(16));
+        if lines.len() <= per_task || call.pool.threads() == 1 {
+            return read(0, lines, records.shape());
         }
-        Ok(outputs)
+        let parts = try_each(call.pool, lines.len().div_ceil(per_task), |task| {
+            let own = &lines[task * per_task..lines.len().min((task + 1) * per_task)];
+            read(task * per_task, own, &[own.len()])
+        })?;
+        let whole = |(index, default): (usize, &Tensor)| {
+            let mut output = Tensor::scratch(default.dtype(), records.shape())?;
+            for (task, part) in parts.iter().enumerate() {
+                copy_elements(&mut output, task * per_task, &part[index], 0, part[index].len());
+            }
+            Ok(output)
+        };
+        defaults.iter().enumerate().map(whole).collect()
     })
+}
+
+enum Column<'a> {
+    F32(&'a mut [f32]),
+    F64(&'a mut [f64]),
+    I32(&'a mut [i32]),
+    I64(&'a mut [i64]),
+    Text(&'a mut [Bytes]),
+}
+
+impl<'a> Column<'a> {
+    fn of(output: &'a mut Tensor) -> Self {
+        match output.dtype() {
+            DType::F32 => Self::F32(output.values_mut()),
+            DType::F64 => Self::F64(output.values_mut()),
+            DType::I32 => Self::I32(output.values_mut()),
+            DType::I64 => Self::I64(output.values_mut()),
+            _ => Self::Text(output.values_mut()),
+        }
+    }
+
+    #[inline]
+    fn set(
+        &mut self,
+        row: usize,
+        line: &Bytes,
+        field: Option<&Cow<[u8]>>,
+        default: &Tensor,
+    ) -> Result<()> {
+        macro_rules! number {
+            ($values:ident) => {
+                $values[row] = field.map_or_else(|| default.item(), |text| parse(text))?
+            };
+        }
+        match (self, field) {
+            (Self::F32(values), _) => number!(values),
+            (Self::F64(values), _) => number!(values),
+            (Self::I32(values), _) => number!(values),
+            (Self::I64(values), _) => number!(values),
+            (Self::Text(texts), Some(Cow::Borrowed(text))) => texts[row] = substring(line, text),
+            (Self::Text(texts), Some(Cow::Owned(text))) => {
+                texts[row] = Bytes::copy_from_slice(text)
+            }
+            (Self::Text(texts), None) => texts[row] = default.item()?,
+        }
+        Ok(())
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use tinytf_compute::Pool;
+
 use crate::prelude::*;
 
 /// The text that a kernel has made so far, where that can be far more than it was given.
@@ -17,32 +19,83 @@ impl TextMade {
     }
 }
 
-/// A tensor whose element at each flat position is `element(position)`, unless that fails.
-pub(super) fn try_from_fn<T: Scalar>(
-    shape: &[usize],
-    mut element: impl FnMut(usize) -> Result<T>,
-) -> Result<Tensor> {
-    let mut output = Tensor::scratch(T::DTYPE, shape)?;
-    for (position, out) in output.values_mut().iter_mut().enumerate() {
-        *out = element(position)?;
-    }
-    Ok(output)
-}
-
 /// A tensor of the same shape, with `change` applied to each string.
 pub(super) fn map_strings<T: Scalar>(
     input: &Tensor,
     mut change: impl FnMut(&Bytes) -> Result<T>,
 ) -> Result<Tensor> {
-    let texts = input.values();
-    try_from_fn(input.shape(), |position| change(&texts[position]))
+    let mut output = Tensor::scratch(T::DTYPE, input.shape())?;
+    for (out, text) in output.values_mut().iter_mut().zip(input.values()) {
+        *out = change(text)?;
+    }
+    Ok(output)
+}
+
+/// The strings that one thread is handed at once.
+pub(super) const STRING_TASK: usize = 2048;
+
+/// Calls `task(first position, chunk)` for each chunk, and fails as the first that fails does.
+/// Under a memory limit one thread does all, since only that one counts what it takes.
+pub(super) fn try_chunks<T: Send>(
+    pool: Pool,
+    values: &mut [T],
+    chunk_len: usize,
+    task: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
+) -> Result<()> {
+    if pool.threads() == 1 || values.len() <= chunk_len || budget::is_limited() {
+        return task(0, values);
+    }
+    let mut chunks: Vec<_> = values.chunks_mut(chunk_len).map(|chunk| (chunk, Ok(()))).collect();
+    pool.for_chunks(&mut chunks, 1, |index, own| own[0].1 = task(index * chunk_len, own[0].0));
+    chunks.into_iter().try_for_each(|(_, outcome)| outcome)
+}
+
+/// `make(index)` for each index below `count`, by [`try_chunks`].
+pub(super) fn try_each<T: Send>(
+    pool: Pool,
+    count: usize,
+    make: impl Fn(usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut made: Vec<_> = (0..count).map(|_| None).collect();
+    try_chunks(pool, &mut made, count.div_ceil(4 * pool.threads()), |first, made| {
+        (first..).zip(made).try_for_each(|(index, place)| make(index).map(|it| *place = Some(it)))
+    })?;
+    Ok(made.into_iter().flatten().collect())
+}
+
+/// [`map_strings`], shared among threads.
+pub(super) fn map_strings_on<T: Scalar>(
+    pool: Pool,
+    input: &Tensor,
+    change: impl Fn(&Bytes) -> Result<T> + Sync,
+) -> Result<Tensor> {
+    let (texts, mut output) = (input.values::<Bytes>(), Tensor::scratch(T::DTYPE, input.shape())?);
+    try_chunks(pool, output.values_mut(), STRING_TASK, |first, output| {
+        let mut pairs = output.iter_mut().zip(&texts[first..]);
+        pairs.try_for_each(|(out, text)| change(text).map(|changed| *out = changed))
+    })?;
+    Ok(output)
+}
+
+/// The strings that `write(position, text, made)` appends to `text`, shared among threads.
+pub(super) fn write_strings(
+    pool: Pool,
+    shape: &[usize],
+    write: impl Fn(usize, &mut Vec<u8>, &mut TextMade) -> Result<()> + Sync,
+) -> Result<Tensor> {
+    let mut output = Tensor::scratch(DType::String, shape)?;
+    try_chunks(pool, output.values_mut(), STRING_TASK, |first, output| {
+        let mut made = TextMade::default();
+        fill_strings(output, |position, text| write(first + position, text, &mut made))
+    })?;
+    Ok(output)
 }
 
 /// The kernel that applies `change` to each string of its first input.
 pub(super) fn each_string<T: Scalar>(
     change: impl Fn(&Bytes) -> Result<T> + Send + Sync + 'static,
 ) -> KernelResult {
-    kernel(move |call| map_strings(&call.inputs[0], &change))
+    kernel(move |call| map_strings_on(call.pool, &call.inputs[0], &change))
 }
 
 /// The value of a scalar; `role` names it in the error.
@@ -94,10 +147,10 @@ pub(crate) fn row_splits(dtype: DType, lengths: &[usize]) -> Result<Tensor> {
 /// The indices and dense shape of a sparse matrix whose rows have these lengths.
 pub(crate) fn sparse_rows(lengths: &[usize]) -> Result<[Tensor; 2]> {
     let mut indices = Tensor::scratch(DType::I64, &[lengths.iter().sum(), 2])?;
-    let rows = (0..).zip(lengths);
-    let positions = rows.flat_map(|(row, &len)| (0..len as i64).map(move |column| [row, column]));
-    for (out, position) in indices.values_mut::<i64>().as_chunks_mut().0.iter_mut().zip(positions) {
-        *out = position;
+    let mut pairs = indices.values_mut::<i64>().as_chunks_mut().0;
+    for (row, &len) in (0..).zip(lengths) {
+        let own = pairs.split_off_mut(..len).unwrap_or_default();
+        (0..).zip(own).for_each(|(column, pair)| *pair = [row, column]);
     }
     let widest = lengths.iter().copied().max().unwrap_or(0);
     Ok([indices, Tensor::vector(&[lengths.len() as i64, widest as i64])?])

@@ -1,6 +1,6 @@
 //! Joining strings: across tensors, along axes, and into n-grams.
 
-use super::elements::{TextMade, row_ranges, row_splits, try_from_fn};
+use super::elements::{TextMade, row_ranges, row_splits, write_strings};
 use crate::array::arguments::{joined, positions, size_input, to_size};
 use crate::prelude::*;
 
@@ -42,28 +42,33 @@ pub(super) const OPS: &[Op] = &[
     ),
 ];
 
-/// Makes the strings of one result.
-pub(super) struct Joiner<'a> {
-    separator: &'a [u8],
-    made: TextMade,
+/// Appends `parts` to `text`, with the separator between them.
+#[inline]
+pub(super) fn join<'a>(
+    parts: impl Iterator<Item = &'a Bytes>,
+    separator: &[u8],
+    text: &mut Vec<u8>,
+    made: &mut TextMade,
+) -> Result<()> {
+    for (position, part) in parts.enumerate() {
+        let separator = if position == 0 { &[] } else { separator };
+        let len = separator.len() + part.len();
+        made.add(len)?;
+        text.try_reserve(len)
+            .map_err(|_| status!(ResourceExhausted, "out of memory for a string"))?;
+        copy_short(separator, text);
+        copy_short(part, text);
+    }
+    Ok(())
 }
 
-impl<'a> Joiner<'a> {
-    pub fn new(separator: &'a [u8]) -> Self {
-        Self { separator, made: TextMade::default() }
-    }
-
-    pub fn join<'b>(&mut self, parts: impl Iterator<Item = &'b Bytes>) -> Result<Bytes> {
-        let parts: smallvec::SmallVec<[_; 8]> = parts.map(|part| &part[..]).collect();
-        let separators = parts.len().saturating_sub(1).saturating_mul(self.separator.len());
-        let len = parts.iter().fold(separators, |len, part| len.saturating_add(part.len()));
-        self.made.add(len)?;
-        let mut text = budget::with_room(len)?;
-        for (position, part) in parts.iter().enumerate() {
-            text.extend_from_slice(if position == 0 { &[] } else { self.separator });
-            text.extend_from_slice(part);
-        }
-        Ok(text.into())
+/// Calling `memcpy` costs more than moving one byte, or none.
+#[inline(always)]
+fn copy_short(part: &[u8], text: &mut Vec<u8>) {
+    match *part {
+        [] => {}
+        [byte] => text.push(byte),
+        _ => text.extend_from_slice(part),
     }
 }
 
@@ -78,11 +83,15 @@ fn segment_join(setup: &Setup) -> KernelResult {
         let (ids, width) = (positions(ids, count, "segment_ids")?, element_count(inner)?);
         let mut rows: Vec<_> = (0..ids.len()).collect();
         rows.sort_by_key(|&row| ids[row]);
-        let mut joiner = Joiner::new(&separator);
-        try_from_fn(&joined(&[&[count], inner]), |at| {
+        write_strings(call.pool, &joined(&[&[count], inner]), |at, text, made| {
             let first = rows.partition_point(|&row| ids[row] < at / width);
             let members = rows[first..].iter().take_while(|&&row| ids[row] == at / width);
-            joiner.join(members.map(|row| &texts.values()[row * width + at % width]))
+            join(
+                members.map(|row| &texts.values()[row * width + at % width]),
+                &separator,
+                text,
+                made,
+            )
         })
     })
 }
@@ -102,9 +111,9 @@ fn string_join(setup: &Setup) -> KernelResult {
         if let Some(other) = shapes.find(|other| *other != shape) {
             return Err(invalid!("cannot join strings of shapes {shape:?} and {other:?}"));
         }
-        let mut joiner = Joiner::new(&separator);
-        try_from_fn(shape, |i| {
-            joiner.join(call.inputs.iter().map(|input| &input.values()[i % input.len()]))
+        let inputs: Vec<&[Bytes]> = call.inputs.iter().map(Tensor::values).collect();
+        write_strings(call.pool, shape, |at, text, made| {
+            join(inputs.iter().map(|input| &input[at.min(input.len() - 1)]), &separator, text, made)
         })
     })
 }
@@ -154,9 +163,8 @@ fn reduce_join(setup: &Setup) -> KernelResult {
         }
         let starts = offsets(shape, (0..shape.len()).rev().filter(|axis| !axes.contains(axis)));
         let parts = offsets(shape, axes.into_iter());
-        let mut joiner = Joiner::new(&separator);
-        try_from_fn(&output_shape, |i| {
-            joiner.join(parts.iter().map(|offset| &texts[starts[i] + offset]))
+        write_strings(call.pool, &output_shape, |at, text, made| {
+            join(parts.iter().map(|offset| &texts[starts[at] + offset]), &separator, text, made)
         })
     })
 }
@@ -169,24 +177,30 @@ struct NGrams {
     pad_width: Option<usize>,
 }
 
+/// The n-grams of one width in one row.
+struct Run<'a> {
+    tokens: &'a [Bytes],
+    width: usize,
+    pad: usize,
+    /// The position of the first among all n-grams.
+    first: usize,
+}
+
 impl NGrams {
-    fn push(
+    fn write(
         &self,
-        tokens: &[Bytes],
-        width: usize,
-        joiner: &mut Joiner,
-        ngrams: &mut Vec<Bytes>,
+        runs: &[Run],
+        at: usize,
+        text: &mut Vec<u8>,
+        made: &mut TextMade,
     ) -> Result<()> {
-        let pad = self.pad_width.unwrap_or(usize::MAX).min(width - 1);
+        let Run { tokens, width, pad, first } =
+            runs[runs.partition_point(|run| run.first <= at) - 1];
         let padded = |position: usize| match position.checked_sub(pad) {
             Some(index) => tokens.get(index).unwrap_or(&self.right_pad),
             None => &self.left_pad,
         };
-        for start in 0..(tokens.len() + 2 * pad + 1).saturating_sub(width) {
-            joiner.made.add(size_of::<Bytes>())?;
-            ngrams.push(joiner.join((start..start + width).map(padded))?);
-        }
-        Ok(())
+        join((at - first..at - first + width).map(padded), &self.separator, text, made)
     }
 }
 
@@ -207,22 +221,28 @@ fn ngrams(setup: &Setup) -> KernelResult {
     );
     kernel(move |call| {
         let (tokens, splits) = (call.inputs[0].values::<Bytes>(), &call.inputs[1]);
-        let (mut ngrams, mut lengths) = (Vec::new(), Vec::new());
-        let joiner = &mut Joiner::new(&maker.separator);
+        let (mut runs, mut lengths, mut count) = (Vec::new(), Vec::new(), 0);
         for row in row_ranges(splits, tokens.len())? {
-            let before = ngrams.len();
+            let (before, own) = (count, &tokens[row]);
+            let mut add = |width: usize| {
+                let pad = maker.pad_width.unwrap_or(usize::MAX).min(width - 1);
+                let len = (own.len() + 2 * pad + 1).saturating_sub(width);
+                runs.extend((len > 0).then_some(Run { tokens: own, width, pad, first: count }));
+                count += len;
+                budget::check(count.saturating_mul(size_of::<Bytes>())).map(|()| len)
+            };
             // With no tokens at all, TensorFlow makes no n-grams of padding alone.
-            for &width in widths.iter().filter(|_| !tokens.is_empty()) {
-                maker.push(&tokens[row.clone()], width, joiner, &mut ngrams)?;
-            }
-            if keeps_short && ngrams.len() == before && !row.is_empty() {
+            let each = widths.iter().filter(|_| !tokens.is_empty()).map(|&width| add(width));
+            if each.sum::<Result<usize>>()? == 0 && keeps_short && !own.is_empty() {
                 let unbounded =
                     || invalid!("preserve_short_sequences needs a pad_width of 0 or more");
-                let width = row.len() + 2 * maker.pad_width.ok_or_else(unbounded)?;
-                maker.push(&tokens[row], width, joiner, &mut ngrams)?;
+                add(own.len() + 2 * maker.pad_width.ok_or_else(unbounded)?)?;
             }
-            lengths.push(ngrams.len() - before);
+            lengths.push(count - before);
         }
-        Ok([Tensor::vector(&ngrams)?, row_splits(splits.dtype(), &lengths)?])
+        let ngrams = write_strings(call.pool, &[count], |at, text, made| {
+            maker.write(&runs, at, text, made)
+        })?;
+        Ok([ngrams, row_splits(splits.dtype(), &lengths)?])
     })
 }

@@ -3,8 +3,9 @@
 use std::str::FromStr;
 
 use num_traits::AsPrimitive;
+use tinytf_compute::Pool;
 
-use super::elements::{TextMade, map_strings, quoted, trim, try_from_fn};
+use super::elements::{map_strings_on, quoted, trim, write_strings};
 use crate::prelude::*;
 
 /// The most that `width` and `precision` may be.
@@ -24,31 +25,32 @@ pub(super) const OPS: &[Op] = &[
         shapes::unchanged,
         |setup| {
             let dtype = setup.output_dtype(0);
-            kernel(move |call| parse_all(&call.inputs[0], dtype))
+            kernel(move |call| parse_all(call.pool, &call.inputs[0], dtype))
         },
     ),
 ];
 
-fn parse<T: Scalar + FromStr>(text: &[u8]) -> Result<T> {
-    let parse = |text: &str| {
-        let is_float = T::DTYPE.is_float();
-        match text.split_once(['x', 'X']) {
-            Some((start @ ("0" | "-0" | "+0"), digits)) if is_float => {
-                format!("{start}{}", u128::from_str_radix(digits, 16).ok()?).parse().ok()
-            }
-            _ => text.parse().ok(),
+#[inline]
+pub(super) fn parse<T: Scalar + FromStr>(text: &[u8]) -> Result<T> {
+    let hexadecimal = |text: &str| match text.split_once(['x', 'X']) {
+        Some((start @ ("0" | "-0" | "+0"), digits)) if T::DTYPE.is_float() => {
+            format!("{start}{}", u128::from_str_radix(digits, 16).ok()?).parse().ok()
         }
+        _ => None,
     };
-    let number = str::from_utf8(trim(text)).ok().and_then(parse);
+    let digits = str::from_utf8(trim(text)).ok();
+    let number = digits.and_then(|text| text.parse().ok().or_else(|| hexadecimal(text)));
     number.ok_or_else(|| invalid!("could not convert the string {} to {}", quoted(text), T::DTYPE))
 }
 
 /// Reads each string as `dtype`, which may be string itself.
-pub(super) fn parse_all(texts: &Tensor, dtype: DType) -> Result<Tensor> {
+pub(super) fn parse_all(pool: Pool, texts: &Tensor, dtype: DType) -> Result<Tensor> {
     if dtype == DType::String {
         return Ok(texts.clone());
     }
-    dispatch!(dtype, [f32, f64, i32, i64, u32, u64], T => map_strings(texts, |text| parse::<T>(text)))
+    dispatch!(dtype, [f32, f64, i32, i64, u32, u64], T => {
+        map_strings_on(pool, texts, |text| parse::<T>(text))
+    })
 }
 
 /// The digits and exponent of `%e`.
@@ -77,17 +79,24 @@ struct Conversion {
 
 /// As `%.*g` writes it.
 pub(super) fn general(value: f64, precision: usize) -> String {
-    Conversion { precision, notation: Notation::Shortest, ..Conversion::default() }.float(value)
+    let (style, mut text) = (Conversion::default(), Vec::new());
+    Conversion { precision, notation: Notation::Shortest, ..style }.float(value, &mut text);
+    String::from_utf8_lossy(&text).into_owned()
 }
 
 impl Conversion {
-    fn pad(self, sign: &str, body: &[u8], zeros_allowed: bool) -> Vec<u8> {
+    fn pad(self, sign: &str, body: &[u8], zeros_allowed: bool, text: &mut Vec<u8>) {
         let spare = self.width.saturating_sub(sign.len() + body.len());
-        match self.flag {
-            b'-' => [sign.as_bytes(), body, &b" ".repeat(spare)].concat(),
-            b'0' if zeros_allowed => [sign.as_bytes(), &b"0".repeat(spare), body].concat(),
-            _ => [&b" ".repeat(spare), sign.as_bytes(), body].concat(),
-        }
+        let [before, zeros, after] = match self.flag {
+            b'-' => [0, 0, spare],
+            b'0' if zeros_allowed => [0, spare, 0],
+            _ => [spare, 0, 0],
+        };
+        text.resize(text.len() + before, b' ');
+        text.extend(sign.bytes());
+        text.resize(text.len() + zeros, b'0');
+        text.extend_from_slice(body);
+        text.resize(text.len() + after, b' ');
     }
 
     fn sign(self, is_negative: bool) -> &'static str {
@@ -99,9 +108,14 @@ impl Conversion {
         }
     }
 
-    fn integer(self, value: i128, is_unsigned: bool) -> Vec<u8> {
+    fn integer(self, value: i128, is_unsigned: bool, text: &mut Vec<u8>) {
         let sign = if is_unsigned { "" } else { self.sign(value < 0) };
-        self.pad(sign, value.unsigned_abs().to_string().as_bytes(), true)
+        self.pad(
+            sign,
+            itoa::Buffer::new().format(value.unsigned_abs() as u64).as_bytes(),
+            true,
+            text,
+        );
     }
 
     fn magnitude(self, value: f64) -> String {
@@ -130,18 +144,33 @@ impl Conversion {
         digits + &exponent.map(|exponent| format!("e{exponent:+03}")).unwrap_or_default()
     }
 
-    fn float(self, value: f64) -> String {
-        let body = match value.abs() {
-            size if size.is_finite() => self.magnitude(size),
-            size => size.to_string().to_lowercase(),
-        };
-        let text =
-            self.pad(self.sign(value.is_sign_negative()), body.as_bytes(), value.is_finite());
-        String::from_utf8_lossy(&text).into_owned()
+    fn float(self, value: f64, text: &mut Vec<u8>) {
+        let (sign, size) = (self.sign(value.is_sign_negative()), value.abs());
+        // A float32 times a small power of ten is exact, so rounding that gives the digits.
+        let is_plain = self.notation == Notation::Fixed && (1..=9).contains(&self.precision);
+        if is_plain && size < 1e6 && f64::from(size as f32) == size {
+            let unit = 10u64.pow(self.precision as u32);
+            let mut rest = (size * unit as f64).round_ties_even() as u64;
+            let (mut body, mut start) = ([b'.'; 20], 20);
+            while rest > 0 || 20 - start < self.precision + 2 {
+                start -= 1;
+                if 19 - start != self.precision {
+                    (body[start], rest) = (b'0' + (rest % 10) as u8, rest / 10);
+                }
+            }
+            return self.pad(sign, &body[start..], true, text);
+        }
+        let body =
+            if size.is_finite() { self.magnitude(size) } else { size.to_string().to_lowercase() };
+        self.pad(sign, body.as_bytes(), value.is_finite(), text);
     }
 
-    fn complex(self, re: f64, im: f64) -> Vec<u8> {
-        format!("({},{})", self.float(re), self.float(im)).into()
+    fn complex(self, re: f64, im: f64, text: &mut Vec<u8>) {
+        for (before, part) in [(b'(', re), (b',', im)] {
+            text.push(before);
+            self.float(part, text);
+        }
+        text.push(b')');
     }
 }
 
@@ -173,30 +202,26 @@ fn conversion(attrs: &Attrs, dtype: DType) -> Result<Conversion> {
 }
 
 fn as_string(setup: &Setup) -> KernelResult {
-    fn each<T: Scalar>(input: &Tensor, show: impl Fn(&T) -> Vec<u8>) -> Result<Tensor> {
-        let (values, mut made) = (input.values(), TextMade::default());
-        try_from_fn(input.shape(), |i| {
-            let text = show(&values[i]);
-            made.add(text.len()).map(|()| Bytes::from(text))
+    fn each<T: Scalar>(call: &Call, show: impl Fn(&T, &mut Vec<u8>) + Sync) -> Result<Tensor> {
+        let values = call.inputs[0].values();
+        write_strings(call.pool, call.inputs[0].shape(), |at, text, made| {
+            let before = text.len();
+            show(&values[at], text);
+            made.add(text.len() - before)
         })
     }
     let dtype = setup.input_dtype(0);
     let style = conversion(setup.attrs, dtype)?;
-    kernel(move |call| {
-        let input = &call.inputs[0];
-        match dtype {
-            DType::String => each(input, |text: &Bytes| style.pad("", text, false)),
-            DType::Bool => each(input, |value: &bool| value.to_string().into()),
-            DType::C64 => {
-                each(input, |value: &c64| style.complex(value.re.into(), value.im.into()))
-            }
-            DType::C128 => each(input, |value: &c128| style.complex(value.re, value.im)),
-            _ if dtype.is_float() => {
-                dispatch!(dtype, float, T => each(input, |value: &T| style.float(value.as_()).into()))
-            }
-            _ => dispatch!(dtype, integer, T => {
-                each(input, |&value: &T| style.integer(value.into(), dtype.is_unsigned()))
-            }),
+    kernel(move |call| match dtype {
+        DType::String => each(call, |value: &Bytes, text| style.pad("", value, false, text)),
+        DType::Bool => each(call, |value: &bool, text| text.extend(value.to_string().bytes())),
+        DType::C64 => each(call, |z: &c64, text| style.complex(z.re.into(), z.im.into(), text)),
+        DType::C128 => each(call, |z: &c128, text| style.complex(z.re, z.im, text)),
+        _ if dtype.is_float() => {
+            dispatch!(dtype, float, T => each(call, |value: &T, text| style.float(value.as_(), text)))
         }
+        _ => dispatch!(dtype, integer, T => {
+            each(call, |&value: &T, text| style.integer(value.into(), dtype.is_unsigned(), text))
+        }),
     })
 }

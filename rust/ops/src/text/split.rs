@@ -31,22 +31,24 @@ fn tokenize(input: &Tensor, split: impl Fn(&[u8], &mut dyn FnMut(&[u8]))) -> Res
     let (mut tokens, mut lengths) = (Vec::new(), Vec::new());
     for text in input.values::<Bytes>() {
         let before = tokens.len();
-        split(text, &mut |token| tokens.push(text.slice_ref(token)));
+        split(text, &mut |token| tokens.push(substring(text, token)));
         lengths.push(tokens.len() - before);
     }
     let [indices, shape] = sparse_rows(&lengths)?;
-    Ok([indices, Tensor::vector(&tokens)?, shape])
+    Ok([indices, Tensor::of_strings(tokens)?, shape])
 }
 
 fn split_at_bytes(setup: &Setup) -> KernelResult {
     let skips_empty = setup.attrs.bool("skip_empty")?;
     kernel(move |call| {
         let delimiters: Bytes = scalar(&call.inputs[1], "delimiter")?;
+        let mut is_delimiter = [false; 256];
+        delimiters.iter().for_each(|&byte| is_delimiter[usize::from(byte)] = true);
         tokenize(&call.inputs[0], |text, emit| {
             if delimiters.is_empty() || text.is_empty() {
                 return text.chunks(1).for_each(emit);
             }
-            let tokens = text.split(|byte| delimiters.contains(byte));
+            let tokens = text.split(|&byte| is_delimiter[usize::from(byte)]);
             tokens.filter(|token| !(skips_empty && token.is_empty())).for_each(emit);
         })
     })

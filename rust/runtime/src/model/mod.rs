@@ -12,6 +12,7 @@ use bytes::Bytes;
 pub use inventory::{Inventory, OutlineNode};
 use prost::Message;
 pub use signature::{Port, Signature};
+use tinytf_compute::Precision;
 use tinytf_formats::files::{folder_of, path_to_bytes};
 use tinytf_formats::proto::{GraphDef, MetaGraphDef};
 use tinytf_formats::saved_model::Startup;
@@ -34,6 +35,7 @@ pub struct ModelOptions {
     pub threads: usize,
     /// The most bytes of tensors in one run.
     pub memory_limit: Option<usize>,
+    pub precision: Precision,
     pub read_anywhere: bool,
     pub write: bool,
     pub host: Option<Arc<dyn Host>>,
@@ -77,12 +79,12 @@ impl Model {
         permissions: Permissions,
         options: ModelOptions,
     ) -> Result<Self> {
-        let ModelOptions { threads, memory_limit, read_anywhere, write, host } = options;
+        let ModelOptions { threads, memory_limit, precision, read_anywhere, write, host } = options;
         let allowance = Allowance::new(memory_limit, stored_size.saturating_mul(WEIGHT_COPIES));
         let mut graph = Graph::default();
         allowance.for_setup(|| graph.import(def, &ImportOptions::default(), &Schema))?;
         let permissions = Permissions { read_anywhere, write, ..permissions };
-        let environment = Environment { permissions, host, ..Environment::default() };
+        let environment = Environment { precision, permissions, host, ..Environment::default() };
         let (passes, devices) = (Settings::from_environment()?, Default::default());
         let options = WorkspaceOptions { environment, devices, threads, passes, allowance };
         let session = Session::new(SharedGraph::new(graph), options);

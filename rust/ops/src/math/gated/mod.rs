@@ -16,7 +16,7 @@ use tinytf_compute::{Addend, Epilogue, Isa, Pool};
 
 pub use self::scan::{GatedScan, Role};
 use super::fused::{Elementwise, Program};
-use crate::dense::{Linear, exhausted, scaled};
+use crate::dense::{Linear, Packer, scaled};
 use crate::prelude::*;
 
 /// Its inputs are those of a [`Linear`], and then the program's besides the gates.
@@ -91,17 +91,17 @@ impl Cell {
             all.values().chunks(units).flat_map(|gate| &gate[own.clone()]).copied().collect()
         };
         let firsts = || (0..units).step_by(block_units);
+        let packer = Packer::new(setup, [depth, columns]);
         let pack = || {
             let weights = scaled(weights, source.scale.as_ref())?;
             let block = |first| {
                 let values = gather(&weights, first);
                 let matrix = Strided::row_major(&values, values.len() / depth);
-                Packed::new(Isa::current(), setup.pool, matrix, [depth, values.len() / depth])
+                packer.pack(matrix, [depth, values.len() / depth])
             };
-            firsts().map(block).collect::<Result<_, _>>().map_err(exhausted)
+            firsts().map(block).collect()
         };
-        let (sources, bytes) =
-            ([weights].into_iter().chain(&source.scale), Packed::bytes_for([depth, columns]));
+        let (sources, bytes) = ([weights].into_iter().chain(&source.scale), packer.bytes);
         let other_count = setup.inputs.len() - EXTRAS - usize::from(has_residual);
         let program = Program::new(&source.program, gates + other_count);
         ensure!(program.gives_results_in_order(), "the results must be computed ones, in order");

@@ -1,7 +1,6 @@
 //! The values that one key has in many records or steps, and their layouts as tensors.
 
-use tinytf_formats::proto::{Feature, feature::Kind};
-
+use super::wire::{Field, Malformed, for_each_field, for_each_part, varint};
 use crate::prelude::*;
 use crate::text::elements::{copy_elements, sparse_rows};
 
@@ -14,37 +13,96 @@ pub(super) struct Column {
     pub is_present: Vec<bool>,
 }
 
+/// A serialized feature, and the record that it lies in.
+pub(super) type Feature<'a> = (&'a Bytes, &'a [u8]);
+
+/// The dtypes of a feature's three kinds of list, by their field numbers less one.
+const KINDS: [DType; 3] = [DType::String, DType::F32, DType::I64];
+
+#[derive(Default)]
+struct Values {
+    strings: Vec<Bytes>,
+    floats: Vec<f32>,
+    ints: Vec<i64>,
+}
+
+impl Values {
+    fn len(&self) -> usize {
+        self.strings.len() + self.floats.len() + self.ints.len()
+    }
+
+    /// Appends the values of a feature, if it has `dtype`, and returns the dtype that it has.
+    #[inline]
+    fn append(
+        &mut self,
+        (record, feature): Feature,
+        dtype: DType,
+    ) -> Result<Option<DType>, Malformed> {
+        let mut found = None;
+        for_each_field(feature, |number, field| {
+            let Some(&kind) = KINDS.get(number as usize - 1) else { return Ok(()) };
+            let Field::Bytes(list) = field else { return Err(Malformed) };
+            if found.replace(kind).is_some_and(|earlier| earlier != kind) {
+                return Err(Malformed);
+            }
+            if kind != dtype {
+                return Ok(());
+            } else if kind == DType::String {
+                return for_each_part(list, 1, |text| {
+                    self.strings.push(substring(record, text));
+                    Ok(())
+                });
+            }
+            for_each_field(list, |number, field| {
+                match (kind, field) {
+                    _ if number != 1 => {}
+                    (DType::F32, Field::Fixed32(bytes)) => {
+                        self.floats.push(f32::from_le_bytes(bytes))
+                    }
+                    (DType::F32, Field::Bytes(packed)) if packed.len() % 4 == 0 => {
+                        self.floats.extend(
+                            packed.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)),
+                        );
+                    }
+                    (DType::I64, Field::Number(int)) => self.ints.push(int as i64),
+                    (DType::I64, Field::Bytes(mut packed)) => {
+                        while !packed.is_empty() {
+                            self.ints.push(varint(&mut packed)? as i64);
+                        }
+                    }
+                    _ => return Err(Malformed),
+                }
+                Ok(())
+            })
+        })?;
+        Ok(found)
+    }
+}
+
 impl Column {
     /// `blame` turns the position of a bad feature and its problem into an error.
-    pub fn gather(
+    pub fn gather<'a>(
         dtype: DType,
-        features: &mut dyn Iterator<Item = Option<&Feature>>,
+        features: impl ExactSizeIterator<Item = Option<Feature<'a>>>,
         blame: &dyn Fn(usize, String) -> Status,
     ) -> Result<Self> {
-        fn append<T: Clone>(all: &mut Vec<T>, values: &[T]) -> usize {
-            all.extend_from_slice(values);
-            values.len()
-        }
-        let (mut floats, mut ints, mut strings) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut counts, mut is_present) = (Vec::new(), Vec::new());
+        let (mut all, len) = (Values::default(), features.len());
+        let (mut counts, mut is_present) = (Vec::with_capacity(len), Vec::with_capacity(len));
         for (position, feature) in features.enumerate() {
-            let kind = feature.and_then(|feature| feature.kind.as_ref());
-            let (found, count) = match kind {
-                None => (dtype, 0),
-                Some(Kind::FloatList(list)) => (DType::F32, append(&mut floats, &list.value)),
-                Some(Kind::Int64List(list)) => (DType::I64, append(&mut ints, &list.value)),
-                Some(Kind::BytesList(list)) => (DType::String, append(&mut strings, &list.value)),
-            };
-            if found != dtype {
-                return Err(blame(position, format!("has data type {found}, not {dtype}")));
+            let before = all.len();
+            let found = feature.map_or(Ok(None), |feature| all.append(feature, dtype));
+            match found.map_err(|_| blame(position, "could not be parsed".to_owned()))? {
+                Some(found) if found != dtype => {
+                    return Err(blame(position, format!("has data type {found}, not {dtype}")));
+                }
+                found => is_present.push(found.is_some()),
             }
-            counts.push(count);
-            is_present.push(kind.is_some());
+            counts.push(all.len() - before);
         }
         let values = match dtype {
-            DType::F32 => Tensor::vector(&floats)?,
-            DType::I64 => Tensor::vector(&ints)?,
-            _ => Tensor::vector(&strings)?,
+            DType::F32 => Tensor::vector(&all.floats)?,
+            DType::I64 => Tensor::vector(&all.ints)?,
+            _ => Tensor::of_strings(all.strings)?,
         };
         Ok(Self { values, counts, is_present })
     }
@@ -53,6 +111,9 @@ impl Column {
     /// they are lists. Without `has_batch`, there is one record, and no axis for it.
     pub fn into_sparse(self, steps: Option<&[usize]>, has_batch: bool) -> Result<[Tensor; 3]> {
         let [pairs, shape] = sparse_rows(&self.counts)?;
+        if steps.is_none() && has_batch {
+            return Ok([pairs, self.values, shape]);
+        }
         let (mut indices, mut shape) = (pairs.to_ints()?, shape.to_ints()?);
         if let Some(steps) = steps {
             let [owners, outer] = sparse_rows(steps)?;

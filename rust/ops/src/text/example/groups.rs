@@ -1,24 +1,47 @@
 //! The sparse, dense and ragged outputs that a node asks of features, or of lists of them.
 
-use tinytf_formats::proto::{FeatureLists, Features};
+use tinytf_compute::Pool;
 
-use super::column::Column;
+use super::column::{Column, Feature};
+use super::wire::{Wanted, for_each_part};
 use crate::prelude::*;
-use crate::text::elements::{quoted, row_splits, sparse_shapes};
+use crate::text::elements::{quoted, row_splits, sparse_shapes, try_chunks, try_each};
+
+/// The fewest features that repay sharing the work.
+const SHARED_FEATURES: usize = 2048;
 
 /// The serialized records, and the names that errors call them by.
 pub(super) struct Batch<'a> {
     pub serialized: &'a Tensor,
     names: &'a [Bytes],
+    pool: Pool,
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(serialized: &'a Tensor, names: Option<&'a Tensor>) -> Result<Self> {
+    pub fn new(pool: Pool, serialized: &'a Tensor, names: Option<&'a Tensor>) -> Result<Self> {
         let (shape, names) = (serialized.shape(), names.map_or(&[][..], Tensor::values));
         ensure!(shape.len() <= 1, "serialized must be a scalar or vector, not of shape {shape:?}");
         let fits = names.is_empty() || names.len() == serialized.len();
         ensure!(fits, "there are {} names for {} records", names.len(), serialized.len());
-        Ok(Self { serialized, names })
+        Ok(Self { serialized, names, pool })
+    }
+
+    /// Where `keys` are in the maps that are field `number` of each record.
+    fn find<'b>(&'b self, keys: &'b Keys, number: u64) -> Result<Found<'b>> {
+        let wanted = Wanted::new(keys.sparse.iter().chain(&keys.dense).chain(&keys.ragged));
+        let (records, width) = (self.serialized.values::<Bytes>(), wanted.len().max(1));
+        let mut values = budget::with_room(records.len().saturating_mul(width))?;
+        values.resize(records.len() * width, None);
+        let pool = self.pool.only_if(values.len() >= SHARED_FEATURES);
+        try_chunks(pool, &mut values, 32 * width, |first, values| {
+            values.chunks_mut(width).zip(&records[first / width..]).try_for_each(
+                |(found, record)| {
+                    let refusal = |_| invalid!("Could not parse example input {}", quoted(record));
+                    wanted.find(record, number, found).map_err(refusal)
+                },
+            )
+        })?;
+        Ok(Found { records, wanted, values, pool })
     }
 
     fn shape(&self) -> &[usize] {
@@ -38,6 +61,21 @@ impl<'a> Batch<'a> {
         let name = self.names.get(record).filter(|name| !name.is_empty());
         let name = name.map_or(record.to_string(), |name| quoted(name));
         invalid!("in example {name}, the feature '{key}' {problem}")
+    }
+}
+
+/// For each record, the value of each wanted key.
+struct Found<'a> {
+    records: &'a [Bytes],
+    wanted: Wanted<'a>,
+    values: Vec<Option<&'a [u8]>>,
+    pool: Pool,
+}
+
+impl<'a> Found<'a> {
+    fn of(&self, key: &str) -> impl ExactSizeIterator<Item = Option<Feature<'a>>> {
+        let (place, rows) = (self.wanted.place(key), self.values.chunks(self.wanted.len()));
+        self.records.iter().zip(rows).map(move |(record, row)| Some((record, row[place]?)))
     }
 }
 
@@ -177,35 +215,33 @@ impl Group {
     pub fn parse_features(
         &self,
         batch: &Batch,
-        records: &[Option<&Features>],
         keys: &Keys,
         defaults: &[Tensor],
     ) -> Result<Vec<Tensor>> {
         self.check(keys, defaults.len())?;
+        let found = batch.find(keys, 1)?;
         let gather = |key: &str, dtype| {
-            let mut features = records.iter().map(|&record| record?.feature.get(key));
-            Column::gather(dtype, &mut features, &|record, problem| {
+            Column::gather(dtype, found.of(key), &|record, problem| {
                 batch.blame(record, key, problem)
             })
         };
-        let mut sparse = Vec::new();
-        for (key, &dtype) in keys.sparse.iter().zip(&self.sparse) {
-            sparse.push(gather(key, dtype)?.into_sparse(None, !batch.shape().is_empty())?);
-        }
-        let mut outputs = by_position(sparse);
-        for ((key, (dtype, shape)), default) in keys.dense.iter().zip(&self.dense).zip(defaults) {
+        let mut outputs = by_position(try_each(found.pool, self.sparse.len(), |at| {
+            gather(&keys.sparse[at], self.sparse[at])?.into_sparse(None, !batch.shape().is_empty())
+        })?);
+        outputs.extend(try_each(found.pool, self.dense.len(), |at| {
+            let (key, (dtype, shape), default) = (&keys.dense[at], &self.dense[at], &defaults[at]);
             let column = gather(key, *dtype)?;
-            outputs.push(match shape.to_shape() {
-                Some(shape) => fixed_length(batch, key, &column, &shape, default)?,
+            match shape.to_shape() {
+                Some(shape) => fixed_length(batch, key, &column, &shape, default),
                 None => padded(
                     batch,
                     key,
                     &column,
                     &shape.skip(1)?.to_shape().unwrap_or_default(),
                     default,
-                )?,
-            });
-        }
+                ),
+            }
+        })?);
         let mut ragged = Vec::new();
         for (key, &(dtype, split_dtype)) in keys.ragged.iter().zip(&self.ragged) {
             let column = gather(key, dtype)?;
@@ -218,11 +254,11 @@ impl Group {
     pub fn parse_lists(
         &self,
         batch: &Batch,
-        records: &[Option<&FeatureLists>],
         keys: &Keys,
         optional: &[bool],
     ) -> Result<Vec<Tensor>> {
         self.check(keys, optional.len())?;
+        let records = &batch.find(keys, 2)?;
         let mut sparse = Vec::new();
         for (key, &dtype) in keys.sparse.iter().zip(&self.sparse) {
             let Steps { column, lengths } = Steps::gather(batch, records, key, dtype, true)?;
@@ -324,28 +360,27 @@ fn blame_step(
 impl Steps {
     fn gather(
         batch: &Batch,
-        records: &[Option<&FeatureLists>],
+        records: &Found,
         key: &str,
         dtype: DType,
         is_optional: bool,
     ) -> Result<Self> {
-        let mut lists = Vec::new();
-        for (index, record) in records.iter().enumerate() {
-            lists.push(match record.and_then(|record| record.feature_list.get(key)) {
-                Some(list) => &list.feature[..],
-                None if is_optional => &[],
-                None => {
-                    return Err(batch.blame(
-                        index,
-                        key,
-                        "is a required list but could not be found",
-                    ));
-                }
-            });
+        let (mut features, mut lengths) = (Vec::new(), Vec::new());
+        for (index, list) in records.of(key).enumerate() {
+            let before = features.len();
+            if let Some((record, list)) = list {
+                let read = for_each_part(list, 1, |feature| {
+                    features.push(Some((record, feature)));
+                    Ok(())
+                });
+                read.map_err(|_| batch.blame(index, key, "could not be parsed"))?;
+            } else if !is_optional {
+                return Err(batch.blame(index, key, "is a required list but could not be found"));
+            }
+            lengths.push(features.len() - before);
         }
-        let lengths: Vec<_> = lists.iter().map(|list| list.len()).collect();
         let blame = |step, problem| blame_step(batch, key, &lengths, step, problem);
-        let column = Column::gather(dtype, &mut lists.into_iter().flatten().map(Some), &blame)?;
+        let column = Column::gather(dtype, features.into_iter(), &blame)?;
         Ok(Self { column, lengths })
     }
 

@@ -3,12 +3,9 @@
 
 mod column;
 mod groups;
-
-use prost::Message;
-use tinytf_formats::proto::{Example, SequenceExample};
+mod wire;
 
 use self::groups::{Batch, Group, Keys};
-use super::elements::quoted;
 use crate::prelude::*;
 
 macro_rules! example {
@@ -144,25 +141,6 @@ fn sequence_shape(infer: &mut Infer) -> Result<()> {
     infer.outputs(shapes)
 }
 
-fn decode<M: Message + Default>(serialized: &Tensor) -> Result<Vec<M>> {
-    let decode = |record: &Bytes| {
-        M::decode(record.clone())
-            .map_err(|error| invalid!("Could not parse example input {}: {error}", quoted(record)))
-    };
-    serialized.values().iter().map(decode).collect()
-}
-
-fn parse_examples(
-    group: &Group,
-    batch: &Batch,
-    keys: &Keys,
-    defaults: &[Tensor],
-) -> Result<Vec<Tensor>> {
-    let records = decode::<Example>(batch.serialized)?;
-    let features: Vec<_> = records.iter().map(|record| record.features.as_ref()).collect();
-    group.parse_features(batch, &features, keys, defaults)
-}
-
 fn parse_example(setup: &Setup) -> KernelResult {
     let group = Group::of_example(setup.attrs)?;
     let (sparse, dense) = (setup.attrs.size("Nsparse")?, setup.attrs.size("Ndense")?);
@@ -171,7 +149,7 @@ fn parse_example(setup: &Setup) -> KernelResult {
         serialized.dims::<1>("serialized")?;
         let (keys, defaults) = rest.split_at(sparse + dense);
         let keys = Keys::of_tensors([&keys[..sparse], &keys[sparse..], &[]])?;
-        parse_examples(&group, &Batch::new(serialized, Some(names))?, &keys, defaults)
+        group.parse_features(&Batch::new(call.pool, serialized, Some(names))?, &keys, defaults)
     })
 }
 
@@ -180,9 +158,8 @@ fn parse_example_v2(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let [serialized, names, rest @ ..] = &*call.inputs else { unreachable!() };
         let (keys, defaults) = rest.split_at(3);
-        parse_examples(
-            &group,
-            &Batch::new(serialized, Some(names))?,
+        group.parse_features(
+            &Batch::new(call.pool, serialized, Some(names))?,
             &Keys::of_vectors(keys)?,
             defaults,
         )
@@ -193,7 +170,11 @@ fn parse_single_example(setup: &Setup) -> KernelResult {
     let (group, keys) = (Group::of_example(setup.attrs)?, Keys::of_attrs(setup.attrs, "")?);
     kernel(move |call| {
         call.inputs[0].dims::<0>("serialized")?;
-        parse_examples(&group, &Batch::new(&call.inputs[0], None)?, &keys, &call.inputs[1..])
+        group.parse_features(
+            &Batch::new(call.pool, &call.inputs[0], None)?,
+            &keys,
+            &call.inputs[1..],
+        )
     })
 }
 
@@ -217,11 +198,8 @@ impl SequenceParser {
         defaults: &[Tensor],
         optional: &[bool],
     ) -> Result<Vec<Tensor>> {
-        let records = decode::<SequenceExample>(batch.serialized)?;
-        let contexts: Vec<_> = records.iter().map(|record| record.context.as_ref()).collect();
-        let lists: Vec<_> = records.iter().map(|record| record.feature_lists.as_ref()).collect();
-        let mut outputs = self.context.parse_features(batch, &contexts, &keys[0], defaults)?;
-        outputs.extend(self.lists.parse_lists(batch, &lists, &keys[1], optional)?);
+        let mut outputs = self.context.parse_features(batch, &keys[0], defaults)?;
+        outputs.extend(self.lists.parse_lists(batch, &keys[1], optional)?);
         // The op for a single record has no outputs for the lengths, which come last.
         outputs.truncate(self.output_count);
         Ok(outputs)
@@ -240,7 +218,7 @@ fn parse_single_sequence(setup: &Setup) -> KernelResult {
         let [a, b, c, d] = counts.map(|count| rest.split_off(..count).unwrap_or_default());
         let keys = [Keys::of_tensors([a, b, &[]])?, Keys::of_tensors([c, d, &[]])?];
         let optional = keys[1].dense_among(optional.values());
-        parser.parse(&Batch::new(serialized, Some(name))?, &keys, rest, &optional)
+        parser.parse(&Batch::new(call.pool, serialized, Some(name))?, &keys, rest, &optional)
     })
 }
 
@@ -252,7 +230,7 @@ fn parse_sequence(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let [serialized, names, defaults @ ..] = &*call.inputs else { unreachable!() };
         serialized.dims::<1>("serialized")?;
-        parser.parse(&Batch::new(serialized, Some(names))?, &keys, defaults, &optional)
+        parser.parse(&Batch::new(call.pool, serialized, Some(names))?, &keys, defaults, &optional)
     })
 }
 
@@ -261,6 +239,11 @@ fn parse_sequence_v2(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let [serialized, names, rest @ ..] = &*call.inputs else { unreachable!() };
         let keys = [Keys::of_vectors(&rest[..3])?, Keys::of_vectors(&rest[3..6])?];
-        parser.parse(&Batch::new(serialized, Some(names))?, &keys, &rest[7..], rest[6].values())
+        parser.parse(
+            &Batch::new(call.pool, serialized, Some(names))?,
+            &keys,
+            &rest[7..],
+            rest[6].values(),
+        )
     })
 }

@@ -1,9 +1,12 @@
 //! A table's keys and values, with the values packed in rows.
 
+use std::hint::select_unpredictable;
+
 use rustc_hash::FxHashMap;
+use tinytf_compute::Pool;
 
 use crate::prelude::{budget::Kept, *};
-use crate::text::elements::quoted;
+use crate::text::elements::{STRING_TASK, quoted};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key {
@@ -75,6 +78,31 @@ impl<T: Clone + Default + PartialEq> Rows<T> {
         target[index * self.width..][..self.width].clone_from_slice(self.of(&self.items, row));
     }
 
+    /// Reads `rows`, and in place of a negative one its default.
+    fn gather(&self, rows: &[i64], (defaults, step): (&[T], usize), target: &mut [T]) {
+        macro_rules! each {
+            ($width:expr) => {
+                for (index, (out, &row)) in target.chunks_exact_mut($width).zip(rows).enumerate() {
+                    let is_absent = row < 0;
+                    let source = select_unpredictable(is_absent, defaults, &self.items[..]);
+                    let start = select_unpredictable(
+                        is_absent,
+                        index * step,
+                        (row as usize).wrapping_mul($width),
+                    );
+                    out.clone_from_slice(&source[start..][..$width]);
+                }
+            };
+        }
+        // The usual widths are copied without a call.
+        match self.width {
+            1 => each!(1),
+            4 => each!(4),
+            8 => each!(8),
+            width => each!(width),
+        }
+    }
+
     fn swap_remove(&mut self, row: usize) {
         for item in (row * self.width..(row + 1) * self.width).rev() {
             self.items.swap_remove(item);
@@ -82,13 +110,41 @@ impl<T: Clone + Default + PartialEq> Rows<T> {
     }
 }
 
+/// The row of each key. A table has keys of one kind.
+#[derive(Default)]
+struct Index {
+    ints: FxHashMap<i64, usize>,
+    texts: FxHashMap<Bytes, usize>,
+}
+
+impl Index {
+    fn insert(&mut self, key: Key, row: usize) {
+        match key {
+            Key::Int(int) => self.ints.insert(int, row),
+            Key::Text(text) => self.texts.insert(text, row),
+        };
+    }
+
+    fn remove(&mut self, key: &Key) -> Option<usize> {
+        match key {
+            Key::Int(int) => self.ints.remove(int),
+            Key::Text(text) => self.texts.remove(text),
+        }
+    }
+}
+
 /// Methods take a value as a tensor of values and an index among them.
 pub(super) struct Entries {
-    rows: FxHashMap<Key, usize>,
+    rows: Index,
     keys: Vec<Key>,
     bytes: Rows<u8>,
     strings: Rows<Bytes>,
     kept: Kept,
+}
+
+/// A string may be a small part of a large block, which a table must not keep alive.
+fn owned(text: &Bytes) -> Bytes {
+    Bytes::copy_from_slice(text)
 }
 
 fn text_len(strings: &[Bytes]) -> usize {
@@ -99,7 +155,7 @@ impl Entries {
     pub fn new(dtype: DType, value_len: usize) -> Self {
         let strings = if dtype == DType::String { value_len } else { 0 };
         Self {
-            rows: FxHashMap::default(),
+            rows: Index::default(),
             keys: Vec::new(),
             bytes: Rows { items: Vec::new(), width: value_len.saturating_mul(dtype.width()) },
             strings: Rows { items: Vec::new(), width: strings },
@@ -113,7 +169,49 @@ impl Entries {
     }
 
     pub fn row(&self, key: &Key) -> Option<usize> {
-        self.rows.get(key).copied()
+        match key {
+            Key::Int(int) => self.rows.ints.get(int).copied(),
+            Key::Text(text) => self.rows.texts.get(text).copied(),
+        }
+    }
+
+    /// Fills `values` for all `keys`. A key that is absent gets the default at `stride` times its
+    /// position.
+    pub fn find(
+        &self,
+        pool: Pool,
+        keys: &Tensor,
+        (defaults, stride): (&Tensor, usize),
+        values: &mut Tensor,
+    ) -> Result<()> {
+        if values.is_empty() {
+            return Ok(());
+        }
+        let mut rows = Tensor::scratch(DType::I64, &[keys.len()])?;
+        let Index { ints, texts } = &self.rows;
+        let number = |row: Option<&usize>| row.map_or(-1, |&row| row as i64);
+        pool.for_chunks(rows.values_mut::<i64>(), 2 * STRING_TASK, |task, rows| {
+            let (first, rows) = (task * 2 * STRING_TASK, rows.iter_mut());
+            match keys.dtype() {
+                DType::String => rows
+                    .zip(&keys.values::<Bytes>()[first..])
+                    .for_each(|(row, key)| *row = number(texts.get(key))),
+                DType::I32 => rows
+                    .zip(&keys.values::<i32>()[first..])
+                    .for_each(|(row, &key)| *row = number(ints.get(&key.into()))),
+                _ => rows
+                    .zip(&keys.values::<i64>()[first..])
+                    .for_each(|(row, key)| *row = number(ints.get(key))),
+            }
+        });
+        let (rows, step) = (rows.values(), stride * values.dtype().width().max(1));
+        match values.dtype() {
+            DType::String => {
+                self.strings.gather(rows, (defaults.values(), step), values.values_mut())
+            }
+            _ => self.bytes.gather(rows, (defaults.bytes(), step), values.bytes_mut()),
+        }
+        Ok(())
     }
 
     pub fn holds(&self, row: usize, values: &Tensor, index: usize) -> bool {
@@ -147,11 +245,16 @@ impl Entries {
         if known.is_some() {
             self.kept.shrink(self.text_size(row));
         } else {
+            let key = if let Key::Text(text) = &key { Key::Text(owned(text)) } else { key };
             self.keys.push(key.clone());
             self.rows.insert(key, row);
         }
         self.bytes.set(row, bytes, index);
-        self.strings.set(row, strings, index);
+        self.strings.set(
+            row,
+            &self.strings.of(strings, index).iter().map(owned).collect::<Vec<_>>(),
+            0,
+        );
         Ok(())
     }
 

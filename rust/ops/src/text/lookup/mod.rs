@@ -144,7 +144,7 @@ fn table_of<'a>(call: &'a Call) -> Result<&'a Table> {
 }
 
 fn find(_: &Setup) -> KernelResult {
-    kernel(|call| table_of(call)?.find(&call.inputs[1], &call.inputs[2]))
+    kernel(|call| table_of(call)?.find(call.pool, &call.inputs[1], &call.inputs[2]))
 }
 
 fn size(_: &Setup) -> KernelResult {

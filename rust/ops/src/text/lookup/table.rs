@@ -2,9 +2,11 @@
 
 use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use tinytf_compute::Pool;
+
 use super::entries::{Entries, Key};
 use crate::prelude::*;
-use crate::text::{elements::copy_elements, hash::murmur};
+use crate::text::hash::murmur;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -150,7 +152,7 @@ impl Table {
     }
 
     /// `defaults` is one value, or one for each key.
-    pub fn find(&self, keys: &Tensor, defaults: &Tensor) -> Result<Tensor> {
+    pub fn find(&self, pool: Pool, keys: &Tensor, defaults: &Tensor) -> Result<Tensor> {
         let (shape, len) = (self.check_keys(keys, defaults.dtype())?, self.value_len());
         let stride = if defaults.shape() == shape { len } else { 0 };
         ensure!(
@@ -163,12 +165,7 @@ impl Table {
         let entries =
             entries.as_ref().ok_or_else(|| self.uninitialized(Code::FailedPrecondition))?;
         let mut values = Tensor::scratch(self.value_dtype, &shape)?;
-        for (index, key) in Key::all(keys).enumerate() {
-            match entries.row(&key) {
-                Some(row) => entries.read(row, &mut values, index),
-                None => copy_elements(&mut values, index * len, defaults, index * stride, len),
-            }
-        }
+        entries.find(pool, keys, (defaults, stride), &mut values)?;
         Ok(values)
     }
 

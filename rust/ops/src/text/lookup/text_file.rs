@@ -67,7 +67,9 @@ impl Layout {
 
     fn read(&self, lines: &[Bytes], source: Source, dtype: DType) -> Result<Tensor> {
         match source {
-            Source::WholeLine => parse_all(&Tensor::vector(lines)?, dtype),
+            Source::WholeLine => {
+                parse_all(tinytf_compute::Pool::INLINE, &Tensor::vector(lines)?, dtype)
+            }
             Source::LineNumber => {
                 ensure!(dtype == DType::I64, "line numbers are int64, but the table needs {dtype}");
                 Tensor::from_fn(&[lines.len()], |i| self.first_number.wrapping_add(i as i64))
@@ -80,7 +82,7 @@ impl Layout {
                     field.map(|field| line.slice_ref(field)).ok_or_else(short)
                 };
                 let fields = lines.iter().zip(1..).map(field).collect::<Result<Vec<_>>>()?;
-                parse_all(&Tensor::vector(&fields)?, dtype)
+                parse_all(tinytf_compute::Pool::INLINE, &Tensor::vector(&fields)?, dtype)
             }
         }
     }

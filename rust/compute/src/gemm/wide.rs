@@ -1,18 +1,22 @@
-//! Products in f64, by the `matrixmultiply` crate.
+//! Products of f64 and of complex numbers, by the `gemm` crate.
+
+use num_traits::Num;
 
 use super::product::{count, last_offsets, locate};
 use super::{Product, Strided, multiply_plain};
 use crate::{Pool, SharedSlice};
 
 /// The rows in a task, which packs the right operand anew.
-const ROWS: usize = 96;
+const ROWS: usize = 256;
 
-pub fn multiply_f64(
+/// # Panics
+/// If `T` is no float or complex number, or an operand is too short for `product`.
+pub fn multiply_wide<T: Num + Copy + Default + Send + Sync + 'static>(
     pool: Pool,
     product: &Product,
-    left: &[f64],
-    right: Strided<f64>,
-    output: &mut [f64],
+    left: &[T],
+    right: Strided<T>,
+    output: &mut [T],
 ) {
     let Product { batch, run, step, columns, .. } = *product;
     let is_large = product.segments == [0] && run * columns >= 256;
@@ -32,24 +36,29 @@ pub fn multiply_f64(
     pool.for_each(tasks, |task| {
         let [batch, row] =
             [locate(batch, task / blocks / matrices), locate(outer, task / blocks % matrices)];
-        let first = task % blocks * ROWS;
+        let [first, end] = [0, 1].map(|next| inner.size * (task % blocks + next) / blocks);
         // SAFETY: the bounds are checked, and each task has its own rows of the output.
         unsafe {
-            matrixmultiply::dgemm(
-                ROWS.min(inner.size - first),
-                run,
+            gemm::gemm(
+                end - first,
                 columns,
-                1.0,
-                left.as_ptr().add(batch[0] + row[0] + first * inner.left),
-                inner.left as isize,
-                step as isize,
-                right.values.as_ptr().add(batch[1]),
-                right.row_step as isize,
-                right.column_step as isize,
-                0.0,
+                run,
                 output.start().add(batch[2] + row[2] + first * inner.output),
-                inner.output as isize,
                 1,
+                inner.output as isize,
+                false,
+                left.as_ptr().add(batch[0] + row[0] + first * inner.left),
+                step as isize,
+                inner.left as isize,
+                right.values.as_ptr().add(batch[1]),
+                right.column_step as isize,
+                right.row_step as isize,
+                T::zero(),
+                T::one(),
+                false,
+                false,
+                false,
+                gemm::Parallelism::None,
             );
         }
     });
