@@ -1,6 +1,6 @@
 """How often lower precision keeps float32's top answer: `python accuracy.py [NETWORK...]`.
 
-It needs huggingface_hub, safetensors, tokenizers and scikit-image, and downloads 1.3 GB.
+It needs huggingface_hub, safetensors, tokenizers<1 and scikit-image, and downloads 1.3 GB.
 """
 
 from __future__ import annotations

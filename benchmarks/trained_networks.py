@@ -57,7 +57,7 @@ def _texts(repository: str) -> Iterator[np.ndarray]:
         vocabulary = hf_hub_download(repository, "vocab.txt")
         tokenizer = BertWordPieceTokenizer(vocabulary, lowercase="uncased" in repository)
     paragraphs = {" ".join(it.split()) for text in topics.values() for it in text.split("\n\n")}
-    prose = sorted(it for it in paragraphs if re.fullmatch(r"[A-Z][\w ,.;()’-]{150,}", it))
+    prose = sorted(it for it in paragraphs if re.fullmatch(r"[A-Z][\w ,.:;()\"'-]{120,}", it))
     count = TEXTS * (5 if config["model_type"] == "distilbert" else 1)
     for paragraph in prose[:count]:
         yield np.array(tokenizer.encode(paragraph).ids[:TOKENS], "int32")

@@ -21,6 +21,8 @@ class _DoesNotFit(TypeError, ValueError, OverflowError):
 
 def _strings(value: Any) -> np.ndarray:
     array = np.array(value, object, order="C")
+    if {*map(type, array.flat)} == {bytes}:
+        return array
     for item in array.flat:
         if not isinstance(item, (bytes, str)):
             raise TypeError(f"it holds {item!r:.60}, which is no string")

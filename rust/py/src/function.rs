@@ -52,12 +52,19 @@ impl PyFunction {
         let mut feeds = SmallVec::new();
         for ((value, fact), convert) in values.zip(self.function.parameters()).zip(&self.converters)
         {
-            // An object array's elements need the converter's checks, as does a masked array.
-            let is_plain = fact.dtype.is_plain() && value.is_exact_instance_of::<PyUntypedArray>();
+            // A masked array needs the converter's checks. So does an object array that holds more
+            // than strings, for the sake of the error.
+            let has_layout = fact.dtype.is_plain() || fact.dtype == DType::String;
+            let is_plain = has_layout && value.is_exact_instance_of::<PyUntypedArray>();
             let ready = if is_plain { as_tensor_layout(&value, fact.dtype)? } else { None };
             if let Some(array) = ready.filter(|array| fact.shape.admits(array.shape())) {
-                feeds.push(borrow_array(array, fact.dtype)?);
-                continue;
+                match borrow_array(array, fact.dtype) {
+                    Err(_) if fact.dtype == DType::String => {}
+                    borrowed => {
+                        feeds.push(borrowed?);
+                        continue;
+                    }
+                }
             }
             let (converted, dtype): (Bound<PyAny>, i32) =
                 call_one(convert.bind(value.py()), &value)?.extract()?;

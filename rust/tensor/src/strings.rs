@@ -29,7 +29,7 @@ pub fn fill_strings<E>(
     strings: &mut [Bytes],
     mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let (mut text, mut starts) = (Vec::new(), Vec::new());
+    let (mut text, mut lengths) = (Vec::new(), Vec::new());
     for position in 0..strings.len() {
         let start = text.len();
         write(position, &mut text)?;
@@ -37,12 +37,12 @@ pub fn fill_strings<E>(
             let own = if start == 0 { std::mem::take(&mut text) } else { text.split_off(start) };
             strings[position] = own.into();
         } else {
-            starts.push((position, start..text.len()));
+            lengths.push((position, text.len() - start));
         }
         if text.len() >= BLOCK || position + 1 == strings.len() {
-            let block = Bytes::copy_from_slice(&text);
-            for (position, range) in starts.drain(..) {
-                strings[position] = substring(&block, &block[range]);
+            let mut block = Bytes::copy_from_slice(&text);
+            for (position, len) in lengths.drain(..) {
+                strings[position] = block.split_to(len);
             }
             text.clear();
         }

@@ -2,13 +2,14 @@
 //! adjacent values of one column.
 
 use super::pack::{GROUP, Packed, Strided, block_depth, pack};
-use super::tile::{ColumnLevels, Tiling};
+use super::tile::ColumnLevels;
 use crate::floats::{Floats, OutOfMemory};
 use crate::vecmath::to_bfloat16;
 use crate::{Isa, Pool, Precision, SharedSlice};
 
 /// Adding this rounds a small float to an integer, and leaves that in the lowest bits.
 pub(super) const ROUNDER: f32 = 12_582_912.0;
+const LARGEST_WEIGHT: f32 = 127.0;
 /// The columns, and the rows, that are read at once.
 const TASK_COLUMNS: usize = 4 * GROUP;
 const PIECE: usize = 64;
@@ -82,7 +83,6 @@ impl Packed {
             fine_rows,
             shape: [words, padded],
             block_depth,
-            limit: Tiling::new(isa, precision).weight_limit,
             precision,
         };
         pool.only_if(depth * columns >= 1 << 15).for_each(columns.div_ceil(TASK_COLUMNS), |task| {
@@ -105,7 +105,6 @@ struct Targets<'a> {
     /// The rows of words, and the padded columns.
     shape: [usize; 2],
     block_depth: usize,
-    limit: f32,
     precision: Precision,
 }
 
@@ -171,7 +170,7 @@ impl Targets<'_> {
                 };
                 let (shift, inverses) = (row % per_word * 32 / per_word, &inverses[group]);
                 for lane in 0..GROUP {
-                    let units = line[lane] * inverses[lane] * self.limit + ROUNDER;
+                    let units = line[lane] * inverses[lane] * LARGEST_WEIGHT + ROUNDER;
                     totals[lane] += units - ROUNDER;
                     let bits = match self.precision {
                         Precision::Int8 => units.to_bits() & 0xff,
@@ -189,7 +188,7 @@ impl Targets<'_> {
                 }
             },
         );
-        for (row, limit) in [self.limit, i16::MAX.into()].into_iter().enumerate() {
+        for (row, limit) in [LARGEST_WEIGHT, i16::MAX.into()].into_iter().enumerate() {
             // SAFETY: as above.
             let steps = unsafe {
                 self.levels.slice(row * padded + columns.start..row * padded + columns.end)

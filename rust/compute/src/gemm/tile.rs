@@ -68,7 +68,7 @@ pub(crate) struct Tiling {
     precision: Precision,
     lanes: usize,
     registers: usize,
-    pub weight_limit: f32,
+    pub largest_byte: f32,
 }
 
 /// The most rows in a tile that is `vectors` wide. Each row also takes an address register.
@@ -91,11 +91,11 @@ impl Tiling {
 
             #[inline(always)]
             fn run<D: Dot>(self, _: D) -> Self::Output {
-                (D::Simd::LANES, D::REGISTERS, D::WEIGHT_LIMIT)
+                (D::Simd::LANES, D::REGISTERS, D::LARGEST_BYTE)
             }
         }
-        let (lanes, registers, weight_limit) = isa.run_in(precision, Ask);
-        Self { isa, precision, lanes, registers, weight_limit }
+        let (lanes, registers, largest_byte) = isa.run_in(precision, Ask);
+        Self { isa, precision, lanes, registers, largest_byte }
     }
 
     #[inline]

@@ -10,8 +10,8 @@ pub(crate) trait Dot: Copy {
     const PRECISION: Precision;
     /// The vector registers that are left for a tile.
     const REGISTERS: usize = <Self::Simd as Simd>::REGISTERS;
-    /// In int8, the largest magnitude of a weight.
-    const WEIGHT_LIMIT: f32 = 127.0;
+    /// In int8, the largest byte of the left operand.
+    const LARGEST_BYTE: f32 = 255.0;
 
     fn simd(self) -> Self::Simd;
     /// Adds to each lane the products of its word's values. In int8 the left ones are unsigned.
