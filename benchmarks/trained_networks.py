@@ -103,13 +103,17 @@ class _Transformer:
         return tf.nn.batch_normalization(x, mean, variance, shift, scale, self.epsilon)
 
     def attend(self, parts: list[tf.Tensor], mask: tf.Tensor | float = 0.0) -> tf.Tensor:
-        queries, keys, values = (tf.transpose(tf.reshape(x, [-1, 12, 64]), [1, 0, 2]) for x in parts)
+        queries, keys, values = (
+            tf.transpose(tf.reshape(x, [-1, 12, 64]), [1, 0, 2]) for x in parts
+        )
         shares = tf.nn.softmax(tf.matmul(queries, keys, transpose_b=True) / 8 + mask)
         return tf.reshape(tf.transpose(tf.matmul(shares, values), [1, 0, 2]), [-1, 768])
 
     def encode(self, x: tf.Tensor, layer: str, names: str) -> tf.Tensor:
         *heads, mixed, first, wide, narrow, second = (f"{layer}.{it}" for it in names.split())
-        x = self.norm(x + self.dense(self.attend([self.dense(x, it) for it in heads]), mixed), first)
+        x = self.norm(
+            x + self.dense(self.attend([self.dense(x, it) for it in heads]), mixed), first
+        )
         y = self.dense(x, wide)
         return self.norm(x + self.dense(0.5 * y * (1 + tf.erf(y / math.sqrt(2))), narrow), second)
 

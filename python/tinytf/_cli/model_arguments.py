@@ -37,13 +37,20 @@ def add_model_arguments(parser: argparse.ArgumentParser, runs: bool) -> None:
         return
     add("--threads", metavar="N", type=positive, default=0, help="default: all cores")
     add("--memory-limit", metavar="BYTES", type=positive, help="for the tensors of one call")
-    add("--precision", choices=["float32", "bfloat16", "int8"], default="float32", help="of large products")
+    add(
+        "--precision",
+        choices=["float32", "bfloat16", "int8"],
+        default="float32",
+        help="of large products",
+    )
     add("--allow", action="append", choices=["read", "write"], default=[], help="open the sandbox")
 
 
 def model_from(arguments: argparse.Namespace, start: bool = True) -> Model:
     """The model that the arguments name."""
-    settings = Settings(arguments.threads, arguments.memory_limit, tuple(arguments.allow), arguments.precision)
+    settings = Settings(
+        arguments.threads, arguments.memory_limit, tuple(arguments.allow), arguments.precision
+    )
     names = arguments.tags, arguments.feed, arguments.fetch
     model = open_model(arguments.model, *names, settings, start)
     if model.precision != arguments.precision:

@@ -25,6 +25,8 @@ class _Records(Iterator[bytes]):
             self._file = open(name, "rb")  # noqa: SIM115
         self._inflater = Inflater(self._file, kind) if kind else None
         self._pending, self._start, self._count = b"", 0, 0
+        # The records that are checked and not yet given, last first.
+        self._ready: list[bytes] = []
 
     def _damage(self, problem: str) -> errors.OpError:
         return errors.DataLossError(None, None, f"{self._path!s}{problem}")
@@ -40,9 +42,9 @@ class _Records(Iterator[bytes]):
         self._pending, self._start = b"".join(parts), 0
         return len(parts) > 1
 
-    def _first_pending(self) -> tuple[bytes, int] | None:
+    def _split_pending(self) -> tuple[list[bytes], int]:
         try:
-            return _native.read_record(self._pending, self._start)
+            return _native.read_records(self._pending, self._start)
         except errors.DataLossError:
             raise self._damage(
                 f": record {self._count} is corrupt. "
@@ -56,14 +58,15 @@ class _Records(Iterator[bytes]):
         return bool(self._pending) or is_barren
 
     def __next__(self) -> bytes:
-        while (found := self._first_pending()) is None:
-            if not self._read_more():
+        while not self._ready:
+            self._ready, self._start = self._split_pending()
+            self._ready.reverse()
+            self._count += len(self._ready)
+            if not self._ready and not self._read_more():
                 if self._is_cut_off():
                     raise self._damage(f" is cut off in record {self._count}")
                 raise StopIteration
-        record, self._start = found
-        self._count += 1
-        return record
+        return self._ready.pop()
 
     def __del__(self) -> None:
         if hasattr(self, "_file"):

@@ -21,7 +21,11 @@ def reduce_model(model: Any) -> tuple[object, ...]:
 
 
 def restore_model(
-    config: dict[str, Any], objects: dict[str, Any], dialect: int, values: list[np.ndarray] | None, precision: str
+    config: dict[str, Any],
+    objects: dict[str, Any],
+    dialect: int,
+    values: list[np.ndarray] | None,
+    precision: str,
 ) -> Any:
     """Stored pickles pass these arguments, so they stay."""
     with dialects.speaking(dialect):

@@ -186,6 +186,9 @@ def load(
         raise ValueError(f"allow takes {list(_PERMISSIONS)}, not {unknown}")
     _native.used_precision(precision)
     settings = Settings(
-        _positive(threads, "threads") or 0, _positive(memory_limit, "memory_limit"), allowed, precision
+        _positive(threads, "threads") or 0,
+        _positive(memory_limit, "memory_limit"),
+        allowed,
+        precision,
     )
     return open_model(path, tags, inputs, outputs, settings, True, custom_objects)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -183,12 +184,16 @@ def stack(spec: Any, values: Sequence[Any]) -> Any:
         sizes = np.max([value.dense_shape for value in values], axis=0)
         stacked = np.concatenate([value.values for value in values])
         return SparseTensorValue(np.concatenate(rows), stacked, np.insert(sizes, 0, len(values)))
-    if any(value.shape != values[0].shape for value in values):
-        shapes = sorted({value.shape for value in values})
+    if len(shapes := sorted({*map(operator.attrgetter("shape"), values)})) > 1:
         raise errors.InvalidArgumentError(
             None, None, f"Cannot batch the shapes {shapes}: use padded_batch or ragged_batch"
         )
-    return np.stack(values)
+    # np.stack runs Python for each value.
+    if shapes[0]:
+        return np.concatenate(values).reshape(len(values), *shapes[0])
+    if values[0].dtype == object:
+        return np.fromiter(map(np.ndarray.item, values), object, len(values))
+    return np.array(values)
 
 
 def stack_padded(
@@ -231,10 +236,16 @@ def _rows_between(value: Any, start: int, end: int) -> Any:
     return RaggedTensorValue(_rows_between(value.values, splits[0], splits[-1]), splits - splits[0])
 
 
-def _row(leaf: Any) -> Callable[[int], Any]:
+def _rows(leaf: Any, count: int) -> Iterator[Any]:
     if isinstance(leaf, RaggedTensorValue):
-        return lambda number: _rows_between(leaf, number, number + 1).values
-    return _sparse_row(leaf) if isinstance(leaf, SparseTensorValue) else lambda at: leaf[at, ...]
+        return (_rows_between(leaf, number, number + 1).values for number in range(count))
+    if isinstance(leaf, SparseTensorValue):
+        return map(_sparse_row(leaf), range(count))
+    return (
+        iter(leaf)
+        if leaf.ndim > 1
+        else map(leaf.__getitem__, zip(range(count), itertools.repeat(...)))
+    )
 
 
 def unstack(element: Element) -> Iterable[Element]:
@@ -248,5 +259,4 @@ def unstack(element: Element) -> Iterable[Element]:
         raise errors.InvalidArgumentError(
             None, None, f"The shapes {shapes} must have the same first size"
         )
-    rows = [*map(_row, element)]
-    return ([row(number) for row in rows] for number in range(shapes[0][0]))
+    return zip(*(_rows(leaf, shapes[0][0]) for leaf in element), strict=True)

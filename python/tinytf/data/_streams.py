@@ -11,7 +11,8 @@ import contextvars
 import functools
 import itertools
 import operator
-import secrets
+import os
+import random
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -21,6 +22,10 @@ T = TypeVar("T")
 
 _BLOCKS_PER_CALL = 64
 _END: Any = object()
+
+_unseeded = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unseeded.seed)
 
 # Set on a thread that computes elements for another. It returns if they are still wanted.
 demand: contextvars.ContextVar[Callable[[], object]] = contextvars.ContextVar(
@@ -34,9 +39,9 @@ def await_demand() -> None:
 
 
 def random_words(seeds: tuple[int, ...]) -> Iterator[int]:
-    """Philox's 32-bit words. Two zeros ask for the system's, which differ in forked children."""
+    """Philox's 32-bit words. Two zeros ask for arbitrary ones, which differ in forked children."""
     if seeds == (0, 0):
-        return iter(functools.partial(secrets.randbits, 32), None)
+        return iter(functools.partial(_unseeded.getrandbits, 32), None)
     blocks = (
         _native.random_words(seeds, first, _BLOCKS_PER_CALL)
         for first in itertools.count(0, _BLOCKS_PER_CALL)
@@ -44,14 +49,9 @@ def random_words(seeds: tuple[int, ...]) -> Iterator[int]:
     return itertools.chain.from_iterable(blocks)
 
 
-class _Steps(Iterator[T]):
+def _steps(step: Callable[[], T]) -> Iterator[T]:
     """The results of `step`, until it raises `StopIteration`."""
-
-    def __init__(self, step: Callable[[], T]) -> None:
-        self._step = step
-
-    def __next__(self) -> T:
-        return self._step()
+    return itertools.starmap(step, itertools.repeat(()))
 
 
 def shuffled(elements: Iterable[T], buffer_size: int | None, words: Iterator[int]) -> Iterator[T]:
@@ -59,43 +59,69 @@ def shuffled(elements: Iterable[T], buffer_size: int | None, words: Iterator[int
     source = iter(elements)
     buffer: list[T] = []
     # The waiting elements are buffer[start:], so that a draw moves only one other.
-    start = 0
+    start = count = 0
 
     def draw() -> T:
-        nonlocal start
-        room = None if buffer_size is None else buffer_size - (len(buffer) - start)
-        buffer.extend(itertools.islice(source, room))
-        if start == len(buffer):
+        nonlocal start, count
+        for element in source:
+            buffer.append(element)
+            count += 1
+            if count == buffer_size:
+                break
+        if not count:
             raise StopIteration
-        index = start + next(words) % (len(buffer) - start)
+        index = start + next(words) % count
         chosen, buffer[index] = buffer[index], buffer[start]
-        start += 1
-        if 2 * start > len(buffer):
+        start, count = start + 1, count - 1
+        if start > count:
             del buffer[:start]
             start = 0
         return chosen
 
-    return _Steps(draw)
+    return _steps(draw)
 
 
 def repeated(epoch: Callable[[], Iterable[T]], count: int) -> Iterator[T]:
     """`count` epochs; endless if that is negative, unless an epoch is empty."""
-    current: Iterator[T] = iter(())
+    current: Iterator[T] | None = None
 
-    def step() -> T:
+    def first() -> T:
         nonlocal current, count
-        element = next(current, _END)
-        while element is _END:
-            if count == 0:
-                raise StopIteration
-            await_demand()
-            current, count = iter(epoch()), count - 1
-            element = next(current, _END)
-            if element is _END and count < 0:
-                count = 0
+        if current is not None:
+            raise StopIteration
+        await_demand()
+        current, count = iter(epoch()), count - 1
+        if (element := next(current, _END)) is _END:
+            count = max(count, 0)
+            raise StopIteration
         return element
 
-    return _Steps(step)
+    def parts() -> Iterator[Any]:
+        nonlocal current
+        while count:
+            current = None
+            yield _steps(first)
+            yield current
+
+    # A chain goes on after a part fails, and runs no Python for the other elements.
+    return itertools.chain.from_iterable(parts())
+
+
+def _flattened(streams: Iterator[Iterator[T]]) -> Iterator[T]:
+    current: Iterator[T] | None = None
+
+    def advance() -> T:
+        nonlocal current
+        current = next(streams, None)
+        raise StopIteration
+
+    def parts() -> Iterator[Iterator[T]]:
+        yield _steps(advance)
+        while current is not None:
+            yield current
+            yield _steps(advance)
+
+    return itertools.chain.from_iterable(parts())
 
 
 def taken(elements: Iterable[T], count: int) -> Iterable[T]:
@@ -137,7 +163,7 @@ def sliding(
         del buffer[:shift]
         return window
 
-    return _Steps(step)
+    return _steps(step)
 
 
 def interleaved(
@@ -145,6 +171,8 @@ def interleaved(
 ) -> Iterator[T]:
     """Blocks from `cycle_length` streams in turn. An ended stream's place goes to the next one."""
     waiting = map(iter, streams)
+    if cycle_length == 1:
+        return _flattened(waiting)
     cycle: collections.deque[Iterator[T]] = collections.deque()
     given = 0
 
@@ -162,7 +190,7 @@ def interleaved(
             cycle.popleft()
             given = 0
 
-    return _Steps(step)
+    return _steps(step)
 
 
 def grouped(
@@ -189,7 +217,7 @@ def grouped(
             raise StopIteration
         return rest.pop()
 
-    return _Steps(step)
+    return _steps(step)
 
 
 def remembered(elements: Iterable[T], keep: Callable[[list[T]], Any]) -> Iterator[T]:
@@ -205,7 +233,7 @@ def remembered(elements: Iterable[T], keep: Callable[[list[T]], Any]) -> Iterato
         seen.append(element)
         return element
 
-    return _Steps(step)
+    return _steps(step)
 
 
 def distinct(elements: Iterable[T], key_of: Callable[[T], Hashable]) -> Iterator[T]:
@@ -229,4 +257,4 @@ def without_failures(elements: Iterable[T], warns: bool) -> Iterator[T]:
                 if warns:
                     logging.warning("A dataset dropped an element: %s", error.message)
 
-    return _Steps(step)
+    return _steps(step)

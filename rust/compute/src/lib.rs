@@ -1,5 +1,6 @@
 //! Number crunching on slices: the thread pool, SIMD dispatch, GEMM, convolution and vector math.
 
+pub mod attention;
 pub mod conv;
 mod denormals;
 mod epilogue;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 use prost::Message;
-use tinytf_tensor::{DType, Result, Tensor, status};
+use tinytf_tensor::{ByteString, DType, Result, Tensor, status};
 
 use crate::proto::attr_value::{ListValue, Value};
 use crate::proto::collection_def::{Kind, NodeList};
@@ -22,7 +22,7 @@ fn node(name: &str, op: &str, input: Vec<String>, attrs: Vec<(&str, Value)>) -> 
 }
 
 fn text_constant(name: &str, text: &str, shape: &[usize]) -> Result<NodeDef> {
-    let value = Tensor::scalar(Bytes::from(text.to_owned())).reshape(shape)?;
+    let value = Tensor::scalar(ByteString::from(text.to_owned())).reshape(shape)?;
     let value = Value::Tensor(Box::new(tensor_proto::encode(&value)?));
     let attrs = vec![("dtype", Value::Type(DType::String.number())), ("value", value)];
     Ok(node(name, "Const", Vec::new(), attrs))

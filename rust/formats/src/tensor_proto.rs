@@ -1,7 +1,7 @@
 //! Tensors and shapes to and from their messages.
 
 use bytes::Bytes;
-use tinytf_tensor::{DType, PartialShape, Result, Scalar, Shape, Tensor};
+use tinytf_tensor::{ByteString, DType, PartialShape, Result, Scalar, Shape, Tensor};
 use tinytf_tensor::{bf16, c64, c128, dispatch, ensure, f16, invalid};
 
 use crate::proto::{TensorProto, TensorShapeProto, tensor_shape_proto::Dim};
@@ -58,7 +58,7 @@ pub fn decode(proto: &TensorProto) -> Result<Tensor> {
         DType::U64 => fill(out, proto.uint64_val.iter().copied()),
         DType::Bool => fill(out, proto.bool_val.iter().copied()),
         // A copy, so that a short string does not keep the whole file in memory.
-        DType::String => fill(out, proto.string_val.iter().map(|s| Bytes::copy_from_slice(s))),
+        DType::String => fill(out, proto.string_val.iter().map(|s| ByteString::copy_from_slice(s))),
         DType::C64 => fill(out, proto.scomplex_val.chunks_exact(2).map(|z| c64::new(z[0], z[1]))),
         DType::C128 => fill(out, proto.dcomplex_val.chunks_exact(2).map(|z| c128::new(z[0], z[1]))),
         _ => dispatch!(dtype, [i32, i16, i8, u16, u8], T => {
@@ -75,11 +75,11 @@ fn decode_string_content(shape: &[usize], mut content: Bytes) -> Result<Tensor> 
         .map(|_| prost::encoding::decode_varint(&mut content).map_err(|_| cut_off()))
         .collect::<Result<Vec<_>>>()?;
     let mut tensor = Tensor::scratch(DType::String, shape)?;
-    for (out, length) in tensor.values_mut::<Bytes>().iter_mut().zip(lengths) {
+    for (out, length) in tensor.values_mut::<ByteString>().iter_mut().zip(lengths) {
         if length > content.len() as u64 {
             return Err(cut_off());
         }
-        *out = Bytes::copy_from_slice(&content.split_to(length as usize));
+        *out = ByteString::copy_from_slice(&content.split_to(length as usize));
     }
     Ok(tensor)
 }
@@ -111,7 +111,10 @@ pub fn encode(tensor: &Tensor) -> Result<TensorProto> {
 pub fn encode_listed(values: &Tensor, shape: &[usize]) -> Result<TensorProto> {
     let mut proto = header(values.dtype(), shape);
     match values.dtype() {
-        DType::String => proto.string_val = values.values().to_vec(),
+        DType::String => {
+            proto.string_val =
+                values.values::<ByteString>().iter().cloned().map(Bytes::from).collect()
+        }
         DType::F32 => proto.float_val = values.values().to_vec(),
         DType::F64 => proto.double_val = values.values().to_vec(),
         DType::F16 | DType::BF16 => {

@@ -37,7 +37,7 @@ pub(crate) const OPS: &[Op] = &[
 ];
 
 /// The name under which the host keeps an iterator's position.
-struct Iterator(Bytes);
+struct Iterator(ByteString);
 
 /// A function that calls the host's function `token`, and checks the dtypes of its results.
 fn caller(setup: &Setup, token: &str) -> Result<impl Fn(&[Tensor]) -> Result<Vec<Tensor>> + use<>> {

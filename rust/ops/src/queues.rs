@@ -148,7 +148,7 @@ pub(crate) const HELPERS: &[Op] = &[
 ];
 
 /// An encoded `NodeDef`, under the name by which nodes share the queue or reader.
-struct Description(Bytes);
+struct Description(ByteString);
 
 /// A queue's handle knows its components as a chain: each is the content of the one before.
 fn handle_shape(infer: &mut Infer) -> Result<()> {

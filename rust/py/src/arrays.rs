@@ -9,7 +9,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyString};
-use tinytf_tensor::{Buffer, Bytes, DType, Tensor, fill_strings};
+use tinytf_tensor::{Buffer, ByteString, DType, Tensor};
 
 use crate::errors::OrRaise;
 use crate::value::Value;
@@ -92,15 +92,15 @@ pub fn copy_array(array: &Bound<'_, PyUntypedArray>, dtype: DType) -> PyResult<T
         return Tensor::from_bytes(dtype, array.shape(), bytes).or_raise();
     }
     let mut tensor = Tensor::scratch(dtype, array.shape()).or_raise()?;
-    fill_strings(tensor.values_mut(), |index, text| {
+    for (index, out) in tensor.values_mut().iter_mut().enumerate() {
         // SAFETY: a contiguous object array holds one pointer, possibly null, for each element.
         let item = unsafe {
             let pointer = data(array).cast::<*mut pyo3::ffi::PyObject>().add(index).read();
             Bound::from_borrowed_ptr_or_opt(array.py(), pointer)
         };
         let item = item.unwrap_or_else(|| array.py().None().into_bound(array.py()));
-        string_bytes(&item).map(|bytes| text.extend_from_slice(bytes))
-    })?;
+        *out = ByteString::copy_from_slice(string_bytes(&item)?);
+    }
     Ok(tensor)
 }
 
@@ -153,7 +153,7 @@ pub fn to_array(py: Python<'_>, mut tensor: Tensor) -> PyResult<Bound<'_, PyUnty
     }
     let array = new_array(py, &tensor, ptr::null_mut())?;
     if tensor.dtype() == DType::String {
-        for (index, string) in tensor.values::<Bytes>().iter().enumerate() {
+        for (index, string) in tensor.values::<ByteString>().iter().enumerate() {
             let item = PyBytes::new(py, string).into_ptr();
             // SAFETY: the new array has one null pointer for each string, and takes the reference.
             unsafe { data(&array).cast::<*mut pyo3::ffi::PyObject>().add(index).write(item) };

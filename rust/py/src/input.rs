@@ -35,15 +35,25 @@ fn frame_record<'py>(py: Python<'py>, data: &[u8]) -> Bound<'py, PyBytes> {
     PyBytes::new(py, &records::frame(data))
 }
 
-/// The record at `start` and where the next begins; `None` if it is not all there.
+/// The whole records from `start` on, and where they end. A corrupt one is an error once it is the
+/// first.
 #[pyfunction]
-fn read_record<'py>(
+fn read_records<'py>(
     py: Python<'py>,
     bytes: &[u8],
     start: usize,
-) -> PyResult<Option<(Bound<'py, PyBytes>, usize)>> {
-    let found = records::split_first(bytes.get(start..).unwrap_or_default()).or_raise()?;
-    Ok(found.map(|(record, rest)| (PyBytes::new(py, record), bytes.len() - rest.len())))
+) -> PyResult<(Vec<Bound<'py, PyBytes>>, usize)> {
+    let (mut found, mut rest) = (Vec::new(), bytes.get(start..).unwrap_or_default());
+    loop {
+        match records::split_first(rest) {
+            Ok(Some((record, after))) => {
+                found.push(PyBytes::new(py, record));
+                rest = after;
+            }
+            Err(error) if found.is_empty() => return Err(error).or_raise(),
+            _ => return Ok((found, bytes.len() - rest.len())),
+        }
+    }
 }
 
 /// Four words for each of `count` blocks of Philox, from block `first` on.
@@ -57,6 +67,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<CsvSyntax>()?;
     module.add_function(wrap_pyfunction!(local_path, module)?)?;
     module.add_function(wrap_pyfunction!(frame_record, module)?)?;
-    module.add_function(wrap_pyfunction!(read_record, module)?)?;
+    module.add_function(wrap_pyfunction!(read_records, module)?)?;
     module.add_function(wrap_pyfunction!(random_words, module)?)
 }

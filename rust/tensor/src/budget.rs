@@ -4,9 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bytes::Bytes;
-
-use crate::{Result, status};
+use crate::{ByteString, Result, status};
 
 #[derive(Clone, Copy)]
 struct Budget {
@@ -157,11 +155,11 @@ pub fn with_room<T>(len: usize) -> Result<Vec<T>> {
 
 /// Fails if the text of a kernel's result does not fit. Strings are shared and freed one by one,
 /// so they are checked rather than tracked.
-pub fn check_text(strings: &[Bytes]) -> Result<()> {
+pub fn check_text(strings: &[ByteString]) -> Result<()> {
     if BUDGET.get().is_none() {
         return Ok(());
     }
-    check(strings.iter().map(Bytes::len).fold(0, usize::saturating_add))
+    check(strings.iter().map(|text| text.len()).fold(0, usize::saturating_add))
 }
 
 /// Bytes that count against the budget while this lives.

@@ -1,6 +1,6 @@
 //! The Rust types that a tensor's elements can be viewed as, and dispatch from a dtype to them.
 
-use bytes::Bytes;
+use crate::ByteString;
 
 use crate::{DType, bf16, c64, c128, f16};
 
@@ -36,7 +36,7 @@ macro_rules! scalars {
 scalars!(
     f16 => F16, bf16 => BF16, f32 => F32, f64 => F64, c64 => C64, c128 => C128,
     i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16, u32 => U32, u64 => U64,
-    bool => Bool, Bytes => String
+    bool => Bool, ByteString => String
 );
 
 /// An element known only by its width, for kernels that move data without reading it.
@@ -90,7 +90,7 @@ macro_rules! dispatch {
     ($dtype:expr, any, $($rest:tt)+) => {
         $crate::dispatch!($dtype, [
             f32, i32, i64, f64, $crate::f16, $crate::bf16, i8, i16, u8, u16, u32, u64,
-            $crate::c64, $crate::c128, bool, $crate::Bytes
+            $crate::c64, $crate::c128, bool, $crate::ByteString
         ], $($rest)+)
     };
     ($dtype:expr, [$($type:ty),+], $T:ident => $body:expr) => {{
@@ -105,7 +105,7 @@ macro_rules! dispatch {
     }};
 }
 
-/// Like [`dispatch!`], for data movement: `T` is a [`Word`] of the dtype's width, or `Bytes`.
+/// Like [`dispatch!`], for data movement: `T` is a [`Word`] of the dtype's width, or `ByteString`.
 #[macro_export]
 macro_rules! by_width {
     ($dtype:expr, $T:ident => $body:expr) => {
@@ -119,7 +119,7 @@ macro_rules! by_width {
                 $body
             })+
             _ if dtype == $crate::DType::String => {
-                type $T = $crate::Bytes;
+                type $T = $crate::ByteString;
                 $body
             }
             _ => Err($crate::invalid!("dtype {dtype} is not supported here")),

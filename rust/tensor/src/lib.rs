@@ -2,17 +2,18 @@
 
 pub mod budget;
 mod buffer;
+mod byte_string;
 mod device_name;
 mod dtype;
 mod element;
 mod partial_shape;
 mod shape;
 mod status;
-mod strings;
 mod summary;
 mod tensor;
 
 pub use buffer::Buffer;
+pub use byte_string::ByteString;
 pub use bytes::Bytes;
 pub use device_name::DeviceName;
 pub use dtype::DType;
@@ -22,5 +23,4 @@ pub use num_complex::{Complex32 as c64, Complex64 as c128};
 pub use partial_shape::{Dim, PartialShape, merge_dims};
 pub use shape::{MAX_RANK, Shape, broadcast_shapes, element_count, resolve_axis, strides};
 pub use status::{Code, Result, Status};
-pub use strings::{fill_strings, substring};
 pub use tensor::{Object, Tensor};

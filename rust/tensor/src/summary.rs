@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Bytes, DType, Tensor, dispatch};
+use crate::{ByteString, DType, Tensor, dispatch};
 
 impl Tensor {
     /// The first `limit` elements, separated by spaces.
@@ -11,7 +11,7 @@ impl Tensor {
             values.iter().take(limit).map(show).collect()
         }
         let texts = match self.dtype() {
-            DType::String => Ok(texts(self.values::<Bytes>(), limit, |bytes| {
+            DType::String => Ok(texts(self.values::<ByteString>(), limit, |bytes| {
                 String::from_utf8_lossy(bytes).into_owned()
             })),
             DType::Bool => Ok(texts(self.values::<bool>(), limit, bool::to_string)),

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use bytes::Bytes;
+use crate::ByteString;
 
 use crate::budget::Charge;
 use crate::{Buffer, DType, Element, Result, Scalar, Shape};
@@ -15,7 +15,7 @@ pub type Object = Arc<dyn Any + Send + Sync>;
 const INLINE_BYTES: usize = 16;
 
 struct Strings {
-    items: Vec<Bytes>,
+    items: Vec<ByteString>,
     _charge: Charge,
 }
 
@@ -67,9 +67,9 @@ impl Tensor {
         let bytes = len.checked_mul(dtype.width()).ok_or_else(exhausted)?;
         let storage = if dtype == DType::String {
             let (mut items, _charge) =
-                (Vec::new(), Charge::new(len.saturating_mul(size_of::<Bytes>()))?);
+                (Vec::new(), Charge::new(len.saturating_mul(size_of::<ByteString>()))?);
             items.try_reserve_exact(len).map_err(|_| exhausted())?;
-            items.resize(len, Bytes::new());
+            items.resize_with(len, ByteString::new);
             Storage::Strings(Arc::new(Strings { items, _charge }))
         } else if dtype == DType::Variant && len == 0 {
             Storage::Objects(Arc::new([]))
@@ -118,7 +118,7 @@ impl Tensor {
     }
 
     /// A vector that takes over its strings.
-    pub fn of_strings(items: Vec<Bytes>) -> Result<Self> {
+    pub fn of_strings(items: Vec<ByteString>) -> Result<Self> {
         let (len, _charge) = (items.len(), Charge::new(size_of_val(&items[..]))?);
         let storage = Storage::Strings(Arc::new(Strings { items, _charge }));
         Ok(Self { dtype: DType::String, len, shape: Shape::from_slice(&[len]), storage })

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use bytes::{Buf, Bytes};
 use crc32c::crc32c_append;
 use prost::encoding::decode_varint;
-use tinytf_tensor::{DType, Result, Shape, Status, Tensor, element_count, ensure, status};
+use tinytf_tensor::{
+    ByteString, DType, Result, Shape, Status, Tensor, element_count, ensure, status,
+};
 
 use super::index::Index;
 use super::writer::lengths_crc;
@@ -144,8 +146,9 @@ impl<'a> Reader<'a> {
             match dtype {
                 DType::Bool => (masked_crc(&stored) == entry.crc32c)
                     .then(|| Tensor::from_bytes(dtype, &shape, &stored)),
-                _ => decode_strings(stored.into(), count, entry.crc32c)
-                    .map(|strings| Tensor::from_slice(&shape, &strings)),
+                _ => decode_strings(stored.into(), count, entry.crc32c).map(|strings| {
+                    Tensor::from_fn(&shape, |at| ByteString::from(strings[at].clone()))
+                }),
             }
         } else {
             let mut tensor = Tensor::scratch(dtype, &shape)?;

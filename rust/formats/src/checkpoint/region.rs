@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use bytes::Bytes;
-use tinytf_tensor::{DType, Result, Shape, Tensor, element_count, ensure, invalid, strides};
+use tinytf_tensor::{
+    ByteString, DType, Result, Shape, Tensor, element_count, ensure, invalid, strides,
+};
 
 use crate::proto::TensorSliceProto;
 use crate::proto::tensor_slice_proto::{Extent, extent::HasLengthHack};
@@ -140,7 +141,7 @@ impl Region {
         for position in (0..self.len()).step_by(run.max(1)) {
             let (source, target) = (locate_source(position), locate_target(position));
             if from.0.dtype() == DType::String {
-                to.0.values_mut::<Bytes>()[target..][..run]
+                to.0.values_mut::<ByteString>()[target..][..run]
                     .clone_from_slice(&from.0.values()[source..][..run]);
             } else {
                 to.0.bytes_mut()[target * width..][..run * width]

@@ -4,10 +4,9 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use bytes::Bytes;
 use crc32c::crc32c_append;
 use prost::encoding::encode_varint;
-use tinytf_tensor::{DType, PartialShape, Result, Tensor, ensure, status};
+use tinytf_tensor::{ByteString, DType, PartialShape, Result, Tensor, ensure, status};
 
 use super::commit::commit;
 use super::index::Index;
@@ -86,10 +85,10 @@ impl Writer {
         } else if dtype != DType::String {
             return Err(status!(Unimplemented, "a {dtype} tensor cannot be saved"));
         }
-        let (strings, mut lengths) = (tensor.values::<Bytes>(), Vec::new());
+        let (strings, mut lengths) = (tensor.values::<ByteString>(), Vec::new());
         strings.iter().for_each(|string| encode_varint(string.len() as u64, &mut lengths));
         self.write(&lengths)?;
-        let mut crc = lengths_crc(strings.iter().map(Bytes::len));
+        let mut crc = lengths_crc(strings.iter().map(|text| text.len()));
         let stored_crc = mask(crc).to_le_bytes();
         for part in [&stored_crc[..]].into_iter().chain(strings.iter().map(|string| &string[..])) {
             crc = crc32c_append(crc, part);

@@ -39,7 +39,7 @@ fn usual_text(name: &str, theme: &Theme) -> Attr {
         ("input_encoding", _) => "utf-8".into(),
         ("row_partition_types", _) => "ROW_SPLITS".into(),
         ("fused_ops", _) => "BiasAdd".into(),
-        _ => Attr::String(theme.word(0)),
+        _ => Attr::String(theme.word(0).into()),
     }
 }
 
@@ -67,7 +67,7 @@ fn unusual_item(spec: &AttrSpec, theme: &Theme, choices: &mut Choices) -> Result
         AttrKind::Int => Attr::Int(choices.pick(INTS)),
         AttrKind::Float => Attr::Float(choices.pick(FLOATS) as f32),
         AttrKind::Bool => Attr::Bool(choices.below(2) == 0),
-        AttrKind::String => Attr::String(theme.word(choices.byte() as i64 - 32)),
+        AttrKind::String => Attr::String(theme.word(choices.byte() as i64 - 32).into()),
         AttrKind::Type => Attr::Type(choices.pick(&DType::ALL[1..])),
         AttrKind::Shape => {
             let (kind, letters) = (choices.byte(), choices.pick(&["*", "+", "1", "", "21"]));

@@ -1,6 +1,6 @@
 //! Shapes and tensors that mostly agree with one another.
 
-use tinytf_tensor::{Bytes, DType, PartialShape, Result, Shape, Tensor, element_count};
+use tinytf_tensor::{ByteString, DType, PartialShape, Result, Shape, Tensor, element_count};
 use tinytf_tensor::{bf16, c64, c128, dispatch, f16};
 
 use super::hints::{Fill, Form, HINTS};
@@ -43,7 +43,7 @@ pub struct Theme {
     /// The length of lists of inputs, outputs and attributes.
     pub count: usize,
     /// Bytes straight from the fuzzer, for strings.
-    pub text: Bytes,
+    pub text: ByteString,
 }
 
 /// Changes a size or the rank, or makes the shape empty and huge.
@@ -77,7 +77,7 @@ impl Theme {
         let mut sizes = Shape::from_slice(&sizes[..rank]);
         spoil_shape(&mut sizes, choices);
         let dtype = choices.pick_unusual(&DType::ALL[1..]).unwrap_or(DType::F32);
-        Self { sizes, dtype, count, text: Bytes::copy_from_slice(text) }
+        Self { sizes, dtype, count, text: ByteString::copy_from_slice(text) }
     }
 
     pub fn shape(&self, letters: &str, choices: &mut Choices) -> Shape {
@@ -102,8 +102,8 @@ impl Theme {
     }
 
     /// A negative number stands for the text.
-    pub fn word(&self, number: i64) -> Bytes {
-        let listed = |number: usize| Bytes::from_static(WORDS[number % WORDS.len()]);
+    pub fn word(&self, number: i64) -> ByteString {
+        let listed = |number: usize| ByteString::from(WORDS[number % WORDS.len()]);
         usize::try_from(number).map_or_else(|_| self.text.clone(), listed)
     }
 

@@ -99,7 +99,7 @@ pub(crate) fn add_runs(target: &mut Tensor, positions: &[usize], updates: &Tenso
     match updates.dtype() {
         DType::Bool => combine_runs(target, positions, updates, |a: bool, b| a | b),
         DType::String => {
-            combine_runs(target, positions, updates, |a: Bytes, b| [a, b].concat().into())
+            combine_runs(target, positions, updates, |a: ByteString, b| [a, b].concat().into())
         }
         dtype => dispatch!(dtype, number, T => combine_runs(target, positions, updates, T::plus)),
     }

@@ -25,7 +25,7 @@ pub(super) struct Options {
 }
 
 struct Gradient {
-    source: Bytes,
+    source: ByteString,
     array: Arc<TensorArray>,
     /// How many writes of the forward array it knows the shapes of.
     writes_seen: Option<usize>,
@@ -151,7 +151,7 @@ impl Elements {
     /// after `prefix`.
     pub(super) fn gradient(
         &mut self,
-        source: &Bytes,
+        source: &ByteString,
         prefix: &[usize],
     ) -> Result<Arc<TensorArray>> {
         let known = self.gradients.iter().position(|gradient| gradient.source == *source);

@@ -222,7 +222,8 @@ fn gradient(setup: &Setup) -> KernelResult {
     let source = setup.attrs.bytes("source")?.clone();
     kernel(move |call| {
         let prefix = call.inputs.get(2).map(Tensor::to_shape).transpose()?.unwrap_or_default();
-        let array = TensorArray::open(&call.inputs[0])?.gradient(&source, &prefix)?;
+        let array =
+            TensorArray::open(&call.inputs[0])?.gradient(&source.clone().into(), &prefix)?;
         Ok([Tensor::resource(array), call.take(1)])
     })
 }

@@ -1,5 +1,6 @@
 //! Matrix products, convolution and pooling.
 
+mod attention;
 mod contraction;
 mod conv;
 mod conv_chain;
@@ -18,6 +19,7 @@ mod recurrent;
 mod sliding;
 mod widen;
 
+pub use attention::Attention;
 pub use conv_chain::ConvChain;
 pub use linear::Linear;
 pub(crate) use linear::scaled;

@@ -39,7 +39,7 @@ fn check_lists(infer: &Infer, count: usize) -> Result<()> {
 
 fn restore_shape(infer: &mut Infer) -> Result<()> {
     check_lists(infer, infer.outputs.len())?;
-    let slices = infer.value(2).map_or(&[][..], Tensor::values::<Bytes>);
+    let slices = infer.value(2).map_or(&[][..], Tensor::values::<ByteString>);
     for (output, text) in infer.outputs.iter_mut().zip(slices) {
         if let Some(region) = Region::parse(text)? {
             output.shape = PartialShape::known(&region.shape());
@@ -54,8 +54,8 @@ fn merge_shape(infer: &mut Infer) -> Result<()> {
 }
 
 /// The name and region of each of `count` tensors.
-fn keys(inputs: &[Tensor], count: usize) -> Result<Vec<(&Bytes, Option<Region>)>> {
-    let (names, slices) = (inputs[1].values::<Bytes>(), inputs[2].values::<Bytes>());
+fn keys(inputs: &[Tensor], count: usize) -> Result<Vec<(&ByteString, Option<Region>)>> {
+    let (names, slices) = (inputs[1].values::<ByteString>(), inputs[2].values::<ByteString>());
     let lengths = [names.len(), slices.len()];
     ensure!(
         lengths == [count; 2],
@@ -72,7 +72,7 @@ fn restore(setup: &Setup) -> KernelResult {
             (path_in(&call.inputs[0])?, |path: &Path| permissions.check_read(path));
         let is_trusted = permissions.checkpoint.as_ref() == Some(&prefix);
         let reader = Reader::open(&prefix, if is_trusted { UNGUARDED } else { &check })?;
-        let read = |((name, region), &wanted): ((&Bytes, Option<Region>), &DType)| {
+        let read = |((name, region), &wanted): ((&ByteString, Option<Region>), &DType)| {
             let tensor = reader.read(name, region.as_ref())?;
             let (name, stored) = (String::from_utf8_lossy(name), tensor.dtype());
             ensure!(stored == wanted, "'{name}' is {stored} in the checkpoint, not {wanted}");
@@ -105,7 +105,7 @@ fn merge(setup: &Setup) -> KernelResult {
     let skip_missing = setup.attrs.bool("allow_missing_files")?;
     kernel(move |call| {
         let destination = permissions.check_write(path_in(&call.inputs[1])?)?;
-        let sources = call.inputs[0].values::<Bytes>().iter();
+        let sources = call.inputs[0].values::<ByteString>().iter();
         let sources = sources.map(|source| permissions.check_write(local_path(source)?));
         let sources = sources.collect::<Result<Vec<_>>>()?;
         checkpoint::merge(&sources, &destination, skip_missing, &|path| {

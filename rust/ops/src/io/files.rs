@@ -29,19 +29,21 @@ fn all_scalars(infer: &mut Infer) -> Result<()> {
 
 /// The path in a string tensor of one element.
 pub(super) fn path_in(tensor: &Tensor) -> Result<PathBuf> {
-    local_path(&tensor.item::<Bytes>()?)
+    local_path(&tensor.item::<ByteString>()?)
 }
 
 fn read_file(setup: &Setup) -> KernelResult {
     let permissions = setup.environment.permissions.clone();
-    kernel(move |call| permissions.read(path_in(&call.inputs[0])?).map(Tensor::scalar))
+    kernel(move |call| {
+        permissions.read(path_in(&call.inputs[0])?).map(ByteString::from).map(Tensor::scalar)
+    })
 }
 
 fn write_file(setup: &Setup) -> KernelResult {
     let permissions = setup.environment.permissions.clone();
     kernel(move |call| {
         let path = permissions.check_write(path_in(&call.inputs[0])?)?;
-        let contents = call.inputs[1].item::<Bytes>()?;
+        let contents = call.inputs[1].item::<ByteString>()?;
         fs::create_dir_all(folder_of(&path)).and_then(|()| fs::write(&path, contents)).at(&path)
     })
 }
@@ -49,7 +51,7 @@ fn write_file(setup: &Setup) -> KernelResult {
 /// The first input is the base name, and the last the number of shards.
 fn shard_name(call: &Call, shard: &str) -> Result<Tensor> {
     let (base, count) =
-        (call.inputs[0].item::<Bytes>()?, call.inputs[call.inputs.len() - 1].to_int()?);
+        (call.inputs[0].item::<ByteString>()?, call.inputs[call.inputs.len() - 1].to_int()?);
     let name = [&base[..], format!("-{shard}-of-{count:05}").as_bytes()].concat();
-    Ok(Tensor::scalar(Bytes::from(name)))
+    Ok(Tensor::scalar(ByteString::from(name)))
 }

@@ -156,7 +156,7 @@ fn basic(call: &mut Call, function: Binary) -> Result<Tensor> {
 
 fn add(call: &mut Call) -> Result<Tensor> {
     match call.inputs[0].dtype() {
-        DType::String => combine(call, |x: Bytes, y: Bytes| [x, y].concat().into()),
+        DType::String => combine(call, |x: ByteString, y: ByteString| [x, y].concat().into()),
         _ => basic(call, Binary::Add),
     }
 }

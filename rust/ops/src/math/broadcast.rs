@@ -267,6 +267,10 @@ fn test_blocks<T: Element>(pool: Pool, inputs: [&Tensor; 2], test: Test<T>) -> R
         BLOCK,
         |start, out, [left, right]: &mut [Spare<T>; 2]| {
             let left = walks[0].block(values[0], start, out.len(), left);
+            // One value is the same for each block.
+            if values[1].len() == 1 && right.len() >= out.len() {
+                return test(left, right, out);
+            }
             test(left, walks[1].block(values[1], start, out.len(), right), out);
         },
     );

@@ -96,7 +96,7 @@ fn equality(setup: &Setup, wanted: bool) -> KernelResult {
         if is_lenient && broadcast_shapes(left.shape(), right.shape()).is_err() {
             return Ok(Tensor::scalar(!wanted));
         }
-        dispatch!(left.dtype(), [f32, f64, i32, i64, u64, c128, bool, Bytes], T => {
+        dispatch!(left.dtype(), [f32, f64, i32, i64, u64, c128, bool, ByteString], T => {
             relate(call.pool, inputs, move |x: &T, y: &T| (x == y) == wanted)
         })
     })

@@ -71,7 +71,7 @@ fn decode_wav(setup: &Setup) -> KernelResult {
     let desired = desired_shape(setup.attrs)?;
     kernel(move |call| {
         call.inputs[0].dims::<0>("contents")?;
-        let contents = call.inputs[0].item::<Bytes>()?;
+        let contents = call.inputs[0].item::<ByteString>()?;
         let format = wav_chunk(&contents, "fmt ")?.first_chunk::<16>();
         let format = format.ok_or_else(|| invalid!("the WAV file's format is cut off"))?;
         let field = |offset: usize| u16::from_le_bytes([format[offset], format[offset + 1]]);
@@ -113,7 +113,7 @@ fn encode_wav(call: &mut Call) -> Result<Tensor> {
     file.extend(
         audio.values::<f32>().iter().flat_map(|x| ((x * 32768.0).round() as i16).to_le_bytes()),
     );
-    Ok(Tensor::scalar(Bytes::from(file)))
+    Ok(Tensor::scalar(ByteString::from(file)))
 }
 
 #[derive(Clone, Copy)]

@@ -31,7 +31,7 @@ impl<'a> Groups<'a> {
         for at in 0..values.len() {
             let key = match &integers {
                 Some(integers) => Key::Integer(integers[at]),
-                None if dtype == DType::String => Key::Bytes(&values.values::<Bytes>()[at]),
+                None if dtype == DType::String => Key::Bytes(&values.values::<ByteString>()[at]),
                 None => Key::Bytes(&values.bytes()[at * width..][..width]),
             };
             members.entry(group(at)).or_default().push((key, at));

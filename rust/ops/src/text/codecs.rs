@@ -17,7 +17,7 @@ pub(super) const OPS: &[Op] = &[
         |setup| {
             let config = GeneralPurposeConfig::new().with_encode_padding(setup.attrs.bool("pad")?);
             let engine = GeneralPurpose::new(&URL_SAFE, config);
-            each_string(move |text| Ok(Bytes::from(engine.encode(text))))
+            each_string(move |text| Ok(ByteString::from(engine.encode(text))))
         },
     ),
     Op::new(
@@ -44,7 +44,7 @@ fn decode_base64(_: &Setup) -> KernelResult {
         .with_decode_padding_mode(DecodePaddingMode::Indifferent);
     let engine = GeneralPurpose::new(&URL_SAFE, config);
     each_string(move |text| {
-        engine.decode(text).map(Bytes::from).map_err(|error| {
+        engine.decode(text).map(ByteString::from).map_err(|error| {
             invalid!("{} is not web-safe base64, with - and _ for + and /: {error}", quoted(text))
         })
     })
@@ -59,13 +59,13 @@ fn padded_shape(infer: &mut Infer) -> Result<()> {
 }
 
 /// The bytes that each string is cut or padded to; without `fixed_length`, all must have them.
-fn record_len(texts: &[Bytes], fixed_length: Option<&Tensor>) -> Result<usize> {
+fn record_len(texts: &[ByteString], fixed_length: Option<&Tensor>) -> Result<usize> {
     if let Some(len) = fixed_length {
         let len: i32 = scalar(len, "fixed_length")?;
         ensure!(len > 0, "fixed_length must be positive, not {len}");
         return Ok(len as usize);
     }
-    let len = texts.first().map_or(0, Bytes::len);
+    let len = texts.first().map_or(0, |text| text.len());
     match texts.iter().find(|text| text.len() != len) {
         Some(other) => {
             Err(invalid!("all strings must have one length, not {len} and {}", other.len()))
@@ -79,7 +79,7 @@ fn decode_raw(setup: &Setup) -> KernelResult {
     let is_swapped = setup.attrs.bool("little_endian")? != cfg!(target_endian = "little");
     let (width, parts) = (dtype.width(), if dtype.is_complex() { 2 } else { 1 });
     kernel(move |call| {
-        let texts = call.inputs[0].values::<Bytes>();
+        let texts = call.inputs[0].values::<ByteString>();
         let len = record_len(texts, call.inputs.get(1))?;
         ensure!(len.is_multiple_of(width), "{len} bytes are not a whole number of {dtype} values");
         let shape = [call.inputs[0].shape(), &[len / width]].concat();
@@ -101,8 +101,9 @@ fn decode_raw(setup: &Setup) -> KernelResult {
 fn parse_tensor(setup: &Setup) -> KernelResult {
     let dtype = setup.output_dtype(0);
     kernel(move |call| {
-        let proto = TensorProto::decode(scalar::<Bytes>(&call.inputs[0], "serialized")?)
-            .map_err(|error| invalid!("serialized is not a TensorProto: {error}"))?;
+        let proto =
+            TensorProto::decode(Bytes::from(scalar::<ByteString>(&call.inputs[0], "serialized")?))
+                .map_err(|error| invalid!("serialized is not a TensorProto: {error}"))?;
         let found = proto.dtype;
         ensure!(
             found == dtype.number(),
@@ -124,5 +125,5 @@ fn serialize(tensor: &Tensor) -> Result<Tensor> {
             ..TensorProto::default()
         },
     };
-    Ok(Tensor::scalar(Bytes::from(proto.encode_to_vec())))
+    Ok(Tensor::scalar(ByteString::from(proto.encode_to_vec())))
 }

@@ -91,7 +91,7 @@ impl<'a> Column<'a> {
         Ok(Self { values, rows, is_sparse: false })
     }
 
-    fn features<T>(&self, of_text: impl Fn(&Bytes) -> T, of_int: impl Fn(i64) -> T) -> Vec<T> {
+    fn features<T>(&self, of_text: impl Fn(&ByteString) -> T, of_int: impl Fn(i64) -> T) -> Vec<T> {
         match self.values.dtype() {
             DType::String => self.values.values().iter().map(of_text).collect(),
             _ => self.values.values().iter().copied().map(of_int).collect(),
@@ -145,11 +145,11 @@ fn cross<T: Scalar>(
 }
 
 fn cross_texts(columns: &[Column], separator: &[u8]) -> Result<[Tensor; 3]> {
-    let texts = |column: &Column| column.features(Bytes::clone, |int| int.to_string().into());
+    let texts = |column: &Column| column.features(ByteString::clone, |int| int.to_string().into());
     let mut made = super::elements::TextMade::default();
     cross(columns, texts, |parts| {
         let mut text = Vec::new();
-        join(parts.iter(), separator, &mut text, &mut made).map(|()| Bytes::from(text))
+        join(parts.iter(), separator, &mut text, &mut made).map(|()| ByteString::from(text))
     })
 }
 
@@ -180,7 +180,7 @@ fn sparse_cross_v2(setup: &Setup) -> KernelResult {
     let count = sparse_count(setup)?;
     kernel(move |call| {
         let [inputs @ .., separator] = &*call.inputs else { unreachable!() };
-        cross_texts(&columns(inputs, count)?, &scalar::<Bytes>(separator, "sep")?)
+        cross_texts(&columns(inputs, count)?, &scalar::<ByteString>(separator, "sep")?)
     })
 }
 

@@ -96,7 +96,7 @@ fn decode_csv(setup: &Setup) -> KernelResult {
         let [records, defaults @ ..] = &*call.inputs else { unreachable!() };
         let fits = |default: &Tensor| default.rank() <= 1 && default.len() <= 1;
         ensure!(defaults.iter().all(fits), "a default must be a scalar or have at most one value");
-        let read = |first: usize, lines: &[Bytes], shape: &[usize]| {
+        let read = |first: usize, lines: &[ByteString], shape: &[usize]| {
             let outputs = defaults.iter().map(|default| Tensor::scratch(default.dtype(), shape));
             let (mut outputs, mut fields) = (outputs.collect::<Result<Vec<_>>>()?, Vec::new());
             let mut columns: Vec<_> = outputs.iter_mut().map(Column::of).collect();
@@ -124,7 +124,7 @@ fn decode_csv(setup: &Setup) -> KernelResult {
             Ok(outputs)
         };
         let (lines, per_task) =
-            (records.values::<Bytes>(), (2 * STRING_TASK).div_ceil(count).max(16));
+            (records.values::<ByteString>(), (2 * STRING_TASK).div_ceil(count).max(16));
         if lines.len() <= per_task || call.pool.threads() == 1 {
             return read(0, lines, records.shape());
         }
@@ -148,7 +148,7 @@ enum Column<'a> {
     F64(&'a mut [f64]),
     I32(&'a mut [i32]),
     I64(&'a mut [i64]),
-    Text(&'a mut [Bytes]),
+    Text(&'a mut [ByteString]),
 }
 
 impl<'a> Column<'a> {
@@ -166,7 +166,7 @@ impl<'a> Column<'a> {
     fn set(
         &mut self,
         row: usize,
-        line: &Bytes,
+        line: &ByteString,
         field: Option<&Cow<[u8]>>,
         default: &Tensor,
     ) -> Result<()> {
@@ -180,9 +180,9 @@ impl<'a> Column<'a> {
             (Self::F64(values), _) => number!(values),
             (Self::I32(values), _) => number!(values),
             (Self::I64(values), _) => number!(values),
-            (Self::Text(texts), Some(Cow::Borrowed(text))) => texts[row] = substring(line, text),
+            (Self::Text(texts), Some(Cow::Borrowed(text))) => texts[row] = line.slice_ref(text),
             (Self::Text(texts), Some(Cow::Owned(text))) => {
-                texts[row] = Bytes::copy_from_slice(text)
+                texts[row] = ByteString::copy_from_slice(text)
             }
             (Self::Text(texts), None) => texts[row] = default.item()?,
         }

@@ -22,7 +22,7 @@ impl TextMade {
 /// A tensor of the same shape, with `change` applied to each string.
 pub(super) fn map_strings<T: Scalar>(
     input: &Tensor,
-    mut change: impl FnMut(&Bytes) -> Result<T>,
+    mut change: impl FnMut(&ByteString) -> Result<T>,
 ) -> Result<Tensor> {
     let mut output = Tensor::scratch(T::DTYPE, input.shape())?;
     for (out, text) in output.values_mut().iter_mut().zip(input.values()) {
@@ -67,9 +67,10 @@ pub(super) fn try_each<T: Send>(
 pub(super) fn map_strings_on<T: Scalar>(
     pool: Pool,
     input: &Tensor,
-    change: impl Fn(&Bytes) -> Result<T> + Sync,
+    change: impl Fn(&ByteString) -> Result<T> + Sync,
 ) -> Result<Tensor> {
-    let (texts, mut output) = (input.values::<Bytes>(), Tensor::scratch(T::DTYPE, input.shape())?);
+    let (texts, mut output) =
+        (input.values::<ByteString>(), Tensor::scratch(T::DTYPE, input.shape())?);
     try_chunks(pool, output.values_mut(), STRING_TASK, |first, output| {
         let mut pairs = output.iter_mut().zip(&texts[first..]);
         pairs.try_for_each(|(out, text)| change(text).map(|changed| *out = changed))
@@ -85,15 +86,24 @@ pub(super) fn write_strings(
 ) -> Result<Tensor> {
     let mut output = Tensor::scratch(DType::String, shape)?;
     try_chunks(pool, output.values_mut(), STRING_TASK, |first, output| {
-        let mut made = TextMade::default();
-        fill_strings(output, |position, text| write(first + position, text, &mut made))
+        let (mut made, mut text) = (TextMade::default(), Vec::new());
+        for (position, out) in (first..).zip(output) {
+            text.clear();
+            write(position, &mut text, &mut made)?;
+            // A huge string is not held twice.
+            *out = match text.len() > 1 << 16 {
+                true => std::mem::take(&mut text).into(),
+                false => ByteString::copy_from_slice(&text),
+            };
+        }
+        Ok(())
     })?;
     Ok(output)
 }
 
 /// The kernel that applies `change` to each string of its first input.
 pub(super) fn each_string<T: Scalar>(
-    change: impl Fn(&Bytes) -> Result<T> + Send + Sync + 'static,
+    change: impl Fn(&ByteString) -> Result<T> + Send + Sync + 'static,
 ) -> KernelResult {
     kernel(move |call| map_strings_on(call.pool, &call.inputs[0], &change))
 }
@@ -170,7 +180,7 @@ pub(super) fn copy_elements(
     len: usize,
 ) {
     match source.dtype().width() {
-        0 => target.values_mut::<Bytes>()[at..][..len]
+        0 => target.values_mut::<ByteString>()[at..][..len]
             .clone_from_slice(&source.values()[from..][..len]),
         width => target.bytes_mut()[at * width..][..len * width]
             .copy_from_slice(&source.bytes()[from * width..][..len * width]),

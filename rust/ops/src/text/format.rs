@@ -66,7 +66,7 @@ fn float_text(value: f64, is_double: bool) -> String {
 fn push_element(tensor: &Tensor, index: usize, output: &mut Vec<u8>) -> Result<()> {
     let text = match tensor.dtype() {
         DType::String => {
-            push_escaped(&tensor.values::<Bytes>()[index], output);
+            push_escaped(&tensor.values::<ByteString>()[index], output);
             return Ok(());
         }
         DType::Bool => u8::from(tensor.values::<bool>()[index]).to_string(),
@@ -119,10 +119,10 @@ fn string_format(setup: &Setup) -> KernelResult {
         let mut output = parts[0].to_vec();
         for (input, after) in call.inputs.iter().zip(&parts[1..]) {
             push_block(input, 0, 0, edge.min(input.len()), &mut output)?;
-            output.extend(after);
+            output.extend_from_slice(after);
             budget::check(output.len())?;
         }
-        Ok(Tensor::scalar(Bytes::from(output)))
+        Ok(Tensor::scalar(ByteString::from(output)))
     })
 }
 
@@ -145,7 +145,7 @@ fn print(setup: &Setup) -> KernelResult {
         }
     };
     kernel(move |call| {
-        let line = [scalar::<Bytes>(&call.inputs[0], "input")?, end.clone()].concat();
+        let line = [scalar::<ByteString>(&call.inputs[0], "input")?, end.clone().into()].concat();
         let write = |target: &mut dyn Write| target.write_all(&line).and_then(|()| target.flush());
         match &stream {
             Stream::Output => {

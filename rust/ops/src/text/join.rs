@@ -45,7 +45,7 @@ pub(super) const OPS: &[Op] = &[
 /// Appends `parts` to `text`, with the separator between them.
 #[inline]
 pub(super) fn join<'a>(
-    parts: impl Iterator<Item = &'a Bytes>,
+    parts: impl Iterator<Item = &'a ByteString>,
     separator: &[u8],
     text: &mut Vec<u8>,
     made: &mut TextMade,
@@ -111,7 +111,7 @@ fn string_join(setup: &Setup) -> KernelResult {
         if let Some(other) = shapes.find(|other| *other != shape) {
             return Err(invalid!("cannot join strings of shapes {shape:?} and {other:?}"));
         }
-        let inputs: Vec<&[Bytes]> = call.inputs.iter().map(Tensor::values).collect();
+        let inputs: Vec<&[ByteString]> = call.inputs.iter().map(Tensor::values).collect();
         write_strings(call.pool, shape, |at, text, made| {
             join(inputs.iter().map(|input| &input[at.min(input.len() - 1)]), &separator, text, made)
         })
@@ -152,7 +152,7 @@ fn reduce_join(setup: &Setup) -> KernelResult {
     let separator = setup.attrs.bytes("separator")?.clone();
     let keeps = setup.attrs.bool("keep_dims")?;
     kernel(move |call| {
-        let (texts, shape) = (call.inputs[0].values::<Bytes>(), call.inputs[0].shape());
+        let (texts, shape) = (call.inputs[0].values::<ByteString>(), call.inputs[0].shape());
         let axes = resolve_axes(&call.inputs[1].to_ints()?, shape.len())
             .map_err(|error| Status::new(Code::OutOfRange, error.message()))?;
         let repeats = (0..axes.len()).any(|i| axes[..i].contains(&axes[i]));
@@ -170,16 +170,16 @@ fn reduce_join(setup: &Setup) -> KernelResult {
 }
 
 struct NGrams {
-    separator: Bytes,
-    left_pad: Bytes,
-    right_pad: Bytes,
+    separator: ByteString,
+    left_pad: ByteString,
+    right_pad: ByteString,
     /// Absent for as much padding as each width can use.
     pad_width: Option<usize>,
 }
 
 /// The n-grams of one width in one row.
 struct Run<'a> {
-    tokens: &'a [Bytes],
+    tokens: &'a [ByteString],
     width: usize,
     pad: usize,
     /// The position of the first among all n-grams.
@@ -207,9 +207,9 @@ impl NGrams {
 fn ngrams(setup: &Setup) -> KernelResult {
     let attrs = setup.attrs;
     let maker = NGrams {
-        separator: attrs.bytes("separator")?.clone(),
-        left_pad: attrs.bytes("left_pad")?.clone(),
-        right_pad: attrs.bytes("right_pad")?.clone(),
+        separator: attrs.bytes("separator")?.clone().into(),
+        left_pad: attrs.bytes("left_pad")?.clone().into(),
+        right_pad: attrs.bytes("right_pad")?.clone().into(),
         pad_width: usize::try_from(attrs.int("pad_width")?).ok(),
     };
     let (widths, keeps_short) =
@@ -220,7 +220,7 @@ fn ngrams(setup: &Setup) -> KernelResult {
         "ngram_widths must be from 1 to {MAX_NGRAM_WIDTH}, and pad_width at most that"
     );
     kernel(move |call| {
-        let (tokens, splits) = (call.inputs[0].values::<Bytes>(), &call.inputs[1]);
+        let (tokens, splits) = (call.inputs[0].values::<ByteString>(), &call.inputs[1]);
         let (mut runs, mut lengths, mut count) = (Vec::new(), Vec::new(), 0);
         for row in row_ranges(splits, tokens.len())? {
             let (before, own) = (count, &tokens[row]);
@@ -229,7 +229,7 @@ fn ngrams(setup: &Setup) -> KernelResult {
                 let len = (own.len() + 2 * pad + 1).saturating_sub(width);
                 runs.extend((len > 0).then_some(Run { tokens: own, width, pad, first: count }));
                 count += len;
-                budget::check(count.saturating_mul(size_of::<Bytes>())).map(|()| len)
+                budget::check(count.saturating_mul(size_of::<ByteString>())).map(|()| len)
             };
             // With no tokens at all, TensorFlow makes no n-grams of padding alone.
             let each = widths.iter().filter(|_| !tokens.is_empty()).map(|&width| add(width));

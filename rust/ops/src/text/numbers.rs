@@ -213,7 +213,7 @@ fn as_string(setup: &Setup) -> KernelResult {
     let dtype = setup.input_dtype(0);
     let style = conversion(setup.attrs, dtype)?;
     kernel(move |call| match dtype {
-        DType::String => each(call, |value: &Bytes, text| style.pad("", value, false, text)),
+        DType::String => each(call, |value: &ByteString, text| style.pad("", value, false, text)),
         DType::Bool => each(call, |value: &bool, text| text.extend(value.to_string().bytes())),
         DType::C64 => each(call, |z: &c64, text| style.complex(z.re.into(), z.im.into(), text)),
         DType::C128 => each(call, |z: &c128, text| style.complex(z.re, z.im, text)),

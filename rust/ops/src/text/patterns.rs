@@ -244,11 +244,11 @@ fn compile(pattern: &[u8], matches_whole: bool) -> Result<Regex> {
 
 /// The pattern that a node compiled last, since it is nearly always the next one too.
 #[derive(Default)]
-struct Latest(Mutex<Option<(Bytes, Arc<Regex>)>>);
+struct Latest(Mutex<Option<(ByteString, Arc<Regex>)>>);
 
 impl Latest {
     fn compile(&self, pattern: &Tensor, matches_whole: bool) -> Result<Arc<Regex>> {
-        let pattern: Bytes = scalar(pattern, "pattern")?;
+        let pattern: ByteString = scalar(pattern, "pattern")?;
         let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let regex = match latest.take() {
             Some((source, regex)) if source == pattern => regex,
@@ -299,7 +299,7 @@ impl Replacer {
         map_strings(texts, |text| self.apply(text, made))
     }
 
-    fn apply(&self, text: &Bytes, made: &mut TextMade) -> Result<Bytes> {
+    fn apply(&self, text: &ByteString, made: &mut TextMade) -> Result<ByteString> {
         let splits_character = |at: usize| text.get(at).is_some_and(|byte| byte & 0xc0 == 0x80);
         let matches = self
             .regex
@@ -339,7 +339,7 @@ fn full_match(_: &Setup) -> KernelResult {
 fn replace(setup: &Setup) -> KernelResult {
     let (latest, is_global) = (Latest::default(), setup.attrs.bool("replace_global")?);
     kernel(move |call| {
-        let rewrite: Bytes = scalar(&call.inputs[2], "rewrite")?;
+        let rewrite: ByteString = scalar(&call.inputs[2], "rewrite")?;
         let replacer = Replacer::new(latest.compile(&call.inputs[1], false)?, &rewrite, is_global)?;
         replacer.apply_to_each(&call.inputs[0])
     })

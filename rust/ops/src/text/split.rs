@@ -29,9 +29,9 @@ fn tokens_shape(infer: &mut Infer) -> Result<()> {
 fn tokenize(input: &Tensor, split: impl Fn(&[u8], &mut dyn FnMut(&[u8]))) -> Result<[Tensor; 3]> {
     input.dims::<1>("input")?;
     let (mut tokens, mut lengths) = (Vec::new(), Vec::new());
-    for text in input.values::<Bytes>() {
+    for text in input.values::<ByteString>() {
         let before = tokens.len();
-        split(text, &mut |token| tokens.push(substring(text, token)));
+        split(text, &mut |token| tokens.push(text.slice_ref(token)));
         lengths.push(tokens.len() - before);
     }
     let [indices, shape] = sparse_rows(&lengths)?;
@@ -41,7 +41,7 @@ fn tokenize(input: &Tensor, split: impl Fn(&[u8], &mut dyn FnMut(&[u8]))) -> Res
 fn split_at_bytes(setup: &Setup) -> KernelResult {
     let skips_empty = setup.attrs.bool("skip_empty")?;
     kernel(move |call| {
-        let delimiters: Bytes = scalar(&call.inputs[1], "delimiter")?;
+        let delimiters: ByteString = scalar(&call.inputs[1], "delimiter")?;
         let mut is_delimiter = [false; 256];
         delimiters.iter().for_each(|&byte| is_delimiter[usize::from(byte)] = true);
         tokenize(&call.inputs[0], |text, emit| {
@@ -71,7 +71,7 @@ fn split_at_spaces(text: &[u8], limit: usize, emit: &mut dyn FnMut(&[u8])) {
 fn split_at_separator(setup: &Setup) -> KernelResult {
     let limit = usize::try_from(setup.attrs.int("maxsplit")?).unwrap_or(usize::MAX);
     kernel(move |call| {
-        let separator: Bytes = scalar(&call.inputs[1], "sep")?;
+        let separator: ByteString = scalar(&call.inputs[1], "sep")?;
         let finder = memmem::Finder::new(&separator);
         tokenize(&call.inputs[0], |text, emit| {
             if separator.is_empty() {

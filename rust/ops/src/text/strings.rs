@@ -52,14 +52,14 @@ fn change_case(
     ensure!(matches!(encoding, "" | "utf-8"), "encoding must be '' or 'utf-8', not '{encoding}'");
     let is_ascii = encoding.is_empty();
     each_string(move |text| match is_ascii {
-        true => Ok(Bytes::from(ascii(text))),
-        false => Ok(Bytes::from(unicode(&String::from_utf8_lossy(text)))),
+        true => Ok(ByteString::from(ascii(text))),
+        false => Ok(ByteString::from(unicode(&String::from_utf8_lossy(text)))),
     })
 }
 
 /// A negative `position` counts from the end. A negative `len` takes all other bytes, but no
 /// characters.
-fn substring(text: &Bytes, position: i64, len: i64, in_bytes: bool) -> Result<Bytes> {
+fn substring(text: &ByteString, position: i64, len: i64, in_bytes: bool) -> Result<ByteString> {
     let count = if in_bytes { text.len() } else { character_starts(text).count() } as i64;
     ensure!(
         (-count..=count).contains(&position),

@@ -150,7 +150,7 @@ fn transcode(setup: &Setup) -> KernelResult {
     each_string(move |text| {
         let mut output = Vec::new();
         reader.read(text, |character, _| encoding.push(character, &mut output))?;
-        Ok(Bytes::from(output))
+        Ok(ByteString::from(output))
     })
 }
 
@@ -159,7 +159,7 @@ fn decode(setup: &Setup) -> KernelResult {
     let (dtype, has_offsets) = (setup.output_dtype(0), setup.outputs.len() == 3);
     kernel(move |call| {
         let (mut codes, mut offsets, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
-        for text in call.inputs[0].values::<Bytes>() {
+        for text in call.inputs[0].values::<ByteString>() {
             let before = codes.len();
             reader.read(text, |character, offset| {
                 codes.push(character as i32);
@@ -188,7 +188,7 @@ fn encode(setup: &Setup) -> KernelResult {
                     encoding.push(character, &mut text);
                 }
             }
-            texts.push(Bytes::from(text));
+            texts.push(ByteString::from(text));
         }
         Tensor::vector(&texts)
     })

@@ -50,21 +50,21 @@ fn tagged(tag: &[u8], value: value::Value) -> Value {
 }
 
 fn serialise(value: Vec<Value>) -> Result<Tensor> {
-    Ok(Tensor::scalar(Bytes::from(Summary { value }.encode_to_vec())))
+    Ok(Tensor::scalar(ByteString::from(Summary { value }.encode_to_vec())))
 }
 
 fn scalars(call: &mut Call) -> Result<Tensor> {
     let (tags, values) = (&call.inputs[0], &call.inputs[1]);
     let shapes = (tags.shape(), values.shape());
     ensure!(shapes.0 == shapes.1, "tags and values must have one shape, not {shapes:?}");
-    let pairs = tags.values::<Bytes>().iter().zip(numbers(values)?);
+    let pairs = tags.values::<ByteString>().iter().zip(numbers(values)?);
     serialise(
         pairs.map(|(tag, number)| tagged(tag, value::Value::SimpleValue(number as f32))).collect(),
     )
 }
 
 fn histogram(call: &mut Call) -> Result<Tensor> {
-    let tag = call.inputs[0].item::<Bytes>()?;
+    let tag = call.inputs[0].item::<ByteString>()?;
     let mut counts = vec![0.0; LIMITS.len()];
     let mut histogram =
         HistogramProto { min: f64::MAX, max: -f64::MAX, ..HistogramProto::default() };
@@ -123,7 +123,7 @@ fn images(setup: &Setup) -> KernelResult {
         crate::lookup("EncodePng").ok_or_else(|| status!(Internal, "there is no EncodePng"))?;
     let encoder = encoder.build(&Setup { attrs, inputs: &[&image], outputs: &[file], ..*setup })?;
     kernel(move |call| {
-        let (tag, batch) = (call.inputs[0].item::<Bytes>()?, &call.inputs[1]);
+        let (tag, batch) = (call.inputs[0].item::<ByteString>()?, &call.inputs[1]);
         let [count, height, width, channels] = batch.dims("tensor")?;
         ensure!(
             matches!(channels, 1 | 3 | 4),
@@ -133,7 +133,12 @@ fn images(setup: &Setup) -> KernelResult {
             let (inputs, mut files) = (&mut [to_bytes(&batch.row(index)?, channels)?], Vec::new());
             encoder.run(&mut Call { inputs, pool: call.pool }, &mut files)?;
             let [height, width, colorspace] = [height, width, channels].map(|size| size as i32);
-            let image = Image { height, width, colorspace, encoded_image_string: files[0].item()? };
+            let image = Image {
+                height,
+                width,
+                colorspace,
+                encoded_image_string: files[0].item::<ByteString>()?.into(),
+            };
             let suffix = if most > 1 { format!("/image/{index}") } else { "/image".to_owned() };
             Ok(tagged(&[&tag, suffix.as_bytes()].concat(), value::Value::Image(image)))
         };
@@ -143,8 +148,8 @@ fn images(setup: &Setup) -> KernelResult {
 
 fn merge(call: &mut Call) -> Result<Tensor> {
     let (mut values, mut tags) = (Vec::new(), FxHashSet::default());
-    for wire in call.inputs.iter().flat_map(Tensor::values::<Bytes>) {
-        let summary = Summary::decode(wire.clone())
+    for wire in call.inputs.iter().flat_map(Tensor::values::<ByteString>) {
+        let summary = Summary::decode(Bytes::from(wire.clone()))
             .map_err(|error| invalid!("an input is no Summary: {error}"))?;
         for value in summary.value {
             ensure!(

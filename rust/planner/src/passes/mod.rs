@@ -33,6 +33,7 @@ const PASSES: &[Pass] = &[
     SIMPLIFY,
     ("layer_norm", rules::layer_norm::run),
     ("activations", rules::activations::run),
+    ("attention", rules::attention::run),
     ("hoisting", rules::hoisting::run),
     ("linear", rules::linear::run),
     SIMPLIFY,

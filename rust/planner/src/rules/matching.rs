@@ -54,9 +54,13 @@ impl<'a> Matcher<'a> {
 
     /// Puts `node` in the place of the formula. All that was looked into precedes the root.
     pub fn finish(self, node: Node) -> Option<Patch<'a>> {
+        self.into_patch().finish(node)
+    }
+
+    pub fn into_patch(self) -> Patch<'a> {
         let mut patch = self.site.patch();
         patch.absorb(&self.control.into_inner());
-        patch.finish(node)
+        patch
     }
 
     /// The node behind `edge`, if it is an `op` that reads no variable. `AddV2` also finds `Add`.

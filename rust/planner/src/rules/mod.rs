@@ -1,6 +1,7 @@
 //! Rewrites that keep the IR's results. A rule looks at one node, and may return a patch.
 
 pub mod activations;
+pub mod attention;
 pub mod canonical;
 pub mod conv_chains;
 pub mod counted_loops;

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyComplex, PyFloat, PyInt, PyString, PyTuple};
-use tinytf_tensor::{Bytes, DType, Scalar, bf16, c64, c128, f16};
+use tinytf_tensor::{ByteString, DType, Scalar, bf16, c64, c128, f16};
 
 /// A value of one of Python's own scalar classes. Python turns subclasses into these first.
 #[derive(Clone, Copy)]
@@ -179,8 +179,8 @@ packable!(c64, c128: leaf => match leaf {
 packable!(f16: leaf => f64::convert(leaf).map(|value| f16::from_f32(round_to_odd(value))));
 packable!(bf16: leaf => f32::convert(leaf).map(bf16::from_f32));
 packable!(bool: leaf => Some(matches!(leaf, Leaf::Bool(true))));
-packable!(Bytes: leaf => match leaf {
-    Leaf::String(string) => Some(Bytes::copy_from_slice(string)),
+packable!(ByteString: leaf => match leaf {
+    Leaf::String(string) => Some(ByteString::copy_from_slice(string)),
     _ => None,
 });
 

@@ -19,7 +19,7 @@ use tinytf_formats::saved_model::Startup;
 use tinytf_graph::{Graph, ImportOptions, split_tensor_name};
 use tinytf_ops::{Environment, Host, Permissions, Schema};
 use tinytf_tensor::budget::Allowance;
-use tinytf_tensor::{Buffer, Code, Result, Status, Tensor, status};
+use tinytf_tensor::{Buffer, ByteString, Code, Result, Status, Tensor, status};
 
 use crate::{
     Function, Request, RunControl, Session, Settings, SharedGraph, Workspace, WorkspaceOptions,
@@ -172,8 +172,10 @@ impl Model {
         let target = target.ok_or_else(|| status!(DataLoss, "the graph has no op '{op}'"))?;
         let feeds = paths.keys().map(|name| graph.find_tensor(name)).collect::<Result<_>>()?;
         drop(graph);
-        let mut values: Vec<_> =
-            paths.values().map(|path| Tensor::scalar(path_to_bytes(path))).collect();
+        let mut values: Vec<_> = paths
+            .values()
+            .map(|path| Tensor::scalar(ByteString::from(path_to_bytes(path))))
+            .collect();
         let request = Request { feeds, fetches: Vec::new(), targets: vec![target] };
         let function =
             Function::new(&self.session.workspace, self.graph().clone(), request, Vec::new())?;

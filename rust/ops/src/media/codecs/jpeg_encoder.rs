@@ -52,6 +52,6 @@ pub(super) fn encode(setup: &Setup) -> KernelResult {
             encoder = encoder.xmp_data(&xmp);
         }
         let file = encoder.encode().map_err(|error| invalid!("cannot encode the JPEG: {error}"))?;
-        Ok(Tensor::scalar(Bytes::from(file)))
+        Ok(Tensor::scalar(ByteString::from(file)))
     })
 }

@@ -33,7 +33,7 @@ pub(super) const OPS: &[Op] = &[
         |infer| infer.output(PartialShape::known(&[3])),
         |setup| {
             let dtype = setup.output_dtype(0);
-            kernel(move |call| size_vector(dtype, &jpeg::shape(&call.inputs[0].item::<Bytes>()?)?))
+            kernel(move |call| size_vector(dtype, &jpeg::shape(&call.inputs[0].item::<ByteString>()?)?))
         },
     ),
     Op::new(
@@ -240,7 +240,7 @@ fn decode(setup: &Setup, formats: &'static [Format], frames: Frames) -> KernelRe
     let options = jpeg::Options::new(setup.attrs)?;
     kernel(move |call| {
         call.inputs[0].dims::<0>("contents")?;
-        let contents = call.inputs[0].item::<Bytes>()?;
+        let contents = call.inputs[0].item::<ByteString>()?;
         let format = Format::of(&contents)?;
         ensure!(formats.contains(&format), "this is a {format:?} image: use DecodeImage");
         let image = match format {

@@ -111,7 +111,7 @@ pub(super) fn encode(setup: &Setup) -> KernelResult {
             encoder.set_deflate_compression(compression);
             let mut writer = encoder.write_header()?;
             writer.write_image_data(image)?;
-            writer.finish().map(|()| Bytes::from(contents))
+            writer.finish().map(|()| ByteString::from(contents))
         };
         let image_len = height * width * channels * images.dtype().width();
         let files: Result<Vec<_>, _> = samples.bytes().chunks(image_len).map(encode).collect();

@@ -14,14 +14,14 @@ pub(super) struct Column {
 }
 
 /// A serialized feature, and the record that it lies in.
-pub(super) type Feature<'a> = (&'a Bytes, &'a [u8]);
+pub(super) type Feature<'a> = (&'a ByteString, &'a [u8]);
 
 /// The dtypes of a feature's three kinds of list, by their field numbers less one.
 const KINDS: [DType; 3] = [DType::String, DType::F32, DType::I64];
 
 #[derive(Default)]
 struct Values {
-    strings: Vec<Bytes>,
+    strings: Vec<ByteString>,
     floats: Vec<f32>,
     ints: Vec<i64>,
 }
@@ -41,7 +41,7 @@ impl Values {
         let mut found = None;
         for_each_field(feature, |number, field| {
             let Some(&kind) = KINDS.get(number as usize - 1) else { return Ok(()) };
-            let Field::Bytes(list) = field else { return Err(Malformed) };
+            let Field::Delimited(list) = field else { return Err(Malformed) };
             if found.replace(kind).is_some_and(|earlier| earlier != kind) {
                 return Err(Malformed);
             }
@@ -49,7 +49,7 @@ impl Values {
                 return Ok(());
             } else if kind == DType::String {
                 return for_each_part(list, 1, |text| {
-                    self.strings.push(substring(record, text));
+                    self.strings.push(record.slice_ref(text));
                     Ok(())
                 });
             }
@@ -59,13 +59,13 @@ impl Values {
                     (DType::F32, Field::Fixed32(bytes)) => {
                         self.floats.push(f32::from_le_bytes(bytes))
                     }
-                    (DType::F32, Field::Bytes(packed)) if packed.len() % 4 == 0 => {
+                    (DType::F32, Field::Delimited(packed)) if packed.len() % 4 == 0 => {
                         self.floats.extend(
                             packed.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)),
                         );
                     }
                     (DType::I64, Field::Number(int)) => self.ints.push(int as i64),
-                    (DType::I64, Field::Bytes(mut packed)) => {
+                    (DType::I64, Field::Delimited(mut packed)) => {
                         while !packed.is_empty() {
                             self.ints.push(varint(&mut packed)? as i64);
                         }

@@ -13,7 +13,7 @@ const SHARED_FEATURES: usize = 2048;
 /// The serialized records, and the names that errors call them by.
 pub(super) struct Batch<'a> {
     pub serialized: &'a Tensor,
-    names: &'a [Bytes],
+    names: &'a [ByteString],
     pool: Pool,
 }
 
@@ -29,7 +29,7 @@ impl<'a> Batch<'a> {
     /// Where `keys` are in the maps that are field `number` of each record.
     fn find<'b>(&'b self, keys: &'b Keys, number: u64) -> Result<Found<'b>> {
         let wanted = Wanted::new(keys.sparse.iter().chain(&keys.dense).chain(&keys.ragged));
-        let (records, width) = (self.serialized.values::<Bytes>(), wanted.len().max(1));
+        let (records, width) = (self.serialized.values::<ByteString>(), wanted.len().max(1));
         let mut values = budget::with_room(records.len().saturating_mul(width))?;
         values.resize(records.len() * width, None);
         let pool = self.pool.only_if(values.len() >= SHARED_FEATURES);
@@ -66,7 +66,7 @@ impl<'a> Batch<'a> {
 
 /// For each record, the value of each wanted key.
 struct Found<'a> {
-    records: &'a [Bytes],
+    records: &'a [ByteString],
     wanted: Wanted<'a>,
     values: Vec<Option<&'a [u8]>>,
     pool: Pool,
@@ -85,7 +85,8 @@ pub(super) struct Keys {
     ragged: Vec<String>,
 }
 
-fn to_key(bytes: &Bytes) -> Result<String> {
+fn to_key(bytes: impl AsRef<[u8]>) -> Result<String> {
+    let bytes = bytes.as_ref();
     String::from_utf8(bytes.to_vec())
         .map_err(|_| invalid!("the key {} is not UTF-8", quoted(bytes)))
 }
@@ -94,7 +95,7 @@ impl Keys {
     /// From all the strings of each kind's tensors.
     pub fn of_tensors([sparse, dense, ragged]: [&[Tensor]; 3]) -> Result<Self> {
         let keys = |tensors: &[Tensor]| -> Result<_> {
-            tensors.iter().flat_map(Tensor::values).map(to_key).collect()
+            tensors.iter().flat_map(Tensor::values::<ByteString>).map(to_key).collect()
         };
         Ok(Self { sparse: keys(sparse)?, dense: keys(dense)?, ragged: keys(ragged)? })
     }
@@ -112,8 +113,11 @@ impl Keys {
     }
 
     /// Whether each dense key is one of `chosen`.
-    pub fn dense_among(&self, chosen: &[Bytes]) -> Vec<bool> {
-        self.dense.iter().map(|key| chosen.iter().any(|other| other == key)).collect()
+    pub fn dense_among(&self, chosen: &[impl AsRef<[u8]>]) -> Vec<bool> {
+        self.dense
+            .iter()
+            .map(|key| chosen.iter().any(|other| other.as_ref() == key.as_bytes()))
+            .collect()
     }
 }
 

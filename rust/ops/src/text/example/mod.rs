@@ -217,7 +217,7 @@ fn parse_single_sequence(setup: &Setup) -> KernelResult {
         let mut rest = rest;
         let [a, b, c, d] = counts.map(|count| rest.split_off(..count).unwrap_or_default());
         let keys = [Keys::of_tensors([a, b, &[]])?, Keys::of_tensors([c, d, &[]])?];
-        let optional = keys[1].dense_among(optional.values());
+        let optional = keys[1].dense_among(optional.values::<ByteString>());
         parser.parse(&Batch::new(call.pool, serialized, Some(name))?, &keys, rest, &optional)
     })
 }
@@ -226,7 +226,7 @@ fn parse_sequence(setup: &Setup) -> KernelResult {
     let (parser, attrs) = (SequenceParser::new(setup)?, setup.attrs);
     let keys = [Keys::of_attrs(attrs, "context_")?, Keys::of_attrs(attrs, "feature_list_")?];
     let optional = attrs.byte_strings("feature_list_dense_missing_assumed_empty")?;
-    let optional = keys[1].dense_among(&optional.into_iter().cloned().collect::<Vec<_>>());
+    let optional = keys[1].dense_among(&optional);
     kernel(move |call| {
         let [serialized, names, defaults @ ..] = &*call.inputs else { unreachable!() };
         serialized.dims::<1>("serialized")?;

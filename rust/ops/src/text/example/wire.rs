@@ -9,7 +9,7 @@ pub(super) struct Malformed;
 pub(super) enum Field<'a> {
     Number(u64),
     Fixed32([u8; 4]),
-    Bytes(&'a [u8]),
+    Delimited(&'a [u8]),
     Other,
 }
 
@@ -44,7 +44,7 @@ pub(super) fn for_each_field<'a>(
             _ => return Err(Malformed),
         };
         let field = match (key & 7, message.split_off(..len).ok_or(Malformed)?) {
-            (2, bytes) => Field::Bytes(bytes),
+            (2, bytes) => Field::Delimited(bytes),
             (_, bytes) => bytes.try_into().map_or(Field::Other, Field::Fixed32),
         };
         visit(key >> 3, field)?;
@@ -60,7 +60,7 @@ pub(super) fn for_each_part<'a>(
     mut visit: impl FnMut(&'a [u8]) -> Result<(), Malformed>,
 ) -> Result<(), Malformed> {
     for_each_field(message, |own, field| match field {
-        Field::Bytes(bytes) if own == number => visit(bytes),
+        Field::Delimited(bytes) if own == number => visit(bytes),
         _ if own == number => Err(Malformed),
         _ => Ok(()),
     })
@@ -100,8 +100,8 @@ impl<'a> Wanted<'a> {
                 let (mut key, mut value) = (&[][..], &[][..]);
                 for_each_field(entry, |number, field| {
                     match (number, field) {
-                        (1, Field::Bytes(bytes)) => key = bytes,
-                        (2, Field::Bytes(bytes)) => value = bytes,
+                        (1, Field::Delimited(bytes)) => key = bytes,
+                        (2, Field::Delimited(bytes)) => value = bytes,
                         (1 | 2, _) => return Err(Malformed),
                         _ => {}
                     }

@@ -11,14 +11,14 @@ use crate::text::elements::{STRING_TASK, quoted};
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Int(i64),
-    Text(Bytes),
+    Text(ByteString),
 }
 
 impl Key {
     /// The element at a flat position of an int32, int64 or string tensor.
     pub fn at(keys: &Tensor, index: usize) -> Self {
         match keys.dtype() {
-            DType::String => Self::Text(keys.values::<Bytes>()[index].clone()),
+            DType::String => Self::Text(keys.values::<ByteString>()[index].clone()),
             DType::I32 => Self::Int(keys.values::<i32>()[index].into()),
             _ => Self::Int(keys.values()[index]),
         }
@@ -48,7 +48,7 @@ impl std::fmt::Display for Key {
 }
 
 /// The bytes and the strings of a tensor, of which one is empty.
-fn parts(values: &Tensor) -> (&[u8], &[Bytes]) {
+fn parts(values: &Tensor) -> (&[u8], &[ByteString]) {
     if values.dtype() == DType::String { (&[], values.values()) } else { (values.bytes(), &[]) }
 }
 
@@ -114,7 +114,7 @@ impl<T: Clone + Default + PartialEq> Rows<T> {
 #[derive(Default)]
 struct Index {
     ints: FxHashMap<i64, usize>,
-    texts: FxHashMap<Bytes, usize>,
+    texts: FxHashMap<ByteString, usize>,
 }
 
 impl Index {
@@ -138,17 +138,17 @@ pub(super) struct Entries {
     rows: Index,
     keys: Vec<Key>,
     bytes: Rows<u8>,
-    strings: Rows<Bytes>,
+    strings: Rows<ByteString>,
     kept: Kept,
 }
 
 /// A string may be a small part of a large block, which a table must not keep alive.
-fn owned(text: &Bytes) -> Bytes {
-    Bytes::copy_from_slice(text)
+fn owned(text: &ByteString) -> ByteString {
+    ByteString::copy_from_slice(text)
 }
 
-fn text_len(strings: &[Bytes]) -> usize {
-    strings.iter().map(Bytes::len).sum()
+fn text_len(strings: &[ByteString]) -> usize {
+    strings.iter().map(|text| text.len()).sum()
 }
 
 impl Entries {
@@ -194,7 +194,7 @@ impl Entries {
             let (first, rows) = (task * 2 * STRING_TASK, rows.iter_mut());
             match keys.dtype() {
                 DType::String => rows
-                    .zip(&keys.values::<Bytes>()[first..])
+                    .zip(&keys.values::<ByteString>()[first..])
                     .for_each(|(row, key)| *row = number(texts.get(key))),
                 DType::I32 => rows
                     .zip(&keys.values::<i32>()[first..])
@@ -229,7 +229,7 @@ impl Entries {
     /// The bytes of an entry, less the text of its value.
     fn entry_size(&self, key: &Key) -> usize {
         let text = if let Key::Text(text) = key { text.len() } else { 0 };
-        let value = self.bytes.width + self.strings.width * size_of::<Bytes>();
+        let value = self.bytes.width + self.strings.width * size_of::<ByteString>();
         size_of::<(Key, usize, Key)>() + text + value
     }
 

@@ -36,7 +36,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn lines(&self, contents: &Bytes) -> Result<Vec<Bytes>> {
+    fn lines(&self, contents: &ByteString) -> Result<Vec<ByteString>> {
         let text = contents.strip_prefix(BYTE_ORDER_MARK).unwrap_or(contents);
         ensure!(
             !matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
@@ -47,14 +47,16 @@ impl Layout {
         let lines = text.split_inclusive(|&byte| byte == end).map(|line| {
             let line = line.strip_suffix(&[end]).unwrap_or(line);
             match line.contains(&b'\r') {
-                true => line.iter().copied().filter(|&byte| byte != b'\r').collect(),
+                true => {
+                    line.iter().copied().filter(|&byte| byte != b'\r').collect::<Vec<_>>().into()
+                }
                 false => contents.slice_ref(line),
             }
         });
         let mut lines: Vec<_> = lines.take(self.count.unwrap_or(usize::MAX)).collect();
         // Editors leave blank lines at the end, where they change no entry's number.
         while lines.pop_if(|line| line.is_empty()).is_some() {}
-        if let Some(index) = lines.iter().position(Bytes::is_empty) {
+        if let Some(index) = lines.iter().position(|line| line.is_empty()) {
             return Err(invalid!("line {} is empty", index + 1));
         }
         if lines.is_empty() && self.count.is_none() {
@@ -65,7 +67,7 @@ impl Layout {
         Ok(lines)
     }
 
-    fn read(&self, lines: &[Bytes], source: Source, dtype: DType) -> Result<Tensor> {
+    fn read(&self, lines: &[ByteString], source: Source, dtype: DType) -> Result<Tensor> {
         match source {
             Source::WholeLine => {
                 parse_all(tinytf_compute::Pool::INLINE, &Tensor::vector(lines)?, dtype)
@@ -75,7 +77,7 @@ impl Layout {
                 Tensor::from_fn(&[lines.len()], |i| self.first_number.wrapping_add(i as i64))
             }
             Source::Column(column) => {
-                let field = |(line, number): (&Bytes, usize)| {
+                let field = |(line, number): (&ByteString, usize)| {
                     let field = line.split(|&byte| byte == self.delimiter).nth(column);
                     let short =
                         || invalid!("line {number}, {}, has no column {column}", quoted(line));
@@ -101,12 +103,12 @@ pub(super) fn initialize(setup: &Setup) -> KernelResult {
         if table.is_initialized() {
             return Ok(());
         }
-        let name: Bytes = scalar(&call.inputs[1], "filename")?;
+        let name: ByteString = scalar(&call.inputs[1], "filename")?;
         ensure!(!name.is_empty(), "the filename is empty");
         let path = local_path(&name)?;
         let contents = permissions.read(&path)?;
         let fill = || {
-            let lines = layout.lines(&contents)?;
+            let lines = layout.lines(&contents.into())?;
             let keys = layout.read(&lines, keys, table.key_dtype)?;
             table.import(&keys, &layout.read(&lines, values, table.value_dtype)?)
         };
