@@ -8,7 +8,10 @@ import tinytf as tf
 RANDOM = np.random.default_rng(0)
 SPECIAL = [0.0, -0.0, 1.0, -1.0, np.inf, -np.inf, np.nan, 1e-30, 1e30, 709.5, -745.0, 1e7]
 SMOOTH = {
-    **{name: getattr(np, name) for name in "sqrt exp expm1 log log1p sin cos tan".split()},
+    **{
+        name: getattr(np, name)
+        for name in ["sqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tan"]
+    },
     **{name: getattr(np, name) for name in ("sinh", "cosh", "tanh")},
     **{"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan},
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),

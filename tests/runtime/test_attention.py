@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from test_passes import is_the_same_on_any_threads, optimised
 
 import tinytf as tf
 from oracle import sample
+from planning import is_the_same_on_any_threads, optimised
 
 
 def placeholders(*shapes):
