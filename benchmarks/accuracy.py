@@ -37,10 +37,14 @@ def _measure(name: str, network: Network, path: Path) -> None:
             print(f"{name:22} {precision:8} this CPU lacks the instructions")
             continue
         scores, seconds = _scores(model, inputs)
-        same = np.mean(scores.argmax(-1) == exact.argmax(-1))
+        same = scores.argmax(-1) == exact.argmax(-1)
+        second, first = np.sort(exact)[:, -2:].T
+        # The top answer is at least twice as likely as the next.
+        is_clear = first - second > np.log(2)
         error = np.linalg.norm(scores - exact) / np.linalg.norm(exact)
         print(
-            f"{name:22} {precision:8} same top {same:6.1%} of {len(exact):4}, error {error:.2g}, "
+            f"{name:22} {precision:8} same top {same.mean():6.1%} of {len(exact):4}, "
+            f"{same[is_clear].mean():6.1%} of {is_clear.sum():4} clear ones, error {error:.2g}, "
             f"{exact_seconds / seconds:.2f} times as fast"
         )
 

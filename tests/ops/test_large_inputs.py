@@ -14,6 +14,7 @@ SMOOTH = {
     },
     **{name: getattr(np, name) for name in ("sinh", "cosh", "tanh")},
     **{"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan},
+    **{"asinh": np.arcsinh, "acosh": np.arccosh, "atanh": np.arctanh},
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
 }
 
@@ -153,3 +154,22 @@ def test_many_examples_and_look_ups():
     session = tf.Session()
     session.run(tf.tables_initializer())
     assert session.run(found).tolist() == [row % 40 if row % 40 < 30 else -1 for row in range(5000)]
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+@pytest.mark.parametrize("divisor", [1, 7, 64, 2**31 - 1])
+def test_floored_division_by_one_number(divisor, dtype):
+    limits = np.iinfo(dtype)
+    x = np.array([*range(-99, 99), limits.min, limits.max], dtype)
+    np.testing.assert_equal(run(lambda x: (x // divisor, x % divisor), x), np.divmod(x, divisor))
+
+
+def test_segments_and_distinct_ids():
+    ids = np.sort(RANDOM.integers(0, 9000, 30_000, "int32"))
+    rows, sums = RANDOM.integers(0, 9, (len(ids), 5)).astype("f"), np.zeros((ids[-1] + 1, 5))
+    np.add.at(sums, ids, rows)
+    np.testing.assert_equal(run(tf.segment_sum, rows, ids), sums)
+    shuffled = RANDOM.permutation(ids)
+    values, places = run(tf.unique, shuffled)
+    assert values.tolist() == [*dict.fromkeys(shuffled.tolist())]
+    np.testing.assert_equal(values[places], shuffled)

@@ -297,7 +297,7 @@ def test_a_loop_variable_may_change_shape():
     )
 
 
-def test_the_input_projection_of_a_recurrent_loop_is_hoisted():
+def test_a_simple_rnn_is_a_hoisted_projection_and_one_scan():
     (x, feeds), ops = fed(5, 2, 3, declared=[None, 2, 3]), tf.raw_ops
     steps = ops.TensorListFromTensor(tensor=x, element_shape=[2, 3])
 
@@ -308,7 +308,7 @@ def test_the_input_projection_of_a_recurrent_loop_is_hoisted():
         return i + 1, tf.tanh(item @ sample(3, 4) + h @ sample(4, 4))
 
     _, y = tf.while_loop(lambda i, _: i < 5, cell, (0, tf.zeros([2, 4])))
-    assert optimised(y, feeds).count("_FusedDense") == 1 + 5
+    assert optimised(y, feeds)[:2] == ["_FusedDense", "_GatedScan"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@
 
 use std::mem::MaybeUninit;
 
-use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::dyn_stack::{MemStack, StackReq};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratch};
 use faer::linalg::triangular_solve::{
@@ -48,8 +48,10 @@ pub enum Job {
         vectors: bool,
         full: bool,
     },
-    /// From the lower triangle, the rising eigenvalues and the eigenvectors.
-    HermitianEigen,
+    /// From the lower triangle, the rising eigenvalues and perhaps the eigenvectors.
+    HermitianEigen {
+        vectors: bool,
+    },
     /// The eigenvalues by rising magnitude, and eigenvectors of length 1. Only for complex numbers.
     Eigen,
 }
@@ -129,13 +131,12 @@ impl<T: Field> Factors<T> {
         let mut values =
             if adjoint { values.iter().map(conj).collect() } else { transposed(values, side) };
         let needed = lu_in_place_scratch::<usize, T>(side, side, Par::Seq, Default::default());
-        let (mut order, mut room) =
-            (vec![0; 2 * side], vec![MaybeUninit::uninit(); needed.unaligned_bytes_required()]);
+        let (mut order, mut memory) = (vec![0; 2 * side], room(needed));
         let (mut lu, (forward, back)) = (
             MatMut::from_column_major_slice_mut(&mut values, side, side),
             order.split_at_mut(side),
         );
-        let stack = MemStack::new(&mut room);
+        let stack = MemStack::new(&mut memory);
         let swaps = lu_in_place(lu.as_mut(), forward, back, Par::Seq, stack, Default::default())
             .0
             .transposition_count;
@@ -215,8 +216,7 @@ fn run_triangular<T: ComplexField<Canonical = T> + Copy>(job: Job, inputs: &[Inp
         return result;
     }
     let mut factor = transposed(&result, order);
-    let mut memory =
-        MemBuffer::new(cholesky_in_place_scratch::<T>(order, Par::Seq, Default::default()));
+    let mut memory = room(cholesky_in_place_scratch::<T>(order, Par::Seq, Default::default()));
     let (matrix, stack) = (
         MatMut::from_column_major_slice_mut(&mut factor, order, order),
         MemStack::new(&mut memory),
@@ -227,6 +227,11 @@ fn run_triangular<T: ComplexField<Canonical = T> + Copy>(job: Job, inputs: &[Inp
     }
     result.chunks_mut(order).enumerate().for_each(|(row, values)| values[row + 1..].fill(zero()));
     result
+}
+
+/// Working memory. Asking for it aligned would take longer than a small matrix does.
+fn room(needed: StackReq) -> Vec<MaybeUninit<u8>> {
+    vec![MaybeUninit::uninit(); needed.unaligned_bytes_required()]
 }
 
 fn transposed<T: Copy>(square: &[T], order: usize) -> Vec<T> {
@@ -282,7 +287,11 @@ fn run<T: Field>(job: Job, inputs: &[Input<T>]) -> Results<T> {
             let svd = svd.map_err(|_| Failure::Diverged)?;
             vec![rows(svd.S().column_vector().as_mat()), rows(svd.U()), rows(svd.V())]
         }
-        Job::HermitianEigen | Job::Eigen => {
+        Job::HermitianEigen { vectors: false } => {
+            let values = finite(mirrored(matrix).as_ref())?.self_adjoint_eigenvalues(Side::Lower);
+            vec![values.map_err(|_| Failure::Diverged)?.into_iter().map(from_f64).collect()]
+        }
+        Job::HermitianEigen { .. } | Job::Eigen => {
             let found = finite(mirrored(matrix).as_ref())?.self_adjoint_eigen(Side::Lower);
             let found = found.map_err(|_| Failure::Diverged)?;
             vec![rows(found.S().column_vector().as_mat()), rows(found.U())]

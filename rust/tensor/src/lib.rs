@@ -9,6 +9,7 @@ mod element;
 mod partial_shape;
 mod shape;
 mod status;
+mod strings;
 mod summary;
 mod tensor;
 

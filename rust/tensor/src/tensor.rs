@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::ByteString;
 
 use crate::budget::Charge;
+use crate::strings::Strings;
 use crate::{Buffer, DType, Element, Result, Scalar, Shape};
 use crate::{dispatch, element_count, ensure, invalid, status};
 
@@ -14,18 +15,14 @@ pub type Object = Arc<dyn Any + Send + Sync>;
 
 const INLINE_BYTES: usize = 16;
 
-struct Strings {
-    items: Vec<ByteString>,
-    _charge: Charge,
-}
-
 #[derive(Clone)]
 enum Storage {
     /// Scalars and small shapes, which loops make by the million, need no allocation.
     Inline([u64; INLINE_BYTES / 8]),
     /// A buffer and an offset into it, in bytes.
     Shared(Arc<Buffer>, usize),
-    Strings(Arc<Strings>),
+    /// Strings and an offset into them.
+    Strings(Arc<Strings>, usize),
     Object(Object),
     /// Variants that are not one.
     Objects(Arc<[Object]>),
@@ -66,11 +63,7 @@ impl Tensor {
             || status!(ResourceExhausted, "out of memory for a {dtype} tensor of shape {shape:?}");
         let bytes = len.checked_mul(dtype.width()).ok_or_else(exhausted)?;
         let storage = if dtype == DType::String {
-            let (mut items, _charge) =
-                (Vec::new(), Charge::new(len.saturating_mul(size_of::<ByteString>()))?);
-            items.try_reserve_exact(len).map_err(|_| exhausted())?;
-            items.resize_with(len, ByteString::new);
-            Storage::Strings(Arc::new(Strings { items, _charge }))
+            Storage::Strings(Arc::new(Strings::new(len, std::iter::empty())?), 0)
         } else if dtype == DType::Variant && len == 0 {
             Storage::Objects(Arc::new([]))
         } else if !dtype.is_plain() {
@@ -119,8 +112,8 @@ impl Tensor {
 
     /// A vector that takes over its strings.
     pub fn of_strings(items: Vec<ByteString>) -> Result<Self> {
-        let (len, _charge) = (items.len(), Charge::new(size_of_val(&items[..]))?);
-        let storage = Storage::Strings(Arc::new(Strings { items, _charge }));
+        let len = items.len();
+        let storage = Storage::Strings(Arc::new(Strings::new(len, items.into_iter())?), 0);
         Ok(Self { dtype: DType::String, len, shape: Shape::from_slice(&[len]), storage })
     }
 
@@ -249,7 +242,7 @@ impl Tensor {
         let unique = match &self.storage {
             Storage::Inline(_) => return true,
             Storage::Shared(buffer, _) => Arc::strong_count(buffer) == 1 && !buffer.is_borrowed(),
-            Storage::Strings(strings) => Arc::strong_count(strings) == 1,
+            Storage::Strings(strings, _) => Arc::strong_count(strings) == 1,
             Storage::Object(object) => Arc::strong_count(object) == 1,
             Storage::Objects(objects) => Arc::strong_count(objects) == 1,
         };
@@ -263,7 +256,7 @@ impl Tensor {
         match &self.storage {
             Storage::Inline(words) => words.as_ptr().cast(),
             Storage::Shared(buffer, offset) => buffer.start().wrapping_add(*offset),
-            Storage::Strings(strings) => strings.items.as_ptr().cast(),
+            Storage::Strings(strings, offset) => strings[*offset..].as_ptr().cast(),
             Storage::Object(_) | Storage::Objects(_) => {
                 panic!("a {} tensor has no elements to view", self.dtype)
             }
@@ -275,8 +268,8 @@ impl Tensor {
         assert!(self.is_unique(), "call into_unique before writing to a shared tensor");
         match &mut self.storage {
             Storage::Inline(words) => words.as_mut_ptr().cast(),
-            Storage::Strings(strings) => {
-                Arc::get_mut(strings).expect("it is unique").items.as_mut_ptr().cast()
+            Storage::Strings(strings, offset) => {
+                Arc::get_mut(strings).expect("it is unique")[*offset..].as_mut_ptr().cast()
             }
             Storage::Shared(buffer, _) => {
                 buffer.forget_fingerprint();
@@ -413,7 +406,10 @@ impl Tensor {
                 let storage = Storage::Shared(buffer.clone(), offset + start * width);
                 Ok(Self { dtype: self.dtype, len, shape: Shape::from_slice(shape), storage })
             }
-            Storage::Strings(strings) => Self::from_slice(shape, &strings.items[start..][..len]),
+            Storage::Strings(strings, offset) => {
+                let storage = Storage::Strings(strings.clone(), offset + start);
+                Ok(Self { dtype: self.dtype, len, shape: Shape::from_slice(shape), storage })
+            }
             Storage::Object(_) => self.clone().reshape(shape),
             Storage::Objects(objects) => {
                 let scalar =
@@ -450,6 +446,7 @@ impl Tensor {
             {
                 self.deep_copy()
             }
+            Storage::Strings(strings, _) if strings.len() != self.len => self.deep_copy(),
             _ => Ok(self),
         }
     }
@@ -466,7 +463,7 @@ impl Tensor {
 
     fn deep_copy(&self) -> Result<Self> {
         match &self.storage {
-            Storage::Strings(strings) => Self::from_slice(self.shape(), &strings.items),
+            Storage::Strings(..) => Self::from_slice(self.shape(), self.values::<ByteString>()),
             _ => Self::from_bytes(self.dtype, self.shape(), self.bytes()),
         }
     }
@@ -478,7 +475,9 @@ impl PartialEq for Tensor {
         self.dtype == other.dtype
             && self.shape == other.shape
             && match (&self.storage, &other.storage) {
-                (Storage::Strings(left), Storage::Strings(right)) => left.items == right.items,
+                (Storage::Strings(..), _) => {
+                    self.values::<ByteString>() == other.values::<ByteString>()
+                }
                 (Storage::Object(left), Storage::Object(right)) => Arc::ptr_eq(left, right),
                 (Storage::Objects(left), Storage::Objects(right)) => Arc::ptr_eq(left, right),
                 _ => self.bytes() == other.bytes(),

@@ -20,7 +20,10 @@ pub fn multiply_wide<T: Num + Copy + Default + Send + Sync + 'static>(
 ) {
     let Product { batch, run, step, columns, .. } = *product;
     let is_large = product.segments == [0] && run * columns >= 256;
-    let split = product.rows.split_last().filter(|(inner, _)| is_large && inner.size >= 4);
+    let split = product
+        .rows
+        .split_last()
+        .filter(|(inner, _)| is_large && (inner.size >= 4 || right.column_step != 1));
     let Some((inner, outer)) = split else {
         return multiply_plain(pool, product, left, right, output, |a, b, sum| a * b + sum);
     };

@@ -15,7 +15,7 @@ mod unary;
 
 pub use activation::Activation;
 pub use binary::{Binary, Operand};
-pub use narrowing::{narrow_to_halves, to_bfloat16, truncate_to_i32, widen_halves};
+pub use narrowing::{Truncate, narrow_to_halves, to_bfloat16, widen_halves};
 pub use program::{Function, Instruction, run_program};
 pub use smooth::{Real, Smooth, atan2};
 pub use unary::Unary;

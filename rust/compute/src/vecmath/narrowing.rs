@@ -1,12 +1,23 @@
 //! Conversions between float32 and narrower types, written for vectors.
 
-/// The integer part, or the least integer if that does not fit, as x86 has it.
-#[inline(always)]
-pub fn truncate_to_i32(value: f32) -> i32 {
-    let inside = if value.abs() < 2_147_483_648.0 { value } else { i32::MIN as f32 };
-    // SAFETY: it is in range.
-    unsafe { inside.to_int_unchecked() }
+/// The integer part of a float, or the least integer if that does not fit, as x86 has it.
+pub trait Truncate<Integer> {
+    fn truncate(self) -> Integer;
 }
+
+macro_rules! truncations {
+    ($($float:ty => $integer:ty),+) => {$(
+        impl Truncate<$integer> for $float {
+            #[inline(always)]
+            fn truncate(self) -> $integer {
+                let least = <$integer>::MIN as $float;
+                // SAFETY: either is in range.
+                unsafe { if self.abs() < -least { self } else { least }.to_int_unchecked() }
+            }
+        }
+    )+};
+}
+truncations!(f32 => i32, f32 => i64, f64 => i32, f64 => i64);
 
 /// The bits of the nearest bfloat16.
 #[inline(always)]

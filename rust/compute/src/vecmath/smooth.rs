@@ -138,8 +138,8 @@ impl<T: Real, S: Simd> Series<T, S> {
     }
 
     #[inline(always)]
-    fn atan2(y: f64, x: f64) -> f64 {
-        let (y, x, constant) = (T::rounded(y), T::rounded(x), T::rounded);
+    fn atan2(y: T, x: T) -> T {
+        let constant = T::rounded;
         let is_steep = y.abs() > x.abs();
         let (low, high) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
         // Past an eighth of a half turn, the angle is measured from the diagonal.
@@ -149,7 +149,7 @@ impl<T: Real, S: Simd> Series<T, S> {
         let angle = Self::mul_add(-s * s * s, tail, s);
         let angle = if is_wide { angle + constant(FRAC_PI_4) } else { angle };
         let angle = if is_steep { constant(FRAC_PI_2) - angle } else { angle };
-        if x < T::zero() { constant(PI) - angle } else { angle }.copysign(y).into()
+        if x < T::zero() { constant(PI) - angle } else { angle }.copysign(y)
     }
 }
 
@@ -159,19 +159,19 @@ macro_rules! each {
         for (block, others) in $values.chunks_mut(BLOCK).zip($others) {
             let mut is_ordinary = true;
             for (value, &other) in block.iter().zip(others) {
-                let ($x, $y): (f64, f64) = ((*value).into(), other.into());
+                let ($x, $y) = (*value, other);
                 is_ordinary &= $is_usual;
             }
             if is_ordinary {
                 for (value, &other) in block.iter_mut().zip(others) {
-                    let ($x, $y): (f64, f64) = ((*value).into(), other.into());
-                    *value = T::rounded($usual);
+                    let ($x, $y) = (*value, other);
+                    *value = $usual;
                 }
                 continue;
             }
             for (value, &other) in block.iter_mut().zip(others) {
-                let ($x, $y): (f64, f64) = ((*value).into(), other.into());
-                *value = T::rounded(if $is_usual { $usual } else { $exact });
+                let ($x, $y) = (*value, other);
+                *value = if $is_usual { $usual } else { $exact };
             }
         }
     };
@@ -195,6 +195,9 @@ pub enum Smooth {
     Sinh,
     Cosh,
     Tanh,
+    Asinh,
+    Acosh,
+    Atanh,
 }
 
 impl Smooth {
@@ -212,37 +215,49 @@ impl<T: Real> SimdJob for Apply<'_, T> {
     #[inline(always)]
     fn run<S: Simd>(self, _: S) {
         type F<T, S> = Series<T, S>;
+        // Each row is the open range of usual arguments, the series and the library's function.
         macro_rules! functions {
-            ($x:ident; $($name:ident: $is_usual:expr, $usual:expr, $exact:expr;)*) => {
-                match self.0 {$(Smooth::$name => {
-                    let none = std::iter::repeat(&[0f32; BLOCK]);
-                    each!(self.1, none, $x, _ => $is_usual, $usual, $exact)
-                })*}
+            ($x:ident, $own:ident; $($name:ident: $low:expr, $high:expr => $usual:expr, $exact:expr;)*) => {
+                match self.0 {$(Smooth::$name => each!(
+                    self.1, std::iter::repeat(&[(); BLOCK]), $own, _ =>
+                    ($own > T::rounded($low)) & ($own < T::rounded($high)),
+                    { #[allow(unused_variables)] let $x: f64 = $own.into(); T::rounded(Into::<f64>::into($usual)) },
+                    { let exact: fn(f64) -> f64 = $exact; T::rounded(exact($own.into())) }
+                ),)*}
             };
         }
-        functions! { x;
-            Sqrt: !x.is_nan(), x.sqrt(), x;
-            Rsqrt: !x.is_nan(), 1.0 / x.sqrt(), x;
-            Exp: x.abs() < 700.0, F::<T, S>::exp(x), x.exp();
-            Expm1: x.abs() < 700.0, F::<T, S>::expm1(x), x.exp_m1();
-            Log: (x > 1e-300) & (x < 1e300), F::<T, S>::log(x), x.ln();
-            Log1p: (x > -1.0) & (x < 1e300), F::<T, S>::log1p(x), x.ln_1p();
-            Sigmoid: x.abs() < 700.0, 1.0 / (1.0 + F::<T, S>::exp(-x)), 1.0 / (1.0 + (-x).exp());
-            Sin: x.abs() < 1e6, F::<T, S>::sin_cos(x).0, x.sin();
-            Cos: x.abs() < 1e6, F::<T, S>::sin_cos(x).1, x.cos();
-            Tan: x.abs() < 1e6, { let (a, b) = F::<T, S>::sin_cos(x); a / b }, x.tan();
-            Asin: x.abs() <= 1.0, F::<T, S>::atan2(x, ((1.0 - x) * (1.0 + x)).sqrt()), f64::NAN;
-            Acos: x.abs() <= 1.0, F::<T, S>::atan2(((1.0 - x) * (1.0 + x)).sqrt(), x), f64::NAN;
-            Atan: x.abs() < 1e30, F::<T, S>::atan2(x, 1.0), x.atan();
-            Sinh: x.abs() < 700.0, {
+        let cathetus = |x: T| ((T::one() - x) * (T::one() + x)).sqrt();
+        functions! { x, own;
+            Sqrt: -1.0, 1e300 => x.sqrt(), f64::sqrt;
+            Rsqrt: -1.0, 1e300 => x.sqrt().recip(), |x: f64| x.sqrt().recip();
+            Exp: -700.0, 700.0 => F::<T, S>::exp(x), f64::exp;
+            Expm1: -700.0, 700.0 => F::<T, S>::expm1(x), f64::exp_m1;
+            Log: 1e-300, 1e300 => F::<T, S>::log(x), f64::ln;
+            Log1p: -1.0, 1e300 => F::<T, S>::log1p(x), f64::ln_1p;
+            Sigmoid: -700.0, 700.0 => (1.0 + F::<T, S>::exp(-x)).recip(), |x: f64| (1.0 + (-x).exp()).recip();
+            Sin: -1e6, 1e6 => F::<T, S>::sin_cos(x).0, f64::sin;
+            Cos: -1e6, 1e6 => F::<T, S>::sin_cos(x).1, f64::cos;
+            Tan: -1e6, 1e6 => { let (a, b) = F::<T, S>::sin_cos(x); a / b }, f64::tan;
+            Asin: -1.0, 1.0 => F::<T, S>::atan2(own, cathetus(own)), f64::asin;
+            Acos: -1.0, 1.0 => F::<T, S>::atan2(cathetus(own), own), f64::acos;
+            Atan: -1e30, 1e30 => F::<T, S>::atan2(own, T::one()), f64::atan;
+            Sinh: -700.0, 700.0 => {
                 let e = F::<T, S>::expm1(x.abs());
                 (0.5 * (e + e / (e + 1.0))).copysign(x)
-            }, x.sinh();
-            Cosh: x.abs() < 700.0, { let e = F::<T, S>::exp(x); 0.5 * (e + 1.0 / e) }, x.cosh();
-            Tanh: x.abs() < 350.0, {
+            }, f64::sinh;
+            Cosh: -700.0, 700.0 => { let e = F::<T, S>::exp(x); 0.5 * (e + 1.0 / e) }, f64::cosh;
+            Tanh: -350.0, 350.0 => {
                 let e = F::<T, S>::expm1(2.0 * x.abs());
                 (e / (e + 2.0)).copysign(x)
-            }, x.tanh();
+            }, f64::tanh;
+            Asinh: -1e30, 1e30 => {
+                F::<T, S>::log1p(x.abs() + x * x / (1.0 + (1.0 + x * x).sqrt())).copysign(x)
+            }, |x: f64| (x.abs().ln() + std::f64::consts::LN_2).copysign(x);
+            Acosh: 1.0, 1e30 => F::<T, S>::log1p(x - 1.0 + ((x - 1.0) * (x + 1.0)).sqrt()),
+                |x: f64| if x > 1.0 { x.ln() + std::f64::consts::LN_2 } else { x.acosh() };
+            Atanh: -1.0, 1.0 => {
+                (0.5 * F::<T, S>::log1p(2.0 * x.abs() / (1.0 - x.abs()))).copysign(x)
+            }, f64::atanh;
         }
     }
 }
@@ -258,7 +273,7 @@ pub fn atan2<T: Real>(isa: Isa, ys: &mut [T], xs: &[T]) {
         fn run<S: Simd>(self, _: S) {
             each!(self.0, self.1.chunks(BLOCK), y, x =>
                 {
-                    let size = T::rounded(x).abs() + T::rounded(y).abs();
+                    let size = x.abs() + y.abs();
                     (size > T::rounded(1e-30)) & (size < T::rounded(1e30))
                 },
                 Series::<T, S>::atan2(y, x),

@@ -48,8 +48,31 @@ fn first_equals<K: Hash + Eq>(keys: impl ExactSizeIterator<Item = K>) -> Result<
     Ok(firsts)
 }
 
+/// The same without hashing, for ids that are not much larger than their number.
+fn first_equal_ids<T: Copy + Into<i64>>(ids: &[T]) -> Option<Result<Vec<usize>>> {
+    let largest = ids.iter().map(|&id| id.into() as u64).max()?;
+    (largest < 32 * ids.len() as u64 && ids.len() < u32::MAX as usize).then(|| {
+        budget::check(largest as usize * size_of::<u32>())?;
+        // Each is one more than the first position, or 0.
+        let (mut firsts, mut seen) = (budget::with_room(ids.len())?, vec![0; largest as usize + 1]);
+        firsts.extend((1u32..).zip(ids).map(|(number, &id)| {
+            let first = &mut seen[id.into() as usize];
+            *first = std::hint::select_unpredictable(*first == 0, number, *first);
+            *first as usize - 1
+        }));
+        Ok(firsts)
+    })
+}
+
 /// The same for a tensor's elements. Both zeros are equal, and a NaN equals nothing.
 fn first_equal_elements(input: &Tensor) -> Result<Vec<usize>> {
+    if let Some(firsts) =
+        dispatch!(input.dtype(), [i32, i64], T => Ok(first_equal_ids::<T>(input.values())))
+            .ok()
+            .flatten()
+    {
+        return firsts;
+    }
     let (dtype, mut values, mut nans) = (input.dtype(), input.clone(), Vec::new());
     if dtype.is_float() || dtype.is_complex() {
         values = values.into_unique()?;

@@ -157,6 +157,8 @@ impl Window {
                 match last.stride {
                     1 => copy_run(row, &source[start..]),
                     0 => row.fill(source[start].clone()),
+                    2 => copy_every::<T, 2>(row, &source[start..]),
+                    3 => copy_every::<T, 3>(row, &source[start..]),
                     stride => (row.iter_mut().enumerate())
                         .for_each(|(index, out)| *out = source[step(start, index, stride)].clone()),
                 }
@@ -237,6 +239,16 @@ impl Window {
             Ok(())
         })
     }
+}
+
+/// Fills `target` with every `STEP`th value, such as one channel of pixels.
+fn copy_every<T: Clone, const STEP: usize>(target: &mut [T], source: &[T]) {
+    let Some((last, others)) = target.split_last_mut() else { return };
+    last.clone_from(&source[others.len() * STEP]);
+    others
+        .iter_mut()
+        .zip(source.as_chunks::<STEP>().0)
+        .for_each(|(out, run)| out.clone_from(&run[0]));
 }
 
 /// Fills `rows` by `columns` of the target. Each side comes with the distance between its rows.

@@ -6,7 +6,7 @@ use tinytf_compute::vecmath::Unary;
 
 use super::arithmetic::ensure_same_shape;
 use super::broadcast::combine;
-use super::number::{Number, by_type, larger, smaller, wide};
+use super::number::{Number, by_type, larger, smaller, wide, wide_by_element};
 use super::unary::{floating, map, map_f32};
 use crate::prelude::*;
 
@@ -55,8 +55,8 @@ macro_rules! from_result {
 }
 
 pub(super) const OPS: &[Op] = &[
-    activation!("Relu", "T: real", |setup| wide(setup, relu)),
-    activation!("Relu6", "T: real", |setup| wide(setup, relu6)),
+    activation!("Relu", "T: real", |setup| wide_by_element(setup, relu)),
+    activation!("Relu6", "T: real", |setup| wide_by_element(setup, relu6)),
     activation!("LeakyRelu", "alpha: float = 0.2; T: floating = float32", leaky_relu),
     activation!("Elu", "T: floating", |setup| {
         floating(setup, Some(Unary::Activation(Activation::Elu)), |x| elu(x, 1.0, 1.0))

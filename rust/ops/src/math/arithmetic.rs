@@ -1,10 +1,13 @@
 //! Arithmetic on two tensors that broadcast, and sums of many.
 
+use std::num::Wrapping;
+
 use num_traits::{Float, Zero};
 use tinytf_compute::vecmath::{Binary, Unary, atan2};
 use tinytf_compute::{Isa, Pool};
 
 use super::broadcast::{combine, combine_f32, update_blocks};
+use super::halves::combine_halves;
 use super::number::{Number, by_type, larger, smaller, wide, wide_by_element};
 use super::rows::row_width;
 use super::{special, unary};
@@ -25,15 +28,19 @@ macro_rules! binary {
     };
 }
 
-/// A sum, difference or product, which complex64 does without widening.
+/// A sum, difference or product, which the common narrow types do without being widened first.
 macro_rules! ring {
-    ($name:literal, $types:literal, $run:expr, $exact:ident, $operator:tt) => {
+    ($name:literal, $types:literal, $function:ident, $exact:ident, $operator:tt) => {
         Op::new(
             concat!($name, "(x: T, y: T) -> z: T; T: ", $types),
             |infer| integer_shape(infer, i64::$exact),
             |setup| match setup.input_dtype(0) {
                 DType::C64 => kernel(|call| combine(call, |x: c64, y: c64| x $operator y)),
-                _ => wide_by_element(setup, $run),
+                DType::U8 => kernel(|call| combine(call, |x: u8, y| (Wrapping(x) $operator Wrapping(y)).0)),
+                DType::F16 => kernel(|call| combine_halves::<f16>(call, |x, y| x $operator y)),
+                DType::BF16 => kernel(|call| combine_halves::<bf16>(call, |x, y| x $operator y)),
+                DType::String => kernel(|call| combine(call, |x: ByteString, y| [x, y].concat().into())),
+                _ => wide_by_element(setup, |call| basic(call, Binary::$function)),
             },
         )
     };
@@ -51,10 +58,10 @@ macro_rules! zero_where {
 }
 
 pub(super) const OPS: &[Op] = &[
-    ring!("Add", "{number, string}", add, checked_add, +),
-    ring!("AddV2", "{number, string}", add, checked_add, +),
-    ring!("Sub", "number", |call| basic(call, Binary::Sub), checked_sub, -),
-    ring!("Mul", "number", |call| basic(call, Binary::Mul), checked_mul, *),
+    ring!("Add", "{number, string}", Add, checked_add, +),
+    ring!("AddV2", "{number, string}", Add, checked_add, +),
+    ring!("Sub", "number", Sub, checked_sub, -),
+    ring!("Mul", "number", Mul, checked_mul, *),
     binary!("Div", "number", |call| basic(call, Binary::Div), ints: i64::checked_div),
     binary!("RealDiv", "number", real_div),
     binary!("TruncateDiv", "number", truncate_div, ints: i64::checked_div),
@@ -154,13 +161,6 @@ fn basic(call: &mut Call, function: Binary) -> Result<Tensor> {
     }
 }
 
-fn add(call: &mut Call) -> Result<Tensor> {
-    match call.inputs[0].dtype() {
-        DType::String => combine(call, |x: ByteString, y: ByteString| [x, y].concat().into()),
-        _ => basic(call, Binary::Add),
-    }
-}
-
 fn real_div(call: &mut Call) -> Result<Tensor> {
     ensure!(!call.inputs[0].dtype().is_integer(), "RealDiv takes no integers; use FloorDiv or Div");
     basic(call, Binary::Div)
@@ -194,7 +194,33 @@ fn truncate_div(call: &mut Call) -> Result<Tensor> {
     division!(call, |x, y| x.wrapping_div(y), (x / y).trunc())
 }
 
+/// For many integers and one positive divisor, `pick(quotient, remainder)` of each floored division.
+/// Multiplying by the divisor's inverse is several times as fast as dividing.
+fn by_one_divisor(
+    call: &mut Call,
+    pick: impl Fn(i64, i64) -> i64 + Sync,
+) -> Option<Result<Tensor>> {
+    let (dtype, divisor) = (call.inputs[0].dtype(), &call.inputs[1]);
+    let suits = matches!(dtype, DType::I32 | DType::I64)
+        && divisor.rank() == 0
+        && call.inputs[0].len() > 64;
+    let divisor = suits.then(|| divisor.to_int().ok())?.filter(|&divisor| divisor > 0)?;
+    let inverse = strength_reduce::StrengthReducedU64::new(divisor as u64);
+    let divide = |x: i64| {
+        // Flipping the bits of a negative number, and then of its quotient, floors.
+        let quotient = ((x ^ x >> 63) as u64 / inverse) as i64 ^ x >> 63;
+        pick(quotient, x.wrapping_sub(quotient.wrapping_mul(divisor)))
+    };
+    Some(match dtype {
+        DType::I32 => unary::map(call, |x: i32| divide(x.into()) as i32),
+        _ => unary::map(call, divide),
+    })
+}
+
 fn floor_div(call: &mut Call) -> Result<Tensor> {
+    if let Some(quotients) = by_one_divisor(call, |quotient, _| quotient) {
+        return quotients;
+    }
     division!(
         call,
         |x, y| x.wrapping_div(y) - T::from(signs_differ(x.wrapping_rem(y), y)),
@@ -207,6 +233,9 @@ fn truncate_mod(call: &mut Call) -> Result<Tensor> {
 }
 
 fn floor_mod(call: &mut Call) -> Result<Tensor> {
+    if let Some(remainders) = by_one_divisor(call, |_, remainder| remainder) {
+        return remainders;
+    }
     division!(call, |x, y| floored(x.wrapping_rem(y), y), floored(x % y, y))
 }
 

@@ -254,11 +254,17 @@ pub fn combine<T: Element>(call: &mut Call, function: impl Fn(T, T) -> T + Sync)
     })
 }
 
-type Test<'a, T> = &'a (dyn Fn(&[T], &[T], &mut [bool]) + Sync);
+type Combine<'a, T, U> = &'a (dyn Fn(&[T], &[T], &mut [U]) + Sync);
 
-fn test_blocks<T: Element>(pool: Pool, inputs: [&Tensor; 2], test: Test<T>) -> Result<Tensor> {
+/// A new tensor, which `fill(first, second, result)` fills a block at a time. A block of the second
+/// input may be longer than the others.
+pub fn combine_blocks<T: Element, U: Scalar>(
+    pool: Pool,
+    inputs: [&Tensor; 2],
+    fill: Combine<T, U>,
+) -> Result<Tensor> {
     let shape = broadcast_shapes(inputs[0].shape(), inputs[1].shape())?;
-    let mut result = Tensor::scratch(DType::Bool, &shape)?;
+    let mut result = Tensor::scratch(U::DTYPE, &shape)?;
     let walks = inputs.map(|x| Walk::new(x.shape(), &shape));
     let values = inputs.map(Tensor::values::<T>);
     for_blocks(
@@ -269,9 +275,9 @@ fn test_blocks<T: Element>(pool: Pool, inputs: [&Tensor; 2], test: Test<T>) -> R
             let left = walks[0].block(values[0], start, out.len(), left);
             // One value is the same for each block.
             if values[1].len() == 1 && right.len() >= out.len() {
-                return test(left, right, out);
+                return fill(left, right, out);
             }
-            test(left, walks[1].block(values[1], start, out.len(), right), out);
+            fill(left, walks[1].block(values[1], start, out.len(), right), out);
         },
     );
     Ok(result)
@@ -287,7 +293,7 @@ pub fn relate<T: Element>(
     if left.rank() == 0 && right.rank() == 0 {
         return Ok(Tensor::scalar(holds(&left.values()[0], &right.values()[0])));
     }
-    test_blocks(pool, [left, right], &|left: &[T], right: &[T], out: &mut [bool]| {
+    combine_blocks(pool, [left, right], &|left: &[T], right: &[T], out: &mut [bool]| {
         for ((out, left), right) in out.iter_mut().zip(left).zip(right) {
             *out = holds(left, right);
         }

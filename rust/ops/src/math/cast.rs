@@ -1,14 +1,12 @@
 //! Conversion between dtypes, and between complex numbers and their parts.
 
-use half::slice::HalfFloatSliceExt;
 use num_traits::AsPrimitive;
-use tinytf_compute::vecmath::{
-    atan2, narrow_to_halves, to_bfloat16, truncate_to_i32, widen_halves,
-};
+use tinytf_compute::vecmath::{Truncate, atan2};
 use tinytf_compute::{Isa, Pool};
 
 use super::TASK;
 use super::broadcast::Walk;
+use super::halves::Half;
 use super::number::widen;
 use crate::prelude::*;
 
@@ -86,18 +84,16 @@ fn convert_quickly<S: Scalar + Copy, T: Scalar>(
 }
 
 /// NaN and floats out of range give the least integer, as they do in TensorFlow on x86.
-fn float_to_integer<S: Scalar + Copy + Into<f64>>(
+fn float_to_integer<S: Scalar + Copy + Into<f64> + Truncate<i32> + Truncate<i64>>(
     job: (Pool, &Tensor),
     dtype: DType,
 ) -> Result<Tensor> {
-    let long = |value: f64| if value < i64::MAX as f64 { value as i64 } else { i64::MIN };
-    let short = |value: f64| if value < 2_147_483_648.0 { value as i32 } else { i32::MIN };
     match widen(dtype) {
-        DType::I32 => convert(job, |value: S| short(value.into())),
-        DType::I64 => convert(job, |value: S| long(value.into())),
+        DType::I32 => convert_quickly(job, <S as Truncate<i32>>::truncate),
+        DType::I64 => convert_quickly(job, <S as Truncate<i64>>::truncate),
         _ => convert(job, |value: S| match value.into() {
             value if value >= 0.0 => value as u64,
-            value => long(value) as u64,
+            value => Truncate::<i64>::truncate(value) as u64,
         }),
     }
 }
@@ -118,22 +114,16 @@ pub fn cast_on(pool: Pool, x: Tensor, dtype: DType) -> Result<Tensor> {
         _ if !from.is_plain() || !to.is_plain() => {
             return Err(status!(Unimplemented, "Cast {} to {dtype} is not supported", x.dtype()));
         }
-        (F16, _) => in_pieces(job, &|halves: &[f16], floats| {
-            let done = widen_halves(halves.reinterpret_cast(), floats);
-            halves[done..].convert_to_f32_slice(&mut floats[done..]);
-        }),
-        (BF16, _) => convert_quickly(job, |x: bf16| f32::from_bits(u32::from(x.to_bits()) << 16)),
+        (F16, _) => in_pieces(job, &f16::widen),
+        (BF16, _) => in_pieces(job, &bf16::widen),
         (Bool, F32) => convert(job, |value: bool| f32::from(value)),
         (Bool, _) => convert(job, |value: bool| i32::from(value)),
         (C64, F32) => convert(job, |z: c64| z.re),
         (C64, _) => convert(job, |z: c64| c128::new(z.re.into(), z.im.into())),
         (C128, C64) => convert(job, |z: c128| c64::new(z.re as f32, z.im as f32)),
         (C128, _) => convert(job, |z: c128| z.re),
-        (F32, F16) => in_pieces(job, &|floats, halves: &mut [f16]| {
-            let done = narrow_to_halves(floats, halves.reinterpret_cast_mut());
-            halves[done..].convert_from_f32_slice(&floats[done..]);
-        }),
-        (F32, BF16) => convert_quickly(job, |x| bf16::from_bits(to_bfloat16(x))),
+        (F32, F16) => in_pieces(job, &f16::narrow),
+        (F32, BF16) => in_pieces(job, &bf16::narrow),
         (_, F16 | BF16) => cast_on(pool, x, F32),
         (F32, C64) => convert(job, |value: f32| c64::from(value)),
         (F64, C64 | C128) => convert(job, |value: f64| c128::from(value)),
@@ -142,7 +132,7 @@ pub fn cast_on(pool: Pool, x: Tensor, dtype: DType) -> Result<Tensor> {
         (F64, F32) => convert_quickly(job, |value: f64| value as f32),
         (_, Bool) => dispatch!(from, real, S => convert(job, |value: S| value != S::default())),
         (F32, I32 | U8 | I8 | I16 | U16) => dispatch!(to, [i32, u8, i8, i16, u16], T => {
-            convert_quickly(job, |value| -> T { truncate_to_i32(value).as_() })
+            convert_quickly(job, |value: f32| -> T { Truncate::<i32>::truncate(value).as_() })
         }),
         (U8, F32) => convert_quickly(job, |value: u8| f32::from(value)),
         (F32, _) => float_to_integer::<f32>(job, to),

@@ -58,8 +58,8 @@ pub(super) const OPS: &[Op] = &[
         "Svd(input: T) -> s: T, u: T, v: T; compute_uv: bool = true; full_matrices: bool = false",
         |attrs| Job::Svd { vectors: attrs.bool("compute_uv")?, full: attrs.bool("full_matrices")? }
     ),
-    row!("SelfAdjointEigV2(input: T) -> e: T, v: T; compute_v: bool = true", |_| {
-        Job::HermitianEigen
+    row!("SelfAdjointEigV2(input: T) -> e: T, v: T; compute_v: bool = true", |attrs| {
+        Job::HermitianEigen { vectors: attrs.bool("compute_v")? }
     }),
     row!("Eig(input: T) -> e: Tout, v: Tout; compute_v: bool = true; Tout: complex", |_| {
         Job::Eigen
@@ -110,7 +110,7 @@ fn plan(
         Job::Svd { full, .. } => {
             vec![vec![least], vec![rows, kept(rows, full)], vec![columns, kept(columns, full)]]
         }
-        Job::HermitianEigen | Job::Eigen => vec![vec![rows], vec![rows, rows]],
+        Job::HermitianEigen { .. } | Job::Eigen => vec![vec![rows], vec![rows, rows]],
         _ => vec![vec![rows, rows]],
     };
     shapes.truncate(if has_vectors { shapes.len() } else { 1 });

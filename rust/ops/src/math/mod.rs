@@ -7,6 +7,7 @@ mod broadcast;
 mod cast;
 mod fused;
 mod gated;
+mod halves;
 mod histogram;
 mod linalg;
 mod local_response;

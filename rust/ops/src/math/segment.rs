@@ -5,8 +5,8 @@ use tinytf_compute::vecmath::Binary;
 
 use super::arithmetic::apply;
 use super::broadcast::Walk;
-use super::cast;
 use super::number::{Number, by_type, larger, limit, smaller, wide};
+use super::{TASK, cast};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -210,33 +210,66 @@ struct Grouping<'a> {
 }
 
 impl Grouping<'_> {
-    fn fold<T: Number>(&self, data: &[T], out: &mut [T], combine: impl Fn(T, T) -> T) {
-        let (width, mut previous) = (self.row.iter().product::<usize>(), None);
-        let moves = self.targets.iter().enumerate().filter(|(_, target)| **target >= 0);
-        for (at, &target) in moves {
-            let (source, target) =
-                (self.sources.map_or(at, |sources| sources[at]), target as usize);
-            if width == 1 && !self.is_sorted {
-                out[target] = combine(out[target], data[source]);
-                continue;
-            }
-            let (values, totals) = (&data[source * width..], &mut out[target * width..][..width]);
-            if self.is_sorted && previous.replace(target) != Some(target) {
-                totals.copy_from_slice(&values[..width]);
-            } else {
-                totals.iter_mut().zip(values).for_each(|(total, &x)| *total = combine(*total, x));
-            }
+    fn fold<T: Number>(
+        &self,
+        pool: Pool,
+        data: &[T],
+        out: &mut [T],
+        combine: impl Fn(T, T) -> T + Sync,
+    ) {
+        let width = self.row.iter().product::<usize>();
+        if out.is_empty() {
+            return;
         }
+        if let (1, false, None) = (width, self.is_sorted, self.sources) {
+            for (&target, &value) in self.targets.iter().zip(data) {
+                if let Some(total) = out.get_mut(target as usize) {
+                    *total = combine(*total, value);
+                }
+            }
+            return;
+        }
+        // Sorted moves are shared out by their targets.
+        let pool = pool.only_if(self.is_sorted && self.targets.len() * width.max(4) >= 4 * TASK);
+        let rows =
+            if pool.threads() == 1 { self.count } else { self.count.div_ceil(4 * pool.threads()) };
+        pool.for_chunks(out, rows * width, |task, out| {
+            let bound =
+                |task: usize| self.targets.partition_point(|&row| row < (task * rows) as i64);
+            let moves =
+                if self.is_sorted { bound(task)..bound(task + 1) } else { 0..self.targets.len() };
+            let mut previous = None;
+            for at in moves.filter(|&at| self.targets[at] >= 0) {
+                let source = self.sources.map_or(at, |sources| sources[at]);
+                let target = self.targets[at] as usize - task * rows;
+                let is_first = self.is_sorted && previous.replace(target) != Some(target);
+                if width == 1 {
+                    out[target] =
+                        if is_first { data[source] } else { combine(out[target], data[source]) };
+                    continue;
+                }
+                let (values, totals) =
+                    (&data[source * width..], &mut out[target * width..][..width]);
+                if is_first {
+                    totals.copy_from_slice(&values[..width]);
+                } else {
+                    totals
+                        .iter_mut()
+                        .zip(values)
+                        .for_each(|(total, &x)| *total = combine(*total, x));
+                }
+            }
+        });
     }
 
     /// `start` is the value of a segment that has no rows.
-    fn reduce(&self, data: &Tensor, kind: Kind, start: Tensor) -> Result<Tensor> {
+    fn reduce(&self, pool: Pool, data: &Tensor, kind: Kind, start: Tensor) -> Result<Tensor> {
         let shape = [&[self.count], self.row].concat();
         let mut result = by_type!(data.dtype(), number, T => Walk::expand::<T>(start, &shape))?;
         macro_rules! fold {
             ($types:ident, $T:ident => $combine:expr) => {
                 by_type!(data.dtype(), $types, $T => {
-                    self.fold::<$T>(data.values(), result.values_mut(), $combine);
+                    self.fold::<$T>(pool, data.values(), result.values_mut(), $combine);
                     Ok(result)
                 })
             };
@@ -283,7 +316,12 @@ fn reduce_sorted(
     ensure!(rows == ids.len(), "there are {} segment ids for {rows} rows", ids.len());
     let targets = &ids.iter().map(|&id| id as i64).collect::<Vec<_>>();
     let grouping = Grouping { sources, targets, count, row: split_rows(data)?.1, is_sorted: true };
-    normalize(grouping.reduce(data, kind, neutral(kind, data.dtype())?)?, &ids, kind, call.pool)
+    normalize(
+        grouping.reduce(call.pool, data, kind, neutral(kind, data.dtype())?)?,
+        &ids,
+        kind,
+        call.pool,
+    )
 }
 
 fn sorted(call: &mut Call, kind: Kind) -> Result<Tensor> {
@@ -313,7 +351,7 @@ fn unsorted(setup: &Setup, kind: Kind) -> KernelResult {
         }
         let start = extreme.clone().map_or_else(|| neutral(kind, data.dtype()), Ok)?;
         Grouping { sources: None, targets: ids, count, row, is_sorted: false }
-            .reduce(data, kind, start)
+            .reduce(call.pool, data, kind, start)
     })
 }
 
@@ -338,7 +376,10 @@ fn gradient(setup: &Setup, kind: Kind) -> KernelResult {
         let targets = &targets.into_iter().map(|row| row as i64).collect::<Vec<_>>();
         let row = split_rows(&upstream)?.1;
         let grouping = Grouping { sources: Some(&ids), targets, count, row, is_sorted: false };
-        outputs.insert(0, grouping.reduce(&upstream, kind, neutral(kind, upstream.dtype())?)?);
+        outputs.insert(
+            0,
+            grouping.reduce(call.pool, &upstream, kind, neutral(kind, upstream.dtype())?)?,
+        );
         Ok(outputs)
     })
 }

@@ -14,13 +14,10 @@ macro_rules! unary {
     };
 }
 
-/// A row from a function's SIMD form, if it has one, and its real and complex forms.
+/// A row from a function's SIMD form, if it has one, and its real form.
 macro_rules! analytic {
     ($name:literal, $simd:expr, $real:expr) => {
         unary!($name, "floating", |setup| floating(setup, $simd, $real))
-    };
-    ($name:literal, $simd:expr, $real:expr, $complex:expr) => {
-        unary!($name, "{floating, complex}", |setup| inexact(setup, $simd, $real, $complex))
     };
 }
 
@@ -79,9 +76,9 @@ pub(super) const OPS: &[Op] = &[
     smooth!(Sinh, None, c128::sinh),
     smooth!(Cosh, None, c128::cosh),
     smooth!(Tanh, TANH, special::complex_tanh),
-    analytic!("Asinh", None, libm::asinh, c128::asinh),
-    analytic!("Acosh", None, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }, c128::acosh),
-    analytic!("Atanh", None, libm::atanh, c128::atanh),
+    smooth!(Asinh, None, c128::asinh),
+    smooth!(Acosh, None, c128::acosh),
+    smooth!(Atanh, None, c128::atanh),
     analytic!("Erf", Some(Unary::Erf), libm::erf),
     analytic!("Erfc", Some(Unary::Erfc), libm::erfc),
     analytic!("Erfinv", None, special::erfinv),
@@ -95,9 +92,11 @@ pub(super) const OPS: &[Op] = &[
     classify!("IsNan", is_nan),
     classify!("IsInf", is_infinite),
     classify!("IsFinite", is_finite),
-    Op::new("Conj(input: T) -> output: T; T: complex = complex64", shapes::unchanged, |setup| {
-        wide(setup, |call| map(call, |z: c128| z.conj()))
-    }),
+    Op::new(
+        "Conj(input: T) -> output: T; T: complex = complex64",
+        shapes::unchanged,
+        |setup| dispatch!(setup.input_dtype(0), [c64, c128], T => kernel(|call| map(call, |z: T| z.conj()))),
+    ),
     Op::new(
         "CheckNumerics(tensor: T) -> output: T; T: floating; message: string",
         shapes::unchanged,
@@ -140,12 +139,21 @@ pub fn map_f32(x: Tensor, function: Unary, pool: Pool) -> Result<Tensor> {
 }
 
 fn map_chunks<T: Element>(call: &mut Call, work: &(dyn Fn(&mut [T]) + Sync)) -> Result<Tensor> {
-    let mut x = call.take(0).into_unique()?;
+    let mut x = call.take(0);
     if x.len() < 2 * COSTLY_TASK {
+        x = x.into_unique()?;
         work(x.values_mut());
-    } else {
-        call.pool.for_chunks(x.values_mut(), COSTLY_TASK, |_, values| work(values));
+        return Ok(x);
     }
+    // A shared input is copied a chunk at a time, which is then still in the cache.
+    let fresh = (!x.is_unique()).then(|| Tensor::scratch(x.dtype(), x.shape())).transpose()?;
+    let source = fresh.map(|fresh| std::mem::replace(&mut x, fresh));
+    call.pool.for_chunks(x.values_mut::<T>(), COSTLY_TASK / 2, |index, values| {
+        if let Some(source) = &source {
+            values.clone_from_slice(&source.values()[index * COSTLY_TASK / 2..][..values.len()]);
+        }
+        work(values);
+    });
     Ok(x)
 }
 
@@ -174,18 +182,6 @@ pub fn floating(
     build(setup, simd, Box::new(real))
 }
 
-fn inexact(
-    setup: &Setup,
-    simd: Option<Unary>,
-    real: fn(f64) -> f64,
-    complex: fn(c128) -> c128,
-) -> KernelResult {
-    match setup.input_dtype(0).is_complex() {
-        true => wide_by_element(setup, move |call| map(call, complex)),
-        false => floating(setup, simd, real),
-    }
-}
-
 pub fn map_smooth(call: &mut Call, function: Smooth) -> Result<Tensor> {
     by_type!(call.inputs[0].dtype(), float, T => {
         map_chunks(call, &|values: &mut [T]| function.apply(Isa::current(), values))
@@ -206,7 +202,10 @@ fn smooth(
 }
 
 fn reciprocal(setup: &Setup) -> KernelResult {
-    inexact(setup, Some(Unary::Reciprocal), f64::recip, c128::finv)
+    match setup.input_dtype(0).is_complex() {
+        true => wide_by_element(setup, |call| map(call, c128::finv)),
+        false => floating(setup, Some(Unary::Reciprocal), f64::recip),
+    }
 }
 
 fn round(setup: &Setup) -> KernelResult {

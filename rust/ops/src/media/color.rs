@@ -1,6 +1,7 @@
 //! Colour spaces and adjustments.
 
-use super::convert::{from_f64, scalar_f32, to_f32, to_f64};
+use super::convert::{scalar_f32, to_f32};
+use crate::math::cast_on;
 use crate::prelude::*;
 
 type Pixel = [f64; 3];
@@ -43,15 +44,21 @@ fn adjusted_shape(infer: &mut Infer) -> Result<()> {
     shapes::unchanged(infer)
 }
 
-fn map_pixels(images: &Tensor, min_rank: usize, change: &dyn Fn(Pixel) -> Pixel) -> Result<Tensor> {
-    let shape = images.shape();
+fn map_pixels(
+    call: &Call,
+    min_rank: usize,
+    change: impl Fn(Pixel) -> Pixel + Sync,
+) -> Result<Tensor> {
+    let (images, shape) = (&call.inputs[0], call.inputs[0].shape());
     ensure!(
         shape.len() >= min_rank && shape.last() == Some(&3),
         "images must have at least rank {min_rank} and 3 channels, not shape {shape:?}"
     );
-    let mut values = to_f64(images)?;
-    values.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = change(*pixel));
-    from_f64(images.dtype(), shape, &values)
+    let mut values = cast_on(call.pool, images.clone(), DType::F64)?.into_unique()?;
+    call.pool.for_chunks(values.values_mut::<f64>().as_chunks_mut().0, 4096, |_, pixels| {
+        pixels.iter_mut().for_each(|pixel| *pixel = change(*pixel));
+    });
+    cast_on(call.pool, values, images.dtype())
 }
 
 /// The hue, in turns, and the least and greatest component.
@@ -82,9 +89,9 @@ fn to_rgb([hue, saturation, value]: Pixel) -> Pixel {
     from_hue_and_bounds([hue, (1.0 - saturation) * value, value])
 }
 
-fn convert_space(convert: fn(Pixel) -> Pixel) -> KernelResult {
+fn convert_space(convert: impl Fn(Pixel) -> Pixel + Send + Sync + 'static) -> KernelResult {
     kernel(move |call| match call.inputs[0].shape().last() {
-        None | Some(3) => map_pixels(&call.inputs[0], 1, &convert),
+        None | Some(3) => map_pixels(call, 1, &convert),
         Some(count) => Err(status!(FailedPrecondition, "images must have 3 channels, not {count}")),
     })
 }
@@ -92,7 +99,7 @@ fn convert_space(convert: fn(Pixel) -> Pixel) -> KernelResult {
 fn adjust_hue(_: &Setup) -> KernelResult {
     kernel(|call| {
         let delta = f64::from(scalar_f32(&call.inputs[1], "delta")?);
-        map_pixels(&call.inputs[0], 3, &|pixel| {
+        map_pixels(call, 3, |pixel| {
             let [hue, low, high] = hue_and_bounds(pixel);
             from_hue_and_bounds([(hue + delta).rem_euclid(1.0), low, high])
         })
@@ -102,7 +109,7 @@ fn adjust_hue(_: &Setup) -> KernelResult {
 fn adjust_saturation(_: &Setup) -> KernelResult {
     kernel(|call| {
         let scale = f64::from(scalar_f32(&call.inputs[1], "scale")?);
-        map_pixels(&call.inputs[0], 3, &|pixel| {
+        map_pixels(call, 3, |pixel| {
             let [hue, saturation, value] = to_hsv(pixel);
             to_rgb([hue, (saturation * scale).clamp(0.0, 1.0), value])
         })
@@ -132,6 +139,6 @@ fn adjust_contrast(_: &Setup) -> KernelResult {
                 run.iter_mut().zip(&means).for_each(|(x, mean)| *x = (*x - mean) * factor + mean);
             }
         });
-        crate::math::cast(result, images.dtype())
+        cast_on(call.pool, result, images.dtype())
     })
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use tinytf_compute::Pool;
 use tinytf_graph::{Attrs, Edge, NodeId};
 use tinytf_ops::Effect;
-use tinytf_tensor::{DType, Shape, Tensor};
+use tinytf_tensor::{ByteString, DType, Shape, Tensor};
 
 use super::fallible::{checks_values_in_loop, keep_running};
 use super::fold::{constant_outputs, is_no_op};
@@ -213,10 +213,12 @@ impl Simplifier<'_> {
     /// The first constant with this node's value.
     fn canonical_constant(&mut self, edge: Edge) -> Edge {
         let value = self.ir.fact(edge).value.as_ref().expect("a constant has a value");
-        if !value.dtype().is_plain() {
-            return edge;
-        }
-        let identity = match value.bytes() {
+        let bytes = match value.dtype() {
+            DType::String if value.len() == 1 => &value.values::<ByteString>()[0],
+            dtype if dtype.is_plain() => value.bytes(),
+            _ => return edge,
+        };
+        let identity = match bytes {
             small if small.len() <= MERGED_CONSTANT_BYTES => small.to_vec(),
             large => large.as_ptr().addr().to_ne_bytes().to_vec(),
         };

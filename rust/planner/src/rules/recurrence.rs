@@ -1,23 +1,42 @@
 //! Computes a simple recurrent loop's states for the whole sequence before the loop, which is left
 //! to look them up. However it ends, the states that it sees are the same.
 
+use tinytf_compute::vecmath::{Function, Unary};
 use tinytf_graph::Edge;
 use tinytf_ops::dense::Linear;
-use tinytf_ops::math::{GatedDense, GatedScan, Role};
+use tinytf_ops::math::{Elementwise, GatedDense, GatedScan, Role};
 
 use super::hoisting::{look_up, sequence_list};
 use super::loop_variables::{counts_iterations, loop_variable};
-use crate::ir::{Node, Patch, Site};
+use crate::ir::{Node, Patch, ROOT_FRAME, Site};
 use crate::rewriter::Rewriter;
 
 pub fn run(rewriter: &mut Rewriter) -> Option<()> {
-    rewriter.sweep(&rewriter.survey(|node| node.as_fused::<GatedDense>().is_some())?, scan);
+    let is_step =
+        |node: &Node| node.as_fused::<GatedDense>().is_some() || simple_cell(node).is_some();
+    rewriter.sweep(&rewriter.survey(is_step)?, scan);
     Some(())
+}
+
+/// A dense layer in a loop, with a residual and an activation, as a cell of one gate.
+fn simple_cell(node: &Node) -> Option<GatedDense> {
+    let Linear { scale, activation, .. } =
+        node.as_fused().filter(|it: &&Linear| !it.is_convolution())?;
+    let shape = node.outputs[0].shape.clone();
+    let fits =
+        node.frame != ROOT_FRAME && node.inputs.len() > Linear::RESIDUAL && shape.rank() == Some(2);
+    let instructions = vec![(Function::Unary(Unary::Activation(*activation)), [0, 0])];
+    let program = Elementwise { instructions, results: vec![1] };
+    fits.then(|| GatedDense { scale: scale.clone(), has_residual: true, gates: 1, program, shape })
 }
 
 fn scan<'a>(site: &'a Site<'a>) -> Option<Patch<'a>> {
     let (ir, node) = (site.ir, site.node);
-    let cell = node.as_fused::<GatedDense>()?.clone();
+    let cell = node.as_fused::<GatedDense>().cloned().or_else(|| {
+        let (cell, residual) = (simple_cell(node)?, &ir.fact(node.inputs[Linear::RESIDUAL]).shape);
+        let width = ir.constant(node.inputs[Linear::BIAS])?.len();
+        (residual.rank() == Some(2) && residual.dim(1) == Some(width)).then_some(cell)
+    })?;
     site.require(!site.uses(site.id)?.is_awaited, "something waits for each step")?;
     let is_own = |edge: Edge| ir[edge.node].frame == node.frame;
     let (mut inputs, mut control, mut index) = (node.inputs.clone(), Vec::new(), None);
