@@ -5,7 +5,8 @@ use std::ops::{Deref, DerefMut};
 use crate::budget::Charge;
 use crate::{Buffer, ByteString, Result};
 
-/// Its buffer is filled with initialised strings, which it owns.
+/// Its buffer is filled with strings, which it owns. They have no padding, so the buffer stays
+/// initialised for its next user.
 pub(crate) struct Strings(Buffer);
 
 impl Strings {
