@@ -126,3 +126,19 @@ def test_contrib_dense_layers_and_cells():
         *("fully_connected/weights", "fully_connected/biases"),
         *("out/weights", "out/LayerNorm/beta", "out/LayerNorm/gamma"),
     ]
+
+
+def test_an_eager_network_has_the_variables_of_the_layers_that_it_tracks():
+    from tinytf._contrib.eager import Network
+
+    class Scorer(Network):
+        def __init__(self):
+            super().__init__()
+            self.dense = self.track_layer(tinytf.layers.Dense(2))
+
+        def call(self, x):
+            return self.dense(x)
+
+    scorer = Scorer()
+    assert scorer(tinytf.ones([1, 3])).shape == [1, 2]
+    assert [it.shape.as_list() for it in scorer.trainable_variables] == [[3, 2], [2]]

@@ -101,6 +101,21 @@ impl<T: Real, S: Simd> Series<T, S> {
         Self::mul_add(power, excess, power - 1.0).copysign(x)
     }
 
+    /// It has no unusual arguments. In two loops, more values are under way at once.
+    #[inline(always)]
+    fn tanh(values: &mut [T]) {
+        let mut powers = [0.0; BLOCK];
+        for block in values.chunks_mut(BLOCK) {
+            for (power, &x) in powers.iter_mut().zip(&*block) {
+                let size: f64 = x.abs().into();
+                *power = Self::expm1(2.0 * if size > 20.0 { 20.0 } else { size });
+            }
+            for (x, power) in block.iter_mut().zip(powers) {
+                *x = T::rounded(power / (power + 2.0)).copysign(*x);
+            }
+        }
+    }
+
     #[inline(always)]
     fn log(x: f64) -> f64 {
         // Splits into a power of two and a mantissa between sqrt(1/2) and sqrt(2).
@@ -218,7 +233,7 @@ impl<T: Real> SimdJob for Apply<'_, T> {
         // Each row is the open range of usual arguments, the series and the library's function.
         macro_rules! functions {
             ($x:ident, $own:ident; $($name:ident: $low:expr, $high:expr => $usual:expr, $exact:expr;)*) => {
-                match self.0 {$(Smooth::$name => each!(
+                match self.0 {Smooth::Tanh => F::<T, S>::tanh(self.1), $(Smooth::$name => each!(
                     self.1, std::iter::repeat(&[(); BLOCK]), $own, _ =>
                     ($own > T::rounded($low)) & ($own < T::rounded($high)),
                     { #[allow(unused_variables)] let $x: f64 = $own.into(); T::rounded(Into::<f64>::into($usual)) },
@@ -246,10 +261,6 @@ impl<T: Real> SimdJob for Apply<'_, T> {
                 (0.5 * (e + e / (e + 1.0))).copysign(x)
             }, f64::sinh;
             Cosh: -700.0, 700.0 => { let e = F::<T, S>::exp(x); 0.5 * (e + 1.0 / e) }, f64::cosh;
-            Tanh: -350.0, 350.0 => {
-                let e = F::<T, S>::expm1(2.0 * x.abs());
-                (e / (e + 2.0)).copysign(x)
-            }, f64::tanh;
             Asinh: -1e30, 1e30 => {
                 F::<T, S>::log1p(x.abs() + x * x / (1.0 + (1.0 + x * x).sqrt())).copysign(x)
             }, |x: f64| (x.abs().ln() + std::f64::consts::LN_2).copysign(x);

@@ -144,15 +144,15 @@ fn search_sorted(setup: &Setup, after_equals: bool) -> KernelResult {
             "there are {rows} sorted rows, but {value_rows} rows of values"
         );
         let found: Vec<_> = dispatch!(sorted.dtype(), real, T => {
-            let search = |(at, value): (usize, &T)| {
-                let row = &sorted.values::<T>()[at / count * len..][..len];
-                let is_before = |item: &T| match after_equals {
-                    true => value.partial_cmp(item) != Some(std::cmp::Ordering::Less),
-                    false => item < value,
-                };
-                row.partition_point(is_before) as i64
-            };
-            Ok(values.values::<T>().iter().enumerate().map(search).collect())
+            let (sorted, mut found) = (sorted.values::<T>(), Vec::with_capacity(values.len()));
+            for (index, values) in values.values::<T>().chunks(count.max(1)).enumerate() {
+                let row = &sorted[index * len..][..len];
+                found.extend(values.iter().map(|value| match after_equals {
+                    true => row.partition_point(|item| !value.lt(item)) as i64,
+                    false => row.partition_point(|item| item < value) as i64,
+                }));
+            }
+            Ok(found)
         })?;
         Tensor::from_ints(dtype, &shape, &found)
     })

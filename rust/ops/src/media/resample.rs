@@ -249,6 +249,20 @@ fn add_scaled(source: &[f32], weight: f32, sums: &mut [f32]) {
     );
 }
 
+/// [`add_scaled`] of four rows, in one pass.
+fn add_four(rows: [(&[f32], f32); 4], sums: &mut [f32]) {
+    let ([a, b, c, d], weights) = (rows.map(|row| &row.0[..sums.len()]), rows.map(|row| row.1));
+    Isa::current().vectorised(
+        #[inline(always)]
+        || {
+            for (sum, ((a, b), (c, d))) in sums.iter_mut().zip(a.iter().zip(b).zip(c.iter().zip(d)))
+            {
+                *sum += weights[0] * a + weights[1] * b + weights[2] * c + weights[3] * d;
+            }
+        },
+    );
+}
+
 /// Filters one row, whose pixels have `N` channels.
 fn filter_pixels<const N: usize>(row: &[f32], columns: &Taps, output: &mut [f32]) {
     let pixels = row.as_chunks::<N>().0;
@@ -283,8 +297,10 @@ pub(super) fn filter(pool: Pool, images: &Tensor, [rows, columns]: [Taps; 2], ou
     let row_len = columns.len() * channels;
     /// The filtered rows that are kept for the next rows of the output.
     const HELD: usize = 8;
+    let is_narrow =
+        |taps: &Vec<(usize, f32)>| taps.iter().all(|tap| tap.0.wrapping_sub(taps[0].0) < HELD);
     // Filtering along a row is the slower part, so it is done to whichever rows are fewer.
-    let stretches_first = rows.len() > height && rows.iter().all(|taps| taps.len() <= HELD);
+    let stretches_first = rows.len() > height && rows.iter().all(is_narrow);
     for_row_runs(pool, output.values_mut::<f32>(), row_len, |first, output| {
         let (mut blend, mut held) =
             (vec![0.0; input_len], [const { (usize::MAX, Vec::new()) }; HELD]);
@@ -297,15 +313,19 @@ pub(super) fn filter(pool: Pool, images: &Tensor, [rows, columns]: [Taps; 2], ou
                 filter_row(&blend, &columns, channels, output);
                 continue;
             }
-            for &(at, weight) in taps {
+            for &(at, _) in taps {
                 let (known, values) = &mut held[at % HELD];
                 if std::mem::replace(known, top + at) != top + at {
                     values.clear();
                     values.resize(row_len, 0.0);
                     filter_row(source(at), &columns, channels, values);
                 }
-                add_scaled(values, weight, output);
             }
+            let (fours, rest) = taps.as_chunks::<4>();
+            for taps in fours {
+                add_four(taps.map(|(at, weight)| (&held[at % HELD].1[..], weight)), output);
+            }
+            rest.iter().for_each(|&(at, weight)| add_scaled(&held[at % HELD].1, weight, output));
         }
     });
 }
