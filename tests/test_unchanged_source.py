@@ -9,6 +9,7 @@ import pytest
 import tinytf as tf
 from oracle import run, sample
 from tinytf._contrib import layers
+from tinytf._contrib.eager import Network
 from tinytf._contrib.training import HParams
 
 SCRIPT = """
@@ -129,16 +130,14 @@ def test_contrib_dense_layers_and_cells():
 
 
 def test_an_eager_network_has_the_variables_of_the_layers_that_it_tracks():
-    from tinytf._contrib.eager import Network
-
     class Scorer(Network):
         def __init__(self):
             super().__init__()
-            self.dense = self.track_layer(tinytf.layers.Dense(2))
+            self.dense = self.track_layer(tf.layers.Dense(2))
 
         def call(self, x):
             return self.dense(x)
 
     scorer = Scorer()
-    assert scorer(tinytf.ones([1, 3])).shape == [1, 2]
+    assert scorer(tf.ones([1, 3])).shape == [1, 2]
     assert [it.shape.as_list() for it in scorer.trainable_variables] == [[3, 2], [2]]
