@@ -36,7 +36,7 @@ class Workspace:
         self.python_functions: dict[str, PythonFunction] = {}
         self.native = native or self._new_native(precision)
 
-    def _new_native(self, precision: str) -> _native.Workspace:
+    def _new_native(self, precision: str = "float32") -> _native.Workspace:
         # The garbage collector cannot see through native objects.
         owner = weakref.proxy(self)
 
