@@ -39,6 +39,8 @@ fn usual_text(name: &str, theme: &Theme) -> Attr {
         ("input_encoding", _) => "utf-8".into(),
         ("row_partition_types", _) => "ROW_SPLITS".into(),
         ("fused_ops", _) => "BiasAdd".into(),
+        ("set_operation", _) => "union".into(),
+        ("interpolation", _) => "BILINEAR".into(),
         _ => Attr::String(theme.word(0).into()),
     }
 }

@@ -22,6 +22,29 @@ use Fill::{Count, Noise, Row, Same, Sizes};
 
 /// Part of an op's name, the names of inputs, and their form. The first match counts.
 pub const HINTS: &[(&str, &str, Form)] = &[
+    ("GlobalNorm", "m v beta gamma", ("c", Noise)),
+    ("CTC", "sequence_length", ("n", Same(1))),
+    ("CTC", "labels_indices", ("12", Same(0))),
+    ("CTC", "labels_values", ("1", Same(0))),
+    ("", "set_indices set1_indices set2_indices hypothesis_indices truth_indices", ("nr", Row)),
+    ("", "set_values set1_values set2_values hypothesis_values truth_values", ("n", Count)),
+    ("", "set_shape set1_shape set2_shape hypothesis_shape truth_shape", ("r", Sizes)),
+    ("", "crop_window", ("4", Same(1))),
+    ("EncodeJpeg", "image images", ("nn3", Noise)),
+    ("Projective", "transforms", ("18", Noise)),
+    ("Projective", "output_shape", ("2", Same(3))),
+    ("Translate", "size scale translation", ("2", Same(1))),
+    ("Distorted", "image_size", ("3", Same(9))),
+    ("Distorted", "bounding_boxes", ("114", Same(0))),
+    ("Inplace", "i", ("n", Count)),
+    ("Matrix", "l2_regularizer", ("", Same(1))),
+    ("MatrixSetDiag", "diagonal", ("n", Noise)),
+    ("", "min_x min_y min_a min_b min_input min_filter min_bias min_features", ("", Same(0))),
+    ("", "x_min t_min m_min v_min beta_min gamma_min input_mins", ("", Same(0))),
+    ("", "max_x max_y max_a max_b max_input max_filter max_bias max_features", ("", Same(1))),
+    ("", "x_max t_max m_max v_max beta_max gamma_max input_maxes max_value", ("", Same(1))),
+    ("", "requested_output_min min_object_covered fill_value", ("", Same(0))),
+    ("", "requested_output_max quality num_layers num_units input_size", ("", Same(1))),
     ("Sparse", "data grad var accum accum_update ms mg mom linear features", ("*", Noise)),
     ("Bincount", "weights", ("0", Noise)),
     ("SparseSegment", "indices", ("n", Count)),
@@ -144,8 +167,11 @@ pub fn form(op: &str, input: &str) -> Form {
 pub fn rank(op: &str) -> usize {
     const RANKS: [(&str, usize); 5] = [
         ("Conv3D Pool3D", 5),
-        ("Conv Pool Dilation Resize Patches BatchNorm LRN Space", 4),
-        ("BlockLSTM FFT3D Mfcc EncodePng Contrast", 3),
+        (
+            "Conv Pool Dilation Resize Patches BatchNorm LRN Space Projective Translate InstanceNorm",
+            4,
+        ),
+        ("BlockLSTM FFT3D Mfcc EncodePng Contrast CTC Cudnn", 3),
         ("Unique ListDiff Permutation Bincount Split NGrams Unicode Dynamic", 1),
         ("", 2),
     ];

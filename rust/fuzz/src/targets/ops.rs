@@ -78,7 +78,8 @@ pub(super) fn usual_input(number: usize, op: &Entry, text: &[u8]) -> Vec<u8> {
 pub fn op_search(number: usize, random: Random) -> Search {
     let op = fuzzed_ops()[number];
     let texts = match op.name {
-        "DecodeImage" | "DecodePng" | "DecodeJpeg" | "DecodeBmp" => samples::images().into(),
+        "DecodeImage" | "DecodePng" | "DecodeJpeg" | "DecodeBmp" | "DecodeAndCropJpeg"
+        | "ExtractJpegShape" => samples::images().into(),
         "DecodeWav" => vec![samples::sound()],
         "ParseTensor" => {
             let protos = samples::tensors().into_iter().flat_map(|t| tensor_proto::encode(&t));
