@@ -334,3 +334,12 @@ def test_a_long_chain_of_handles_is_freed(tmp_path):
             return tf.constant(7)
 
     assert outcome_of(tmp_path, build, memory_limit=1 << 28) == "7\n"
+
+
+def test_a_scaling_gradient_must_fit_its_image():
+    grads, ones = tf.placeholder(tf.float32), [1.0, 1.0]
+    result = tf.raw_ops.ScaleAndTranslateGrad(
+        grads=grads, original_image=tf.ones([1, 2, 2, 3]), scale=ones, translation=ones
+    )
+    with pytest.raises(tf.errors.InvalidArgumentError, match="do not fit an original_image"):
+        tf.Session().run(result, {grads: np.ones([1, 2, 2, 1])})

@@ -38,6 +38,7 @@ fn build(op: &Entry, text: &[u8], choices: Choices) -> (Result<GraphDef>, usize)
 /// Ops whose kernels accept more than their shape functions foresee.
 fn is_lax(op: &str) -> bool {
     op.starts_with("FusedBatchNorm")
+        || op == "BatchNormWithGlobalNormalization"
         || matches!(op, "AccumulateNV2" | "LoopCond" | "PlaceholderWithDefault" | "Reverse")
         || matches!(op, "SoftmaxCrossEntropyWithLogits" | "SparseReshape")
 }

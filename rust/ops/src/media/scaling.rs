@@ -129,7 +129,13 @@ fn gradient(setup: &Setup) -> KernelResult {
     kernel(move |call| {
         let (grads, original) = (&call.inputs[0], &call.inputs[1]);
         let [batch, rows, columns, channels] = grads.dims("grads")?;
-        let [_, height, width, _] = original.dims("original_image")?;
+        let [images, height, width, depth] = original.dims("original_image")?;
+        ensure!(
+            (images, depth) == (batch, channels),
+            "grads of shape {:?} do not fit an original_image of shape {:?}",
+            grads.shape(),
+            original.shape()
+        );
         let mut output = Tensor::zeros(DType::F32, &[batch, height, width, channels])?;
         if !output.is_empty() && !grads.is_empty() {
             let [down, across] = filter.both(call.inputs, [height, width], [rows, columns])?;
