@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 
 import pytest
 
@@ -10,6 +11,11 @@ from tinytf._core.defaults import stacks
 from tinytf._core.eager_context import EAGER
 
 os.environ.setdefault("TINYTF_PASSES", "verify")
+
+
+def pytest_configure():
+    # A shell's background job inherits an ignored SIGINT, which the tests of Ctrl-C need.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
