@@ -13,6 +13,8 @@ use pyo3::marker::Ungil;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use crate::thread_exit::hanging_if_ended;
+
 type Object<'py> = Bound<'py, PyAny>;
 
 /// How many threads work without the GIL.
@@ -48,9 +50,11 @@ impl Drop for BusyAfter {
 #[inline]
 pub fn detached<T: Ungil + Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> T {
     set_busy(true);
-    py.detach(|| {
-        let _done = BusyAfter(false);
-        work()
+    hanging_if_ended(|| {
+        py.detach(|| {
+            let _done = BusyAfter(false);
+            work()
+        })
     })
 }
 
@@ -82,7 +86,7 @@ impl Drop for Hang {
 #[inline(always)]
 fn or_hang(entry: impl FnOnce() -> *mut PyObject) -> *mut PyObject {
     let guard = Hang;
-    let result = entry();
+    let result = hanging_if_ended(entry);
     std::mem::forget(guard);
     result
 }

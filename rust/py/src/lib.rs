@@ -19,6 +19,7 @@ mod nest;
 mod op_table;
 mod packing;
 mod session;
+mod thread_exit;
 mod value;
 mod workspace;
 
