@@ -61,7 +61,8 @@ def their_default(attr):
 
 def test_signatures_are_tensorflow_s(subtests):
     registry = pytest.importorskip("tensorflow.python.framework.op_def_registry")
-    for name in dir(tinytf.raw_ops):
+    # The op of contrib is no longer in TensorFlow.
+    for name in sorted({*dir(tinytf.raw_ops)} - {"ImageProjectiveTransform"}):
         with subtests.test(name):
             ours, theirs = signature_of(name), registry.get(name)
             assert our_arguments(ours.inputs) == describe_arguments(theirs.input_arg)
@@ -90,7 +91,9 @@ def test_schema_fields_are_tensorflow_s():
 
     for file in descriptor_pb2.FileDescriptorSet.FromString(_native.schema_descriptors()).file:
         for message in file.message_type if file.package == "tensorflow" else ():
-            check(file.package, message)
+            # Keras has these two, in a package of its own.
+            if message.name not in ("KerasObject", "SavedMetadata"):
+                check(file.package, message)
 
 
 def python_with(isa, *arguments):

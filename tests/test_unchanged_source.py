@@ -141,3 +141,13 @@ def test_an_eager_network_has_the_variables_of_the_layers_that_it_tracks():
     scorer = Scorer()
     assert scorer(tf.ones([1, 3])).shape == [1, 2]
     assert [it.shape.as_list() for it in scorer.trainable_variables] == [[3, 2], [2]]
+
+
+def test_later_arguments_in_tensorflows_positions(tmp_path):
+    table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.int64, -1)
+    (tmp_path / "rows.csv").write_text("1,2,3\n")
+    rows = tf.data.experimental.CsvDataset(str(tmp_path / "rows.csv"), [0, 0], exclude_cols=[1])
+    row = tf.data.make_one_shot_iterator(rows).get_next()
+    added = tf.tensor_scatter_nd_add([1, 1], [[1], [5]], [2, 3], "IGNORE")
+    found, row, added = tf.Session().run([table.lookup([1, 2], [7, 8]), row, added])
+    assert (found.tolist(), row, added.tolist()) == ([7, 8], (1, 3), [1, 3])

@@ -42,8 +42,13 @@ def reset_default_graph() -> None:
         _global_graph = Graph()
 
 
-def enable_eager_execution() -> None:
-    """Run operations at once from now on, except inside `with Graph().as_default()`."""
+def enable_eager_execution(
+    config: object = None, device_policy: object = None, execution_mode: object = None
+) -> None:
+    """Run operations at once from now on, except inside `with Graph().as_default()`.
+
+    The arguments concern devices and scheduling, and change no result.
+    """
     if _global_graph.version and not _modes.eager:
         raise ValueError("enable_eager_execution must be called before the default graph is used")
     _modes.eager = True

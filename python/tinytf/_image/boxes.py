@@ -59,8 +59,14 @@ def non_max_suppression_padded(
     score_threshold: Any = -math.inf,
     pad_to_max_output_size: bool = False,
     name: Name = None,
+    sorted_input: bool = False,
+    canonicalized_coordinates: bool = False,
+    tile_size: int = 512,
 ) -> Any:
-    """`non_max_suppression` of one image, perhaps padded with zeros, and the number of boxes."""
+    """`non_max_suppression` of one image, perhaps padded with zeros, and the number of boxes.
+
+    The last three arguments only spare TensorFlow some work.
+    """
     return raw_ops.NonMaxSuppressionV4(
         boxes=boxes,
         scores=scores,

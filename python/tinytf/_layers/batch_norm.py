@@ -126,7 +126,9 @@ class BatchNormalization(Layer):
         weights = self.moving_mean, self.moving_variance, self.beta, self.gamma
         return normalize_batch(inputs, self.axis, weights, self.epsilon, self.fused, is_training)
 
-    def call(self, inputs: Any, training: Any = False) -> Tensor:
+    def call(self, inputs: Any, training: Any = False, mask: Any = None) -> Tensor:
+        if mask is not None:
+            raise NotImplementedError("BatchNormalization takes no mask")
         outputs, mean, variance = by_mode(
             training, lambda: self._normalize(inputs, True), lambda: self._normalize(inputs, False)
         )
@@ -142,16 +144,12 @@ class BatchNormalization(Layer):
         return outputs
 
 
-def batch_normalization(
-    inputs: Any,
-    *args: Any,
-    training: Any = False,
-    name: Name = None,
-    reuse: Any = None,
-    **kwargs: Any,
-) -> Tensor:
-    """Calls a new `BatchNormalization` layer, which takes the other arguments."""
-    if len(args) > 13:
-        raise TypeError("Pass `training` and the arguments after it by keyword")
-    layer = BatchNormalization(*args, name=name, _scope=name, _reuse=reuse, **kwargs)  # type: ignore[misc]
-    return layer(inputs, training)
+def batch_normalization(inputs: Any, *args: Any, **kwargs: Any) -> Tensor:
+    """Calls a new `BatchNormalization` layer, which takes all but `training` and `reuse`."""
+    later = "training", "trainable", "name", "reuse"
+    if len(args) > 13 + len(later):
+        raise TypeError("Pass the arguments after `reuse` by keyword")
+    options = dict(**dict(zip(later, args[13:], strict=False)), **kwargs)
+    training = options.pop("training", False)
+    options.update(_reuse=options.pop("reuse", None), _scope=options.get("name"))
+    return BatchNormalization(*args[:13], **options)(inputs, training)

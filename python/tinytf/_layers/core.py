@@ -35,6 +35,10 @@ def as_function(layer_class: type[Layer], has_variables: bool = False) -> Callab
             options.update(_reuse=options.pop("reuse", None), _scope=options.get("name"))
         return layer_class(**options)(inputs)
 
+    first = inspect.Parameter("inputs", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    reuse = [first.replace(name="reuse", default=None)] * has_variables
+    listed = sorted([first, *parameters, *reuse], key=lambda parameter: parameter.kind)
+    vars(function)["__signature__"] = inspect.Signature(listed)
     function.__name__ = function.__qualname__ = layer_class.__name__.lower()
     return function
 

@@ -128,12 +128,14 @@ class _SeparableConv(_Conv):
         bias_initializer: Any = "zeros",
         depthwise_regularizer: Any = None,
         pointwise_regularizer: Any = None,
-        *,
+        bias_regularizer: Any = None,
+        activity_regularizer: Any = None,
         depthwise_constraint: Any = None,
         pointwise_constraint: Any = None,
         **kwargs: Any,
     ) -> None:
         window = filters, kernel_size, strides, padding, data_format, dilation_rate
+        kwargs.update(bias_regularizer=bias_regularizer, activity_regularizer=activity_regularizer)
         super().__init__(*window, activation, use_bias, None, bias_initializer, **kwargs)
         self.depth_multiplier = depth_multiplier
         self._depthwise = depthwise_initializer, depthwise_regularizer, True, depthwise_constraint

@@ -35,11 +35,29 @@ tensor_scatter_nd_update = thin(
     "TensorScatterUpdate", "tensor indices updates", "`tensor` with `updates` put at `indices`."
 )
 tensor_scatter_nd_add = thin(
-    "TensorScatterAdd", "tensor indices updates", "`tensor` with `updates` added at `indices`."
+    "TensorScatterAdd",
+    "tensor indices updates",
+    "`tensor` with `updates` added at `indices`.",
+    bad_indices_policy="",
 )
-tensor_scatter_nd_sub = thin("TensorScatterSub", "tensor indices updates", "Subtracts `updates`.")
-tensor_scatter_nd_max = thin("TensorScatterMax", "tensor indices updates", "Raises to `updates`.")
-tensor_scatter_nd_min = thin("TensorScatterMin", "tensor indices updates", "Lowers to `updates`.")
+tensor_scatter_nd_sub = thin(
+    "TensorScatterSub",
+    "tensor indices updates",
+    "Subtracts `updates`.",
+    bad_indices_policy="",
+)
+tensor_scatter_nd_max = thin(
+    "TensorScatterMax",
+    "tensor indices updates",
+    "Raises to `updates`.",
+    bad_indices_policy="",
+)
+tensor_scatter_nd_min = thin(
+    "TensorScatterMin",
+    "tensor indices updates",
+    "Lowers to `updates`.",
+    bad_indices_policy="",
+)
 unravel_index = thin("UnravelIndex", "indices dims", "The coordinates of flat positions.")
 
 

@@ -30,7 +30,16 @@ class CheckpointManager:
         max_to_keep: int | None,
         keep_checkpoint_every_n_hours: float | None = None,
         checkpoint_name: str = "ckpt",
+        step_counter: Any = None,
+        checkpoint_interval: int | None = None,
+        init_fn: object = None,
+        last_checkpoint_step: object = None,
     ) -> None:
+        if any(it is not None for it in (checkpoint_interval, init_fn, last_checkpoint_step)):
+            raise NotImplementedError(
+                "checkpoint_interval, init_fn and last_checkpoint_step are left out: "
+                "decide in your program when to save and to initialise"
+            )
         if max_to_keep is not None and max_to_keep <= 0:
             raise ValueError(f"max_to_keep must be positive or None, not {max_to_keep}")
         self.checkpoint, self.directory = checkpoint, os.fsdecode(directory)
@@ -70,7 +79,9 @@ class CheckpointManager:
             self.checkpoint.restore(self.latest_checkpoint).run_restore_ops()
         return self.latest_checkpoint
 
-    def save(self, checkpoint_number: Any = None) -> str:
+    def save(
+        self, checkpoint_number: Any = None, check_interval: bool = True, options: object = None
+    ) -> str:
         """Write a checkpoint, numbered by `save_counter` by default, and return its prefix."""
         count = self.checkpoint._count_save(None)
         number = count if checkpoint_number is None else _as_int(checkpoint_number)

@@ -25,8 +25,12 @@ def checkpoint_exists(checkpoint_prefix: Any) -> bool:
     return os.path.isfile(f"{prefix}.index") or os.path.isfile(prefix)
 
 
-def remove_checkpoint(checkpoint_prefix: Any, meta_graph_suffix: str = "meta") -> None:
+def remove_checkpoint(
+    checkpoint_prefix: Any, checkpoint_format_version: int = 2, meta_graph_suffix: str = "meta"
+) -> None:
     """Delete a checkpoint's files, the index first."""
+    if checkpoint_format_version != 2:
+        raise ValueError(f"checkpoint_format_version must be 2, not {checkpoint_format_version!r}")
     prefix = glob.escape(local_path(checkpoint_prefix))
     for suffix in ("index", "data-?????-of-?????", glob.escape(meta_graph_suffix)):
         for path in glob.glob(f"{prefix}.{suffix}"):

@@ -46,7 +46,7 @@ class Checkpoint(Trackable):
                 )
         return self._save_counter
 
-    def write(self, file_prefix: Any, session: Any = None) -> str:
+    def write(self, file_prefix: Any, session: Any = None, options: object = None) -> str:
         """Write a checkpoint with exactly this prefix, and return it."""
         graph, prefix = ObjectGraph(self), os.fsdecode(file_prefix)
         graph.check_complete()
@@ -69,21 +69,21 @@ class Checkpoint(Trackable):
         write_values(self.save_counter, [count], session)
         return count
 
-    def save(self, file_prefix: Any, session: Any = None) -> str:
+    def save(self, file_prefix: Any, session: Any = None, options: object = None) -> str:
         """Write the checkpoint `file_prefix-COUNT`, make it the folder's latest, and return it."""
         count = self._count_save(session)
         prefix = self.write(f"{os.fsdecode(file_prefix)}-{count}", session)
         update_checkpoint_state(os.path.dirname(prefix), prefix, save_relative_paths=True)
         return prefix
 
-    def read(self, save_path: Any) -> LoadStatus:
+    def read(self, save_path: Any, options: object = None) -> LoadStatus:
         """Like `restore`, for a checkpoint from `write`."""
         status = LoadStatus(self, None if save_path is None else CheckpointReader(save_path))
         if save_path is not None and executing_eagerly():
             status.run_restore_ops()
         return status
 
-    def restore(self, save_path: Any) -> LoadStatus:
+    def restore(self, save_path: Any, options: object = None) -> LoadStatus:
         """Match a checkpoint to the objects. Eagerly, this sets the variables at once."""
         self.save_counter  # noqa: B018 (creates it, so that numbering carries on)
         return self.read(save_path)

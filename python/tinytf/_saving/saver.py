@@ -178,7 +178,7 @@ class Saver(_pickles.Stored):
             if made > self._last_preserved + interval:
                 self._last_preserved += interval
             else:
-                remove_checkpoint(path, meta_graph_suffix)
+                remove_checkpoint(path, meta_graph_suffix=meta_graph_suffix)
 
     def save(
         self,

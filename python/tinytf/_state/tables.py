@@ -125,12 +125,15 @@ class _Table:
 
     def lookup(self, keys: Any, name: Name = None) -> Any:
         """The value of each key, or the default."""
+        return self._find(keys, self.default_value, name)
+
+    def _find(self, keys: Any, default: Any, name: Name) -> Any:
         if hasattr(keys, "with_values"):
-            return keys.with_values(self.lookup(keys.values, name))
+            return keys.with_values(self._find(keys.values, default, name))
         with name_scope(name, f"{self.name}_Lookup", [self.resource_handle]):
             keys = self._keys(keys)
             values = raw_ops.LookupTableFindV2(
-                table_handle=self.resource_handle, keys=keys, default_value=self.default_value
+                table_handle=self.resource_handle, keys=keys, default_value=default
             )
             values.set_shape(keys.shape.concatenate(self.default_value.shape))
             return values
@@ -219,6 +222,14 @@ class MutableHashTable(_Table):
             super().__init__(op_type, scope, key_dtype, value_dtype, default, **attrs)
         if checkpoint and not executing_eagerly():
             add_to_collection(GraphKeys.SAVEABLE_OBJECTS, self)
+
+    def lookup(self, keys: Any, dynamic_default_values: Any = None, name: Name = None) -> Any:  # type: ignore[override]
+        """The value of each key, or else its own default or the table's."""
+        given = dynamic_default_values
+        default = (
+            self.default_value if given is None else convert_to_tensor(given, self.value_dtype)
+        )
+        return self._find(keys, default, name)
 
     @functools.cached_property
     def _transfer(self) -> tuple[tuple[Tensor, Tensor], Any]:

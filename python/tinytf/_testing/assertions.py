@@ -178,9 +178,15 @@ class Assertions(unittest.TestCase):
         self.assertEqual(first, second, msg)
 
     def assertProtoEquals(
-        self, expected_message_maybe_ascii: Any, validate_message: Any, msg: Message = None
+        self,
+        expected_message_maybe_ascii: Any,
+        validate_message: Any,
+        msg: Message = None,
+        relative_tolerance: float | None = None,
     ) -> None:
         """A message equals another, or the one that a text describes."""
+        if relative_tolerance is not None:
+            raise NotImplementedError("Compare the fields with assertAllClose instead")
         from google.protobuf import text_format
 
         expected = expected_message_maybe_ascii

@@ -20,9 +20,9 @@ class TypeSpec:
         sizes = None if self.shape.rank is None else tuple(self.shape.as_list())
         return type(self), sizes, self.dtype, self.name
 
-    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+    def is_compatible_with(self, spec_or_value: Any) -> bool:
         """Whether one value could fit both."""
-        other = spec_or_tensor
+        other = spec_or_value
         return self.dtype == other.dtype.base_dtype and self.shape.is_compatible_with(other.shape)
 
     def __eq__(self, other: object) -> bool:
@@ -39,6 +39,10 @@ class TypeSpec:
 
 class TensorSpec(TypeSpec):
     """The shape and dtype of a tensor."""
+
+    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+        """Whether one tensor could fit both."""
+        return super().is_compatible_with(spec_or_tensor)
 
     @classmethod
     def from_tensor(cls, tensor: Any, name: str | None = None) -> TensorSpec:

@@ -646,11 +646,10 @@ class Dataset(_iterator.Structured):
         """The elements of `reduce_func(key, window)` for each window of elements with one key."""
         return _grouping.group_by_window(key_func, reduce_func, window_size, window_size_func)(self)
 
-    def bucket_by_sequence_length(
-        self, *arguments: Any, name: str | None = None, **options: Any
-    ) -> Dataset:
+    def bucket_by_sequence_length(self, *arguments: Any, **options: Any) -> Dataset:
         """Padded batches of similar lengths, as `experimental.bucket_by_sequence_length` makes."""
-        return _grouping.bucket_by_sequence_length(*arguments, **options)(self)
+        options.pop("name", None)
+        return _grouping.bucket_by_sequence_length(*arguments[:8], **options)(self)
 
     def with_options(self, options: Options, name: str | None = None) -> Dataset:
         """This dataset, since no option changes its elements."""

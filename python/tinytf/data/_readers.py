@@ -110,7 +110,14 @@ class CsvDataset(Dataset):
         use_quote_delim: bool = True,
         na_value: str = "",
         select_cols: Sequence[int] | None = None,
+        exclude_cols: Sequence[int] | None = None,
     ) -> None:
+        if exclude_cols:
+            if select_cols:
+                raise ValueError("Give either select_cols or exclude_cols")
+            columns = range(len(record_defaults) + len(exclude_cols))
+            select_cols = [column for column in columns if column not in exclude_cols]
+
         def fields(record: Any) -> tuple[Any, ...]:
             defaults = [
                 constant([], default) if isinstance(default, dtypes.DType) else default

@@ -1,5 +1,5 @@
 # Written by scripts/write_stubs.py.
-from tinytf._function.loading import LoadOptions, load as load_v2, load
+from tinytf._function.loading import LoadOptions, load
 from tinytf._function.restored import Asset
 from tinytf._saving.saved_model_loader import maybe_saved_model_directory as contains_saved_model
 from tinytf.saved_model.constants import ASSETS_DIRECTORY, ASSETS_KEY, DEBUG_DIRECTORY, DEBUG_INFO_FILENAME_PB, SAVED_MODEL_FILENAME_PB, SAVED_MODEL_FILENAME_PBTXT, SAVED_MODEL_SCHEMA_VERSION, VARIABLES_DIRECTORY, VARIABLES_FILENAME
@@ -7,4 +7,4 @@ from tinytf.saved_model.signature_constants import CLASSIFY_INPUTS, CLASSIFY_MET
 from tinytf.saved_model.tag_constants import GPU, SERVING, TPU, TRAINING
 from typing import Any as _Any
 save: _Any
-__all__ = ['LoadOptions', 'load_v2', 'Asset', 'contains_saved_model', 'ASSETS_DIRECTORY', 'ASSETS_KEY', 'DEBUG_DIRECTORY', 'DEBUG_INFO_FILENAME_PB', 'SAVED_MODEL_FILENAME_PB', 'SAVED_MODEL_FILENAME_PBTXT', 'SAVED_MODEL_SCHEMA_VERSION', 'VARIABLES_DIRECTORY', 'VARIABLES_FILENAME', 'CLASSIFY_INPUTS', 'CLASSIFY_METHOD_NAME', 'CLASSIFY_OUTPUT_CLASSES', 'CLASSIFY_OUTPUT_SCORES', 'DEFAULT_SERVING_SIGNATURE_DEF_KEY', 'PREDICT_INPUTS', 'PREDICT_METHOD_NAME', 'PREDICT_OUTPUTS', 'REGRESS_INPUTS', 'REGRESS_METHOD_NAME', 'REGRESS_OUTPUTS', 'GPU', 'SERVING', 'TPU', 'TRAINING', 'save', 'load']
+__all__ = ['LoadOptions', 'Asset', 'contains_saved_model', 'ASSETS_DIRECTORY', 'ASSETS_KEY', 'DEBUG_DIRECTORY', 'DEBUG_INFO_FILENAME_PB', 'SAVED_MODEL_FILENAME_PB', 'SAVED_MODEL_FILENAME_PBTXT', 'SAVED_MODEL_SCHEMA_VERSION', 'VARIABLES_DIRECTORY', 'VARIABLES_FILENAME', 'CLASSIFY_INPUTS', 'CLASSIFY_METHOD_NAME', 'CLASSIFY_OUTPUT_CLASSES', 'CLASSIFY_OUTPUT_SCORES', 'DEFAULT_SERVING_SIGNATURE_DEF_KEY', 'PREDICT_INPUTS', 'PREDICT_METHOD_NAME', 'PREDICT_OUTPUTS', 'REGRESS_INPUTS', 'REGRESS_METHOD_NAME', 'REGRESS_OUTPUTS', 'GPU', 'SERVING', 'TPU', 'TRAINING', 'save', 'load']
