@@ -96,12 +96,20 @@ class _ConvTranspose(_Conv):
         use_bias: bool = True,
         kernel_initializer: Any = None,
         bias_initializer: Any = "zeros",
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        activity_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        trainable: bool = True,
+        name: str | None = None,
         **kwargs: Any,
     ) -> None:
         window = filters, kernel_size, strides, padding, data_format, 1
-        super().__init__(
-            *window, activation, use_bias, kernel_initializer, bias_initializer, **kwargs
-        )
+        start = activation, use_bias, kernel_initializer, bias_initializer
+        regularizers = kernel_regularizer, bias_regularizer, activity_regularizer
+        constraints = kernel_constraint, bias_constraint
+        super().__init__(*window, *start, *regularizers, *constraints, trainable, name, **kwargs)
 
     def _build_kernel(self, channels: int) -> None:
         shape = [*self.kernel_size, self.filters, channels]
@@ -132,10 +140,14 @@ class _SeparableConv(_Conv):
         activity_regularizer: Any = None,
         depthwise_constraint: Any = None,
         pointwise_constraint: Any = None,
+        bias_constraint: Any = None,
+        trainable: bool = True,
+        name: str | None = None,
         **kwargs: Any,
     ) -> None:
         window = filters, kernel_size, strides, padding, data_format, dilation_rate
         kwargs.update(bias_regularizer=bias_regularizer, activity_regularizer=activity_regularizer)
+        kwargs.update(bias_constraint=bias_constraint, trainable=trainable, name=name)
         super().__init__(*window, activation, use_bias, None, bias_initializer, **kwargs)
         self.depth_multiplier = depth_multiplier
         self._depthwise = depthwise_initializer, depthwise_regularizer, True, depthwise_constraint
