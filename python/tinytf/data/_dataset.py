@@ -646,10 +646,29 @@ class Dataset(_iterator.Structured):
         """The elements of `reduce_func(key, window)` for each window of elements with one key."""
         return _grouping.group_by_window(key_func, reduce_func, window_size, window_size_func)(self)
 
-    def bucket_by_sequence_length(self, *arguments: Any, **options: Any) -> Dataset:
+    def bucket_by_sequence_length(
+        self,
+        element_length_func: Callable[..., Any],
+        bucket_boundaries: Sequence[int],
+        bucket_batch_sizes: Sequence[int],
+        padded_shapes: Any = None,
+        padding_values: Any = None,
+        pad_to_bucket_boundary: bool = False,
+        no_padding: bool = False,
+        drop_remainder: bool = False,
+        name: str | None = None,
+    ) -> Dataset:
         """Padded batches of similar lengths, as `experimental.bucket_by_sequence_length` makes."""
-        options.pop("name", None)
-        return _grouping.bucket_by_sequence_length(*arguments[:8], **options)(self)
+        return _grouping.bucket_by_sequence_length(
+            element_length_func,
+            bucket_boundaries,
+            bucket_batch_sizes,
+            padded_shapes,
+            padding_values,
+            pad_to_bucket_boundary,
+            no_padding,
+            drop_remainder,
+        )(self)
 
     def with_options(self, options: Options, name: str | None = None) -> Dataset:
         """This dataset, since no option changes its elements."""
