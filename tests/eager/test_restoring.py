@@ -8,6 +8,7 @@ import weakref
 import pytest
 
 import tinytf as tf
+from tinytf.compat import v2
 
 
 class Lazy(tf.Module):
@@ -115,3 +116,35 @@ def test_ctrl_c_waits_for_the_rest_of_a_step():
     with pytest.raises(KeyboardInterrupt):
         tf.train.GradientDescentOptimizer(1.0).minimize(lambda: first + second)
     assert (float(first), float(second)) == (0, 0)
+
+
+def module_with(**values):
+    module = tf.Module()
+    for name, value in values.items():
+        setattr(module, name, tf.Variable(value))
+    return module
+
+
+def test_a_root_s_attributes_start_the_paths(tmp_path):
+    checkpoint = v2.train.Checkpoint(module_with(a=1.0), extra=tf.Variable(3.0))
+    prefix = checkpoint.save(tmp_path / "model", None)
+    paths = {key.partition("/")[0] for key, _ in tf.train.list_variables(prefix)}
+    assert paths == {"a", "extra", "save_counter", "_CHECKPOINTABLE_OBJECT_GRAPH"}
+    fresh = module_with(a=0.0)
+    v2.train.Checkpoint(root=fresh).restore(prefix).assert_existing_objects_matched()
+    assert fresh.a.numpy() == 1
+
+
+def test_what_is_attached_to_a_root_later_is_restored(tmp_path):
+    prefix = v2.train.Checkpoint(module_with(a=1.0, b=2.0)).write(tmp_path / "model")
+    fresh = module_with(a=0.0)
+    v2.train.Checkpoint(fresh).read(prefix)
+    fresh.b = tf.Variable(0.0)
+    assert fresh.b.numpy() == 2
+
+
+def test_a_root_that_would_lose_values_is_refused():
+    with pytest.raises(ValueError, match="by another keyword"):
+        v2.train.Checkpoint(tf.Variable(1.0))
+    with pytest.raises(ValueError, match=r"other objects under \['a'\]"):
+        v2.train.Checkpoint(module_with(a=1.0), a=tf.Variable(2.0))

@@ -49,6 +49,8 @@ class Trackable:
 
     # Keeps the restore that has values for future attributes alive.
     _restoration: Restoration | None = None
+    # The object whose attributes count as this one's.
+    _stands_for: object = None
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)

@@ -45,8 +45,9 @@ class _EagerRestoration:
             tracking.stop_waiting(self)
             return
         for item in itertools.islice(matches.objects.values(), self._held, None):
-            if isinstance(item, tracking.Trackable):
+            while isinstance(item, tracking.Trackable):
                 vars(item)["_restoration"] = self
+                item = item._stands_for
         self._held = len(matches.objects)
 
     def __reduce__(self) -> tuple[Callable[[], None], tuple[()]]:

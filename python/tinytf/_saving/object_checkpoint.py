@@ -14,8 +14,9 @@ from tinytf._paths import local_path
 from tinytf._saving.checkpoint_reader import OBJECT_GRAPH_KEY, CheckpointReader
 from tinytf._saving.checkpoint_state import update_checkpoint_state
 from tinytf._saving.load_status import LoadStatus
-from tinytf._saving.object_graph import ObjectGraph, is_trackable, tensor_keys
+from tinytf._saving.object_graph import ObjectGraph, children, is_trackable, tensor_keys
 from tinytf._saving.object_values import read_values, write_values
+from tinytf._state.tables import MutableHashTable
 from tinytf._state.variables import Variable
 
 
@@ -72,7 +73,7 @@ class Checkpoint(Trackable):
     def save(self, file_prefix: Any, session: Any = None, options: object = None) -> str:
         """Write the checkpoint `file_prefix-COUNT`, make it the folder's latest, and return it."""
         count = self._count_save(session)
-        prefix = self.write(f"{os.fsdecode(file_prefix)}-{count}", session)
+        prefix = Checkpoint.write(self, f"{os.fsdecode(file_prefix)}-{count}", session)
         update_checkpoint_state(os.path.dirname(prefix), prefix, save_relative_paths=True)
         return prefix
 
@@ -87,3 +88,33 @@ class Checkpoint(Trackable):
         """Match a checkpoint to the objects. Eagerly, this sets the variables at once."""
         self.save_counter  # noqa: B018 (creates it, so that numbering carries on)
         return self.read(save_path)
+
+
+class CheckpointV2(Checkpoint):
+    """A `Checkpoint` that can stand in the place of `root`, whose parts then count as its own."""
+
+    def __init__(self, root: Any = None, **objects: Any) -> None:
+        super().__init__(**objects)
+        if root is not None:
+            if not hasattr(root, "_checkpoint_children") or isinstance(root, MutableHashTable):
+                raise ValueError(
+                    f"A checkpoint's root must be a module, layer or model: pass {root!r} by "
+                    "another keyword"
+                )
+            parts = objects | children(root)
+            if clashes := [name for name, item in objects.items() if parts[name] is not item]:
+                raise ValueError(f"The root has other objects under {clashes}: rename the keywords")
+            self._stands_for = self.root = root
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        parts = super()._checkpoint_children()
+        root = parts.pop("_stands_for", None)
+        return parts if root is None else children(root) | parts | {"root": self}
+
+    def write(self, file_prefix: Any, options: object = None) -> str:  # type: ignore[override]
+        """Write a checkpoint with exactly this prefix, and return it."""
+        return super().write(file_prefix)
+
+    def save(self, file_prefix: Any, options: object = None) -> str:  # type: ignore[override]
+        """Write the checkpoint `file_prefix-COUNT`, make it the folder's latest, and return it."""
+        return super().save(file_prefix)
