@@ -10,6 +10,8 @@ class _Message(_message.Message):
 
 _value: _Any
 
+ABORTED: _Any
+ALREADY_EXISTS: _Any
 class AllocationDescription(_Message):
     requested_bytes = allocated_bytes = allocator_name = allocation_id = has_single_reference = ptr = _value
 class AllocationRecord(_Message):
@@ -32,12 +34,14 @@ class BundleHeaderProto(_Message):
     num_shards = endianness = version = Endianness = LITTLE = BIG = _value
 class BytesList(_Message):
     value = _value
+CANCELLED: _Any
 class CapturedTensor(_Message):
     name = concrete_function = _value
 class CheckpointState(_Message):
     model_checkpoint_path = all_model_checkpoint_paths = all_model_checkpoint_timestamps = last_preserved_timestamp = _value
 class ClusterDef(_Message):
     job = _value
+Code: _Any
 class CollectionDef(_Message):
     node_list = bytes_list = int64_list = float_list = any_list = _value
     class NodeList(_Message):
@@ -72,6 +76,8 @@ DATA_CLASS_BLOB_SEQUENCE: _Any
 DATA_CLASS_SCALAR: _Any
 DATA_CLASS_TENSOR: _Any
 DATA_CLASS_UNKNOWN: _Any
+DATA_LOSS: _Any
+DEADLINE_EXCEEDED: _Any
 DT_BFLOAT16: _Any
 DT_BFLOAT16_REF: _Any
 DT_BOOL: _Any
@@ -153,6 +159,7 @@ class Event(_Message):
     wall_time = step = file_version = graph_def = summary = log_message = session_log = tagged_run_metadata = meta_graph_def = source_metadata = _value
 class Example(_Message):
     features = _value
+FAILED_PRECONDITION: _Any
 class Feature(_Message):
     bytes_list = float_list = int64_list = _value
 class FeatureList(_Message):
@@ -196,6 +203,8 @@ class GraphOptions(_Message):
     enable_recv_scheduling = optimizer_options = build_cost_model = infer_shapes = place_pruned_graph = enable_bfloat16_sendrecv = timeline_step = build_cost_model_after = rewrite_options = _value
 class HistogramProto(_Message):
     min = max = num = sum = sum_squares = bucket_limit = bucket = _value
+INTERNAL: _Any
+INVALID_ARGUMENT: _Any
 class Int64List(_Message):
     value = _value
 class JobDef(_Message):
@@ -212,6 +221,7 @@ class MetaGraphDef(_Message):
     meta_info_def = graph_def = saver_def = collection_def = signature_def = asset_file_def = object_graph_def = _value
     class MetaInfoDef(_Message):
         meta_graph_version = stripped_op_list = any_info = tags = tensorflow_version = tensorflow_git_version = stripped_default_attrs = function_aliases = _value
+NOT_FOUND: _Any
 class NameAttrList(_Message):
     name = attr = _value
 class NamedTupleValue(_Message):
@@ -226,6 +236,8 @@ class NodeOutput(_Message):
     slot = tensor_description = _value
 class NoneValue(_Message):
     ...
+OK: _Any
+OUT_OF_RANGE: _Any
 class OpDef(_Message):
     name = input_arg = output_arg = attr = summary = description = deprecation = is_aggregate = is_stateful = is_commutative = allows_uninitialized_input = control_output = is_distributed_communication = _value
     class ArgDef(_Message):
@@ -238,10 +250,12 @@ class OpList(_Message):
     op = _value
 class OptimizerOptions(_Message):
     do_common_subexpression_elimination = do_constant_folding = opt_level = do_function_inlining = global_jit_level = max_folded_constant_in_bytes = cpu_global_jit = Level = L1 = L0 = GlobalJitLevel = DEFAULT = OFF = ON_1 = ON_2 = _value
+PERMISSION_DENIED: _Any
 class PairValue(_Message):
     key = value = _value
 class QueueRunnerDef(_Message):
     queue_name = enqueue_op_name = close_op_name = cancel_op_name = queue_closed_exception_types = _value
+RESOURCE_EXHAUSTED: _Any
 class RPCOptions(_Message):
     use_rpc_for_inprocess_master = compression_algorithm = compression_level = cache_rpc_response = disable_session_connection_sharing = num_channels_per_target = _value
 class RegisteredGradient(_Message):
@@ -396,6 +410,10 @@ class TupleValue(_Message):
     values = _value
 class TypeSpecProto(_Message):
     type_spec_class = type_state = type_spec_class_name = num_flat_components = TypeSpecClass = UNKNOWN = SPARSE_TENSOR_SPEC = INDEXED_SLICES_SPEC = RAGGED_TENSOR_SPEC = TENSOR_ARRAY_SPEC = DATA_DATASET_SPEC = DATA_ITERATOR_SPEC = OPTIONAL_SPEC = PER_REPLICA_SPEC = VARIABLE_SPEC = ROW_PARTITION_SPEC = REGISTERED_TYPE_SPEC = EXTENSION_TYPE_SPEC = _value
+UNAUTHENTICATED: _Any
+UNAVAILABLE: _Any
+UNIMPLEMENTED: _Any
+UNKNOWN: _Any
 VARIABLE_AGGREGATION_MEAN: _Any
 VARIABLE_AGGREGATION_NONE: _Any
 VARIABLE_AGGREGATION_ONLY_FIRST_REPLICA: _Any

@@ -91,7 +91,8 @@ def differences(ours, theirs):
             continue
         if own is None:
             is_caught = Parameter.VAR_KEYWORD in kinds
-            is_caught &= real.kind not in POSITIONAL or index >= len(order)
+            if real.kind in POSITIONAL:
+                is_caught &= Parameter.VAR_POSITIONAL in kinds and index >= len(order)
             if not is_caught and not is_refused(real.name):
                 yield f"lacks {real.name} (argument {index})"
             continue

@@ -4,6 +4,7 @@ import importlib.util
 import inspect
 import os
 import sys
+import typing
 
 import pytest
 
@@ -32,16 +33,28 @@ def internal_callables():
 
 def keywords(function):
     try:
-        return list(inspect.signature(function).parameters)
+        parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
         return []
+    return [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+# The internal and the public keyword for one argument. The internal one is refused.
+RENAMED = {
+    ("input", "string_tensor"),
+    ("input", "value"),
+    ("input", "x"),
+    ("name", "device_name_or_function"),
+    ("p", "x"),
+    ("ref", "variable"),
+}
 
 
 def test_a_path_leads_to_the_same_object_or_to_one_that_takes_its_arguments(real):
     compared, wrong = 0, []
     for path, name, internal in internal_callables():
         target = None if ".gen_" in path else forwarding.target_of(path, name)
-        if target is None or ":" in target:
+        if target is None or ":" in target or internal is typing.cast:
             continue
         public = real
         for part in filter(None, target.split(".")):
@@ -51,8 +64,9 @@ def test_a_path_leads_to_the_same_object_or_to_one_that_takes_its_arguments(real
         compared += 1
         # The internal form of a function may have more options, which are then refused.
         shared = [*zip(keywords(internal), keywords(public), strict=False)]
-        is_same_kind = inspect.isclass(internal) == inspect.isclass(public)
-        if internal is not public and not (is_same_kind and all(a == b for a, b in shared)):
+        is_alike = all(a == b or (a, b) in RENAMED for a, b in shared)
+        is_alike &= inspect.isclass(public) or not inspect.isclass(internal)
+        if internal is not public and not is_alike:
             wrong.append(f"{path}.{name}{keywords(internal)} is not {target}{keywords(public)}")
     assert compared > 1500
     assert not wrong, "\n".join(wrong)

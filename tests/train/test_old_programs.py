@@ -16,6 +16,15 @@ with tf.Session() as s:
     s.run(tf.global_variables_initializer())
     assert s.run(y).ravel().tolist() == [9, 9]
 """,
+    "generated_namesakes": """
+from tensorflow.python.framework import ops
+from tensorflow.python.ops import math_ops, stateless_random_ops
+assert not hasattr(stateless_random_ops, "split")
+variable = tf.Variable(1.0, use_resource=False)
+assert ops.convert_to_tensor(variable, None, None, True).dtype._is_ref_dtype
+with tf.Session() as s:
+    assert s.run(math_ops.bincount([1, 1], 3, tf.zeros([0]))).tolist() == [0, 2, 0]
+""",
     "scipy": """
 v = tf.Variable([0.0, 0.0])
 optimizer = tf.contrib.opt.ScipyOptimizerInterface(tf.reduce_sum((v - [1, 2]) ** 2))

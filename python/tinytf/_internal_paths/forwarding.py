@@ -81,9 +81,9 @@ def _candidates(module: str, name: str) -> Iterator[tuple[str, str]]:
 
 def target_of(module: str, name: str) -> str | None:
     """The path, as `follow` takes it, of what an internal module's name stands for."""
-    exception = table.EXCEPTIONS.get(f"{module.rpartition('.')[2]}.{name}")
-    if exception is not None:
-        return exception or None
+    for word in module.rpartition(".")[2], "*":
+        if (exception := table.EXCEPTIONS.get(f"{word}.{name}")) is not None:
+            return exception or None
     for home, public in _candidates(module, name):
         if (home or public not in _OWN_NAMES) and _has(home, public):
             return f"{home}.{public}"

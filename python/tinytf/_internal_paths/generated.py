@@ -9,7 +9,9 @@ from collections.abc import Callable
 from tinytf import raw_ops
 from tinytf._core.signature import Signature, signature_of
 
-_has_attributes_in_another_order = re.compile(r"^Parse.*Example|.ScatterNd|^ScatterNd[ASU]").search
+_has_attributes_in_another_order = re.compile(
+    r"^Parse.*Example|.ScatterNd|^ScatterNd[AMSU]|^Cudnn|RecordReader"
+).search
 
 
 def positional_keywords(op_type: str, signature: Signature) -> list[str]:
@@ -38,3 +40,9 @@ def op_named(name: str) -> Callable[..., object] | None:
         return raw_op(**dict(zip(keywords, values, strict=False)), **options)
 
     return call
+
+
+def __getattr__(name: str) -> Callable[..., object]:
+    if (found := op_named(name.lower())) is None:
+        raise AttributeError(f"tinytf has no op that {name} could run: see docs/ops.md")
+    return found

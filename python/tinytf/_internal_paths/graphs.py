@@ -43,6 +43,18 @@ def get_graph_from_inputs(op_input_list: Iterable[object], graph: Graph | None =
     return found
 
 
+def internal_convert_to_tensor(
+    value: object,
+    dtype: DTypeLike | None = None,
+    name: Name = None,
+    as_ref: bool = False,
+    preferred_dtype: DTypeLike | None = None,
+    dtype_hint: DTypeLike | None = None,
+) -> Tensor:
+    """`convert_to_tensor`, with `as_ref` before the hints."""
+    return convert_to_tensor(value, dtype, name, preferred_dtype, dtype_hint, as_ref=as_ref)
+
+
 def convert_n_to_tensor(
     values: Iterable[object], dtype: DTypeLike | None = None, name: Name = None
 ) -> list[Tensor]:

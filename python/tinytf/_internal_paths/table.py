@@ -113,11 +113,14 @@ VERSION_2_NAMES = [
     "image_ops_impl.ResizeMethod",
     "parsing_ops.decode_raw",
     "save.save",
+    "standard_ops.confusion_matrix",
+    "standard_ops.decode_raw",
+    "training.Checkpoint",
     "util.Checkpoint",
     "variables.Variable",
 ]
 
-# By the same keys, targets. An empty one refuses a name that the rule would find.
+# Targets by the same keys; `*` is any module. An empty one refuses what the rule would find.
 EXCEPTIONS = _rows("""
     array_ops.tensor_diag_part=diag_part autotrackable.AutoTrackable=Module
     tracking.AutoTrackable=Module base.Trackable=._core.tracking:Trackable
@@ -127,7 +130,7 @@ EXCEPTIONS = _rows("""
     dataset_ops.get_legacy_output_types=data.get_output_types
     image_ops.resize_images_v2=compat.v2.image.resize
     image_ops_impl.resize_images_v2=compat.v2.image.resize logging_ops.print_v2=print
-    ops.EagerTensor=eager.TensorHandle ops.internal_convert_to_tensor=convert_to_tensor
+    ops.EagerTensor=eager.TensorHandle
     resource_variable_ops.ResourceVariable=._state.variables:ResourceVariable
     variable_scope.variable=Variable tensor_util.MakeNdarray=make_ndarray
     tensor_util.constant_value=get_static_value tensor_util.is_tf_type=is_tensor
@@ -150,7 +153,22 @@ EXCEPTIONS = _rows("""
     eager.Iterator=._contrib.eager:DatasetIterator eager.Variable=compat.v2.Variable
     eager.custom_gradient=custom_gradient eager.enable_eager_execution=enable_eager_execution
     eager.executing_eagerly=executing_eagerly eager.in_eager_mode=executing_eagerly
+    init_ops_v2.Constant=compat.v2.constant_initializer
+    init_ops_v2.constant=compat.v2.constant_initializer
+    ops.convert_to_tensor=._internal_paths.graphs:internal_convert_to_tensor
+    stateless_random_ops.split= standard_ops.split= state_ops.Variable= data_flow_ops.TensorArray=
+    image_ops.random_crop= image_ops.non_max_suppression_padded_v2=
+    image_ops_impl.non_max_suppression_padded_v2=
 """)
+# Modules pass these on from the generated ones. They take other arguments than their namesakes.
+EXCEPTIONS |= _written_in(
+    "_internal_paths.generated",
+    """*.TensorArrayV2 *.VariableV2 *.bias_add_v1 *.non_max_suppression_v2
+    *.parse_sequence_example_v2 *.segment_max_v2 *.segment_min_v2 *.segment_prod_v2 *.segment_sum_v2
+    *.stack_v2 *.unique_v2 *.unique_with_counts_v2 *.tensor_scatter_update *.max_pool_with_argmax
+    linalg_ops.einsum standard_ops.einsum math_ops.bincount string_ops.unicode_decode
+    string_ops.unicode_decode_with_offsets string_ops.unicode_encode""",
+)
 EXCEPTIONS |= _written_in(
     "_function.freezing", "convert_to_constants.convert_variables_to_constants_v2"
 )
@@ -162,6 +180,7 @@ EXCEPTIONS |= _written_in(
     control_flow_ops.merge control_flow_ops.switch control_flow_util.GraphOrParentsInXlaContext
     framework.smart_cond framework.smart_constant_value metrics_impl._aggregate_variable
     metrics_impl.metric_variable ops._get_graph_from_inputs ops.convert_n_to_tensor
+    ops.internal_convert_to_tensor
     smart_cond.smart_cond smart_cond.smart_constant_value tf2.enabled
     utils.smart_cond tensor_shape.scalar
     weights_broadcast_ops.broadcast_weights""",

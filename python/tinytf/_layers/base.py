@@ -25,6 +25,7 @@ from tinytf._nn import activations
 from tinytf._ops import array_ops, math_ops
 from tinytf._state import initializers
 from tinytf._state.variable_scope import VariableScope, get_variable, variable_scope
+from tinytf._state.variables import VariableAggregation, VariableSynchronization
 from tinytf.tensor_shape import TensorShape
 
 _INITIALIZERS: dict[str, Any] = {
@@ -211,6 +212,10 @@ class Layer(WeightHolder):
         regularizer: Callable[..., Any] | None = None,
         trainable: bool | None = None,
         constraint: Any = None,
+        use_resource: bool | None = None,
+        synchronization: VariableSynchronization = VariableSynchronization.AUTO,
+        aggregation: VariableAggregation = VariableAggregation.NONE,
+        partitioner: object = None,
         **options: Any,
     ) -> Any:
         """A variable of this layer: new, or shared if its scope reuses."""
@@ -227,7 +232,11 @@ class Layer(WeightHolder):
                 dtype or self.dtype or dtypes.float32,
                 initializer,
                 trainable=trainable and self.trainable,
+                partitioner=partitioner,
+                use_resource=use_resource,
                 constraint=constraint,
+                synchronization=synchronization,
+                aggregation=aggregation,
                 **options,
             )
         # A custom getter may freeze the variable, or give a tensor in its place.

@@ -12,13 +12,13 @@ use crate::variables::Variable;
 /// A row for the legacy op and one for its `V2`, which differ in their handles alone.
 macro_rules! both_versions {
     (
-        creates { $($made:literal, $handle:literal, $attrs:expr;)* }
+        creates { $($made:literal, $handle:literal, $attrs:expr $(, V2: $later:literal)?;)* }
         serves { $($name:literal($first:literal $(, $second:literal)?) $rest:literal, $shape:expr;)* }
     ) => {
         &[
             $(
                 create!($made, "", $handle, "&string", $attrs),
-                create!($made, "V2", $handle, "resource", $attrs),
+                create!($made, "V2", $handle, "resource", concat!($attrs $(, $later)?)),
             )*
             $(
                 serve!($name, concat!(
@@ -77,7 +77,7 @@ pub(crate) const OPS: &[Op] = both_versions! {
             queue_attrs!("; min_after_dequeue: int = 0; seed: int = 0; seed2: int = 0");
         "FixedLengthRecordReader", "reader_handle",
             "; header_bytes: int = 0; record_bytes: int; footer_bytes: int = 0;
-             hop_bytes: int = 0; encoding: string = ''";
+             hop_bytes: int = 0", V2: "; encoding: string = ''";
         "IdentityReader", "reader_handle", "";
         "TextLineReader", "reader_handle", "; skip_header_lines: int = 0";
         "TFRecordReader", "reader_handle", "; compression_type: string = ''";
