@@ -68,6 +68,10 @@ impl Isa {
             (Kind::Avx512, Precision::Int8) if is_x86_feature_detected!("avx512vnni") => Some(3.3),
             #[cfg(target_arch = "x86_64")]
             (Kind::Avx2, Precision::Int8) => Some(1.7),
+            #[cfg(target_arch = "aarch64")]
+            (Kind::Neon, Precision::Int8) if std::arch::is_aarch64_feature_detected!("dotprod") => {
+                Some(3.0)
+            }
             _ => None,
         }
     }

@@ -46,18 +46,3 @@ pub(crate) fn prefetch(_address: *const f32) {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
     }
 }
-
-/// The lanes in a vector and the number of vector registers.
-pub(crate) fn register_file(isa: crate::Isa) -> (usize, usize) {
-    struct Ask;
-
-    impl crate::simd::SimdJob for Ask {
-        type Output = (usize, usize);
-
-        #[inline(always)]
-        fn run<S: Simd>(self, _: S) -> (usize, usize) {
-            (S::LANES, S::REGISTERS)
-        }
-    }
-    isa.run(Ask)
-}

@@ -4,7 +4,7 @@ use tinytf_compute::conv::{
     Convolution, Filter, TransposedFilter, Unknown, convolve_plain, filter_gradient,
 };
 use tinytf_compute::gemm::{
-    Axis, Packed, Product, Right, Strided, multiply, multiply_row, multiply_wide,
+    Axis, Packed, Product, Reading, Right, Strided, multiply, multiply_row, multiply_wide,
 };
 use tinytf_compute::{Activation, Addend, Epilogue, Isa, Pool, Pooling, Precision, Slide, Window};
 
@@ -137,6 +137,44 @@ fn products_of_every_shape_and_layout() {
             let right = if packs { Right::Packed(&packed) } else { Right::Strided(matrix) };
             multiply(isa, pool, &product, &left, right, epilogue, output);
         });
+    }
+}
+
+#[test]
+fn rounded_products_are_near_the_exact_ones() {
+    let mut random = Random(8);
+    for _ in 0..30 {
+        let rows = random.pick(&[1, 2, 5, 6, 7, 13, 50]);
+        let (depth, columns) = (random.pick(&[128, 131, 1300]), random.pick(&[48, 49, 80, 128]));
+        // Rows of either sign alone use the two ends of the bytes' range.
+        let offset = random.pick(&[-1.0, 0.0, 1.0]);
+        let mut left: Vec<_> = random.values(rows * depth).iter().map(|x| x + offset).collect();
+        left[3] = random.pick(&[0.0, 40.0]);
+        let (values, axes) =
+            (random.values(depth * columns), [Axis::of_rows(rows, depth, columns)]);
+        let product = Product::of_rows(&axes, depth, columns);
+        let compute = |isa, precision, threads| {
+            let (pool, matrix) = (Pool::new(threads), Strided::row_major(&values, columns));
+            let packed =
+                Packed::rounded((isa, precision), pool, matrix, [depth, columns], Reading::Rows);
+            let (right, mut output) = (packed.unwrap(), vec![f32::NAN; rows * columns]);
+            let bare = Epilogue::default();
+            multiply(isa, pool, &product, &left, Right::Packed(&right), &bare, &mut output);
+            output
+        };
+        for isa in Isa::available() {
+            let exact = compute(isa, Precision::Float32, 1);
+            for (precision, bound) in [(Precision::Bfloat16, 0.005), (Precision::Int8, 0.015)] {
+                if isa.precision_for(precision) != precision {
+                    continue;
+                }
+                let got = compute(isa, precision, 1);
+                let misses: f32 = got.iter().zip(&exact).map(|(a, b)| (a - b).powi(2)).sum();
+                let error = (misses / exact.iter().map(|x| x * x).sum::<f32>()).sqrt();
+                assert!(1e-5 < error && error < bound, "{product:?} {isa:?} {precision:?} {error}");
+                assert!(got == compute(isa, precision, 3));
+            }
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::rounded_weights::Rounding;
 use crate::floats::{Floats, OutOfMemory};
-use crate::registers::{prefetch, register_file};
+use crate::registers::prefetch;
 use crate::{Isa, Pool, Precision, SharedSlice};
 
 /// The columns in a group.
@@ -55,7 +55,8 @@ pub struct Packed {
 /// The rows in a block. Wide tiles stream a block's strip from L2, and a longer block spares them
 /// passes over the output; the strip of narrow tiles is to stay in L1.
 pub(super) fn block_depth(isa: Isa, depth: usize) -> usize {
-    let limit = if register_file(isa).0 == GROUP { MAX_BLOCK_DEPTH } else { MAX_BLOCK_DEPTH / 2 };
+    let lanes = super::Tiling::new(isa, crate::Precision::Float32).lanes;
+    let limit = if lanes == GROUP { MAX_BLOCK_DEPTH } else { MAX_BLOCK_DEPTH / 2 };
     if depth <= limit { depth.max(1) } else { depth.div_ceil(depth.div_ceil(limit)) }
 }
 

@@ -130,12 +130,12 @@ impl Spread {
 
     /// Zero has a level of its own, and no value needs clamping. NaN and infinity spoil the step.
     #[inline(always)]
-    fn levels(self, largest_byte: f32) -> (Levels, f32) {
-        let share = 1.0 / (largest_byte - 1.0);
+    fn levels(self, [least, largest]: [f32; 2]) -> (Levels, f32) {
+        let share = 1.0 / (largest - least - 1.0);
         let range =
             if self.squares.is_nan() { f32::NAN } else { self.high * share - self.low * share };
         let inverse = if range > 1e-36 { 1.0 / range } else { 0.0 };
-        (Levels { zero: (-self.low * inverse).ceil(), step: range }, inverse)
+        (Levels { zero: (-self.low * inverse).ceil() + least, step: range }, inverse)
     }
 }
 
@@ -155,7 +155,7 @@ fn round(precision: Precision, values: &[f32], (zero, inverse): (f32, f32), word
 
 struct RoundRows<'a> {
     precision: Precision,
-    largest_byte: f32,
+    bytes: [f32; 2],
     product: &'a Product<'a>,
     left: &'a [f32],
     starts: &'a [usize],
@@ -168,7 +168,7 @@ impl SimdJob for RoundRows<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, s: S) {
-        let Self { precision, largest_byte, product, left, starts, words, records } = self;
+        let Self { precision, bytes, product, left, starts, words, records } = self;
         let (depth, is_adjacent) = (product.depth(), product.segments == [0] && product.step == 1);
         let mut copy = Vec::new();
         for (&start, record) in starts.iter().zip(records) {
@@ -202,7 +202,7 @@ impl SimdJob for RoundRows<'_> {
                     }
                 }
             };
-            let (Levels { zero, step }, inverse) = spread.levels(largest_byte);
+            let (Levels { zero, step }, inverse) = spread.levels(bytes);
             header[..3].copy_from_slice(&[zero, step, found as f32]);
             words[words.len() - 1] = 0.0;
             round(precision, row, (zero, inverse), words);
@@ -227,22 +227,13 @@ pub(super) fn multiply_rows(
     let stride = HEADER + words + 2 * (depth / OUTLIER_SHARE);
     let mut axes = [product.batch, product.rows].concat();
     let (rows, per_task) = (count(&axes), TASK.div_ceil(depth));
-    let (mut values, largest_byte) =
-        (room(rows * stride), Tiling::new(isa, precision).largest_byte);
+    let (mut values, bytes) = (room(rows * stride), Tiling::new(isa, precision).bytes);
     let sharing = pool.only_if(rows >= 2 * per_task);
     sharing.for_chunks(&mut values, per_task * stride, |task, records| {
         let (first, mut starts) = (task * per_task, Vec::with_capacity(per_task.min(rows)));
         for_each_row(&axes, first..rows.min(first + per_task), |start, _| starts.push(start));
         let records = records.chunks_mut(stride);
-        isa.run(RoundRows {
-            precision,
-            largest_byte,
-            product,
-            left,
-            starts: &starts,
-            words,
-            records,
-        });
+        isa.run(RoundRows { precision, bytes, product, left, starts: &starts, words, records });
     });
     axes.iter_mut().rev().fold(stride, |step, axis| {
         axis.left = step;
@@ -294,8 +285,8 @@ pub(crate) fn multiply_patches(
         high: a.high.max(b.high),
         squares: a.squares + b.squares,
     };
-    let largest_byte = Tiling::new(isa, precision).largest_byte;
-    let whole = |spreads: &[Spread]| spreads.iter().fold(spreads[0], join).levels(largest_byte);
+    let bytes = Tiling::new(isa, precision).bytes;
+    let whole = |spreads: &[Spread]| spreads.iter().fold(spreads[0], join).levels(bytes);
     let levels: Vec<_> = spreads.chunks(pieces).map(whole).collect();
     let mut values = room(batch * stride);
     for (record, (Levels { zero, step }, _)) in values.chunks_mut(stride).zip(&levels) {

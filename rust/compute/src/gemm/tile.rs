@@ -66,9 +66,9 @@ pub(crate) struct Strip<'a> {
 pub(crate) struct Tiling {
     isa: Isa,
     precision: Precision,
-    lanes: usize,
+    pub lanes: usize,
     registers: usize,
-    pub largest_byte: f32,
+    pub bytes: [f32; 2],
 }
 
 /// The most rows in a tile that is `vectors` wide. Each row also takes an address register.
@@ -87,15 +87,15 @@ impl Tiling {
         struct Ask;
 
         impl DotJob for Ask {
-            type Output = (usize, usize, f32);
+            type Output = (usize, usize, [f32; 2]);
 
             #[inline(always)]
             fn run<D: Dot>(self, _: D) -> Self::Output {
-                (D::Simd::LANES, D::REGISTERS, D::LARGEST_BYTE)
+                (D::Simd::LANES, D::REGISTERS, D::BYTES)
             }
         }
-        let (lanes, registers, largest_byte) = isa.run_in(precision, Ask);
-        Self { isa, precision, lanes, registers, largest_byte }
+        let (lanes, registers, bytes) = isa.run_in(precision, Ask);
+        Self { isa, precision, lanes, registers, bytes }
     }
 
     #[inline]

@@ -10,11 +10,11 @@ pub(crate) trait Dot: Copy {
     const PRECISION: Precision;
     /// The vector registers that are left for a tile.
     const REGISTERS: usize = <Self::Simd as Simd>::REGISTERS;
-    /// In int8, the largest byte of the left operand.
-    const LARGEST_BYTE: f32 = 255.0;
+    /// In int8, the least and the largest byte of the left operand.
+    const BYTES: [f32; 2] = [0.0, 255.0];
 
     fn simd(self) -> Self::Simd;
-    /// Adds to each lane the products of its word's values. In int8 the left ones are unsigned.
+    /// Adds to each lane the products of its word's values.
     fn dot(self, left: Vector<Self>, right: Vector<Self>, sums: Vector<Self>) -> Vector<Self>;
 
     /// The sums as floats.
@@ -78,6 +78,11 @@ impl Isa {
                 (crate::isa::Kind::Avx512, Precision::Int8) => return run_vnni(job),
                 (_, Precision::Int8) => return run_avx2_bytes(job),
             }
+        }
+        #[cfg(target_arch = "aarch64")]
+        if precision == Precision::Int8 {
+            // SAFETY: `gain` has just detected the feature.
+            return unsafe { super::neon_dots::run_signed_bytes(job) };
         }
         self.run(InSingle(job))
     }

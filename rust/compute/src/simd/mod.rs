@@ -7,6 +7,8 @@
 pub(crate) mod dot;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+#[cfg(target_arch = "aarch64")]
+mod neon_dots;
 mod scalar;
 #[cfg(target_arch = "x86_64")]
 mod x86;

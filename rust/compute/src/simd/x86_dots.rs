@@ -81,7 +81,7 @@ impl Dot for Avx2Bytes {
     /// One register holds the ones, and one the pairs.
     const REGISTERS: usize = 14;
     /// The sum of two products must fit in 16 bits.
-    const LARGEST_BYTE: f32 = 128.0;
+    const BYTES: [f32; 2] = [0.0, 128.0];
 
     #[inline(always)]
     fn simd(self) -> Avx2 {
