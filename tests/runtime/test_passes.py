@@ -351,12 +351,45 @@ def test_a_cell_that_walks_a_sequence_from_its_start_is_one_scan(first, end, sca
     assert is_the_same_on_any_threads(results[1:], {**feeds, limit: end})
 
 
+@pytest.mark.parametrize("is_tiled", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "mask_rows", "output_rows", "units"),
+    [(1, 1, 1, 128), (3, 3, 3, 100), (4, 4, 4, 4), (1, 3, 1, 5), (1, 1, 3, 5), (2, 1, 2, 1)],
+)
+def test_a_masked_cell_is_one_scan(is_tiled, rows, mask_rows, output_rows, units):
+    x, feeds = fed(6, rows, 5, declared=[None, None, 5])
+    mask = tf.placeholder(tf.bool, [None, None, 1])
+    feeds[mask] = sample(6, mask_rows, 1, seed=3) > 0
+    # What a masked step computes must not reach the states.
+    feeds[x] = np.where(feeds[mask].any(1, keepdims=True), feeds[x], np.nan)
+    step, flags = walker(x), walker(mask)
+
+    def cell(t, h, c, output):
+        i, f, j, o = tf.split(
+            step(t) @ sample(5, 4 * units) + h @ (sample(units, 4 * units) / 8), 4, 1
+        )
+        new_c = c * tf.sigmoid(f) + tf.sigmoid(i) * tf.tanh(j)
+        new_h = tf.tanh(new_c) * tf.sigmoid(o)
+        kept = tf.tile(flags(t), [1, units]) if is_tiled else flags(t)
+        pairs = (new_h, h), (new_c, c), (new_h, output)
+        return t + 1, *(tf.where_v2(kept, new, old) for new, old in pairs)
+
+    states = [
+        tf.placeholder_with_default(sample(count, units, seed=seed), [None, units])
+        for seed, count in enumerate([1, 1, output_rows])
+    ]
+    results = tf.while_loop(lambda t, *_: t < tf.shape(x)[0], cell, (0, *states))
+    assert optimised(results, feeds).count("_GatedScan") == 1
+    assert is_the_same_on_any_threads(results[1:], feeds)
+    assert all(np.isfinite(result).all() for result in tf.Session().run(results, feeds))
+
+
 def walker(x, rows=-1):
     """A function that gives step `t` of a sequence, through a list as Keras does."""
     shape = [rows, int(x.shape[-1])]
     steps = tf.raw_ops.TensorListFromTensor(tensor=x, element_shape=shape)
     return lambda t: tf.raw_ops.TensorListGetItem(
-        input_handle=steps, index=t, element_shape=shape, element_dtype=tf.float32
+        input_handle=steps, index=t, element_shape=shape, element_dtype=x.dtype
     )
 
 

@@ -114,7 +114,6 @@ def rnn(
     unroll = unroll or executing_eagerly()
     states = [convert_to_tensor(state) for state in nest.flatten(initial_states)]
     readers = [_reader(x, unroll) for x in series]
-    read_mask = None if mask is None else _reader(in_order(math_ops.cast(mask, "bool")), unroll)
 
     def compute(time: Any, states: Tensors) -> tuple[Any, Any]:
         item = nest.pack_sequence_as(inputs, [read(time) for read in readers])
@@ -125,6 +124,12 @@ def rnn(
     example, example_states = compute(0, states)
     examples = nest.flatten(example)
     zeros = [_zeros_like(x, batch) for x in examples]
+    read_mask = None
+    if mask is not None:
+        flags = in_order(math_ops.cast(mask, "bool"))
+        if flags.shape.rank == 2 and all(x.shape.rank == 2 for x in examples + states):
+            flags = array_ops.expand_dims(flags, -1)
+        read_mask = _reader(flags, unroll)
     # A state that is the output need not be carried twice.
     output_is_state = (
         mask is None

@@ -13,6 +13,10 @@ pub enum Binary {
     Maximum,
     Minimum,
     SquaredDifference,
+    /// Of the bits.
+    Xor,
+    /// The left value where the right one is positive, and elsewhere no bits.
+    Keep,
 }
 
 /// Where a function's argument comes from, for a target that is cut into rows.
@@ -128,6 +132,8 @@ impl SimdJob for Zip<'_> {
             Binary::Maximum => each!(a, b => maximum(s, a, b)),
             Binary::Minimum => each!(a, b => minimum(s, a, b)),
             Binary::SquaredDifference => each!(a, b => s.mul(s.sub(a, b), s.sub(a, b))),
+            Binary::Xor => each!(a, b => s.xor_bits(a, b)),
+            Binary::Keep => each!(a, b => s.if_less(s.splat(0.0), b, a, s.splat(0.0))),
         }
     }
 }

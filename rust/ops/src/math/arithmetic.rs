@@ -158,6 +158,7 @@ fn basic(call: &mut Call, function: Binary) -> Result<Tensor> {
         Binary::SquaredDifference => dispatch!(dtype, [i32, i64, f64], T => {
             combine(call, |x: T, y: T| x.minus(y).times(x.minus(y)))
         }),
+        Binary::Xor | Binary::Keep => Err(invalid!("{function:?} takes only float32")),
     }
 }
 

@@ -39,6 +39,7 @@ const PASSES: &[Pass] = &[
     SIMPLIFY,
     ("conv_chains", rules::conv_chains::run),
     ("elementwise", rules::elementwise::run),
+    ("masks", rules::masks::run),
     ("gates", rules::gates::run),
     ("recurrence", rules::recurrence::run),
     ("counted_loops", rules::counted_loops::run),

@@ -11,7 +11,7 @@ use crate::ir::{FrameId, Ir, Node, Patch, Site};
 use crate::rewriter::{Rewriter, Survey};
 
 /// The blocks of a longer program would not stay in the L1 cache.
-const MAX_GROUP: usize = 24;
+pub const MAX_GROUP: usize = 24;
 /// A node that depends on more conditions than this is taken to be unlike any other.
 const MAX_CONDITIONS: usize = 8;
 
@@ -54,7 +54,7 @@ fn liveness(ir: &Ir, order: &[NodeId]) -> Vec<Conditions> {
 }
 
 /// What a node computes, if it can be an instruction.
-fn instruction(ir: &Ir, node: &Node) -> Option<Function> {
+pub fn instruction(ir: &Ir, node: &Node) -> Option<Function> {
     let activation = |&Activate(activation)| Function::Unary(Unary::Activation(activation));
     let function = node.as_fused().map(activation).or_else(|| function_of(node.kind()))?;
     let is_value = |&edge: &Edge| ir.fact(edge).dtype == DType::F32 && !ir.fact(edge).is_ref;

@@ -67,8 +67,8 @@ fn fuse<'a>(site: &'a Site<'a>, program: &Elementwise, split: NodeId) -> Option<
     results.sort_unstable();
 
     // Every result must broadcast to the same rows, so it must follow from a gate and all matrices.
-    let matrices =
-        others.iter().enumerate().filter(|&(_, &edge)| ir.fact(edge).shape.rank() == Some(2));
+    let adds_rows = |edge: Edge| ir.fact(edge).shape.rank() == Some(2) && edge != dense.inputs[0];
+    let matrices = others.iter().enumerate().filter(|&(_, &edge)| adds_rows(edge));
     let needed = matrices.fold(1u64, |bits, (index, _)| bits | 2 << index);
     let mut sources: Vec<u64> =
         (0..gates).map(|_| 1).chain((0..others.len()).map(|index| 2 << index)).collect();
@@ -77,7 +77,7 @@ fn fuse<'a>(site: &'a Site<'a>, program: &Elementwise, split: NodeId) -> Option<
     }
     let is_per_unit = |&edge: &Edge| match ir.fact(edge).shape.dims() {
         Some([]) => true,
-        Some([size] | [_, size]) => *size == Some(units),
+        Some([size] | [_, size]) => *size == Some(units) || *size == Some(1),
         _ => false,
     };
     let is_uniform = others.iter().all(is_per_unit)

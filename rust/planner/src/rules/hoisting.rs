@@ -14,13 +14,13 @@ pub fn run(rewriter: &mut Rewriter) -> Option<()> {
 }
 
 /// For an item of a list that was made outside its loop from a sequence of matrices: that list.
-pub fn sequence_list(ir: &Ir, item: Edge) -> Option<&Node> {
+pub fn sequence_list(ir: &Ir, item: Edge, dtype: DType) -> Option<&Node> {
     let item = Some(&ir[item.node]).filter(|item| item.is("TensorListGetItem"))?;
     let list = &ir[item.inputs[0].node];
     let steps = ir.fact(*list.inputs.first()?);
     let fits = list.is("TensorListFromTensor")
         && list.frame != item.frame
-        && (steps.dtype, steps.shape.rank()) == (DType::F32, Some(3));
+        && (steps.dtype, steps.shape.rank()) == (dtype, Some(3));
     fits.then_some(list)
 }
 
@@ -47,7 +47,7 @@ fn hoist<'a>(site: &'a Site<'a>) -> Option<Patch<'a>> {
         ("MatMul" | "AddV2", &[item, constant]) => (item, constant),
         _ => return None,
     };
-    let (list, constant) = (sequence_list(ir, item)?, ir.constant(other)?);
+    let (list, constant) = (sequence_list(ir, item, DType::F32)?, ir.constant(other)?);
     let (steps, width) = (list.inputs[0], ir.fact(list.inputs[0]).shape.dim(-1)?);
     let is_projected = matches!(ir[steps.node].kind(), "BatchMatMulV2" | "AddV2");
     let mut patch = site.patch();

@@ -14,6 +14,7 @@ pub mod layout;
 pub mod linear;
 mod live_variables;
 mod loop_variables;
+pub mod masks;
 mod matching;
 pub mod recurrence;
 pub mod variables;

@@ -5,6 +5,7 @@ use tinytf_compute::vecmath::{Function, Unary};
 use tinytf_graph::Edge;
 use tinytf_ops::dense::Linear;
 use tinytf_ops::math::{Elementwise, GatedDense, GatedScan, Role};
+use tinytf_tensor::DType;
 
 use super::hoisting::{look_up, sequence_list};
 use super::loop_variables::{counts_iterations, loop_variable};
@@ -43,7 +44,8 @@ fn scan<'a>(site: &'a Site<'a>) -> Option<Patch<'a>> {
     let mut roles = Vec::new();
     for position in [0].into_iter().chain(Linear::RESIDUAL..inputs.len()) {
         let edge = inputs[position];
-        let role = if let Some(list) = sequence_list(ir, edge).filter(|_| position > 0) {
+        let role = if let Some(list) = sequence_list(ir, edge, DType::F32).filter(|_| position > 0)
+        {
             let own = ir[edge.node].inputs[1];
             site.require(is_own(own) && counts_iterations(ir, own), "it does not count from 0")?;
             (index, inputs[position]) = (Some(own), list.inputs[0]);
@@ -59,7 +61,8 @@ fn scan<'a>(site: &'a Site<'a>) -> Option<Patch<'a>> {
             let (enter, next) = loop_variable(ir, edge).filter(|_| is_own(edge))?;
             let is_state = next.node == site.id
                 && !roles.contains(&Role::State(next.port))
-                && ir.fact(edge).shape.rank() == Some(2);
+                && ir.fact(edge).shape.rank() == Some(2)
+                && (position == 0 || ir.fact(edge).shape.dim(1) == node.outputs[0].shape.dim(1));
             site.require(is_state, "the loop does more to a state than the cell does")?;
             inputs[position] = enter.inputs[0];
             control.extend(&enter.control);

@@ -126,11 +126,12 @@ impl Cell {
         for (index, shape) in extras.enumerate() {
             let is_residual = self.has_residual && index == 0;
             let width = if is_residual { self.gates * self.units } else { self.units };
+            let fits = |columns| columns == width || (columns == 1 && !is_residual);
             match *shape {
                 [] if !is_residual => {}
-                [columns] if columns == width => {}
-                [own, columns] if columns == width && (own == rows || own == 1) => {}
-                [own, columns] if columns == width && rows == 1 => rows = own,
+                [columns] if fits(columns) => {}
+                [own, columns] if fits(columns) && (own == rows || own == 1) => {}
+                [own, columns] if fits(columns) && rows == 1 => rows = own,
                 ref shape => {
                     return Err(invalid!("Incompatible shapes: {shape:?} vs. {:?}", [rows, width]));
                 }
@@ -143,11 +144,17 @@ impl Cell {
         block * self.block_units..self.units.min((block + 1) * self.block_units)
     }
 
-    /// What a block needs of one row of an input of the program, unless that is a scalar.
-    fn part_of<'a>(&self, input: &'a [f32], row: usize, block: usize) -> &'a [f32] {
-        match input.len() {
-            1 => input,
-            _ => &row_of(input, row, self.units)[self.own_units(block)],
+    /// What a block needs of one row of `values`, which are `input` or one step of it.
+    fn part_of<'a>(
+        &self,
+        input: &Tensor,
+        values: &'a [f32],
+        row: usize,
+        block: usize,
+    ) -> &'a [f32] {
+        match input.shape().last() {
+            None | Some(1) => row_of(values, row, 1),
+            _ => &row_of(values, row, self.units)[self.own_units(block)],
         }
     }
 
@@ -238,7 +245,9 @@ impl Kernel for Cell {
         let (left, residual) = (inputs[0].values(), residual.first().map(Tensor::values));
         call.pool.for_chunks(&mut tasks, 1, |block, task| {
             let (targets, room) = &mut task[0];
-            let other = |input: usize, row| self.part_of(others[input].values(), row, block);
+            let other = |input: usize, row| {
+                self.part_of(&others[input], others[input].values(), row, block)
+            };
             self.start_block(block, rows, residual, room.values_mut());
             self.finish_block(block, (left, 0), other, targets.drain(..), room.values_mut());
         });

@@ -116,7 +116,7 @@ impl Scan {
         let (own, skipped) = (previous.part(block), usize::from(cell.has_residual));
         let other = |input: usize, row: usize| match self.roles[skipped + input] {
             Role::State(output) => &own[self.place(block, row, output)],
-            _ => cell.part_of(current(skipped + input), row, block),
+            _ => cell.part_of(&extras[skipped + input], current(skipped + input), row, block),
         };
         cell.finish_block(
             block,
