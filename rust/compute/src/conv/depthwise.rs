@@ -11,14 +11,21 @@ use crate::{Isa, Pool};
 
 /// Adjacent output pixels whose sums are in registers together, and which share their reads.
 const PIXELS: usize = 8;
+/// The most rows of taps, and the most columns that they read for `PIXELS`, in a kernel of a known
+/// shape.
+const ROWS: usize = 7;
+const COLUMNS: usize = 19;
 
-/// The filter, as `[channels / GROUP, taps, GROUP]`.
+/// Where the pixel at each row and column under the taps starts. Padding is a pixel of zeros.
+type Sources = [[*const f32; COLUMNS]; ROWS];
+
+/// The filter, as `[channels / GROUP, taps, GROUP]`, and then a pixel of zeros.
 pub(super) struct Weights(Floats);
 
 impl Weights {
     pub fn new(conv: &Convolution, filter: &[f32]) -> Result<Self, OutOfMemory> {
         let taps = conv.window.taps();
-        let mut packed = Floats::zeros(taps * conv.outputs.next_multiple_of(GROUP))?;
+        let mut packed = Floats::zeros((taps + 1) * conv.outputs.next_multiple_of(GROUP))?;
         for (tap, channels) in filter.chunks(conv.outputs).enumerate() {
             for (group, values) in channels.chunks(GROUP).enumerate() {
                 packed[(group * taps + tap) * GROUP..][..values.len()].copy_from_slice(values);
@@ -38,7 +45,8 @@ impl Weights {
     ) -> Result<(), OutOfMemory> {
         let (channels, [depth, height, width]) = (conv.outputs, &conv.window.slides);
         assert!(*depth == Slide::UNIT);
-        assert!(self.0.len() == conv.window.taps() * channels.next_multiple_of(GROUP));
+        let padded = channels.next_multiple_of(GROUP);
+        assert!(self.0.len() == (conv.window.taps() + 1) * padded);
         let repeated = repeat_channels(pool, input, channels / conv.inputs)?;
         let input = repeated.as_deref().unwrap_or(input);
         let line_len = width.output * channels;
@@ -63,9 +71,11 @@ impl Weights {
                     row_step: height.dilation.wrapping_mul(width.input * channels),
                     weights: self.0.as_ptr().wrapping_add(rows.start * width.taps * GROUP),
                     group_step: height.taps * width.taps * GROUP,
+                    zeros: self.0[self.0.len() - padded..].as_ptr(),
                     finish: finish.at(line * line_len, 0),
                 };
                 match (width.taps, width.stride, width.dilation) {
+                    _ if height.taps > ROWS => isa.run(Shaped::<0, 0>(&line)),
                     (3, 1, 1) => isa.run(Shaped::<3, 1>(&line)),
                     (3, 2, 1) => isa.run(Shaped::<3, 2>(&line)),
                     (5, 1, 1) => isa.run(Shaped::<5, 1>(&line)),
@@ -111,6 +121,7 @@ struct Line<'a> {
     row_step: usize,
     weights: *const f32,
     group_step: usize,
+    zeros: *const f32,
     finish: Finish,
 }
 
@@ -124,20 +135,24 @@ impl<const TAPS: usize, const STRIDE: usize> SimdJob for Shaped<'_, TAPS, STRIDE
     fn run<S: Simd>(self, s: S) {
         let line = self.0;
         let whole = line.channels / S::LANES * S::LANES;
+        let mut sources = [[line.zeros; COLUMNS]; ROWS];
         for x in (0..line.width.output).step_by(PIXELS) {
             // SAFETY: the channels and pixels are inside the line.
             unsafe {
                 if TAPS > 0 && line.is_inside(x) {
                     for channel in (0..whole).step_by(S::LANES) {
-                        line.compute::<S, TAPS, STRIDE, true>(s, x, channel, S::LANES);
+                        line.compute::<S, TAPS, STRIDE, true>(s, x, channel, S::LANES, &sources);
                     }
                 } else {
+                    if TAPS > 0 {
+                        line.locate(x, (PIXELS - 1) * STRIDE + TAPS, &mut sources);
+                    }
                     for channel in (0..whole).step_by(S::LANES) {
-                        line.compute::<S, TAPS, STRIDE, false>(s, x, channel, S::LANES);
+                        line.compute::<S, TAPS, STRIDE, false>(s, x, channel, S::LANES, &sources);
                     }
                 }
                 if whole < line.channels {
-                    line.compute::<S, 0, 0, false>(s, x, whole, line.channels - whole);
+                    line.compute::<S, 0, 0, false>(s, x, whole, line.channels - whole, &sources);
                 }
             }
         }
@@ -154,7 +169,22 @@ impl Line<'_> {
             && width.source(x + PIXELS - 1, width.taps - 1) < width.input
     }
 
-    /// Computes `lanes` channels of the pixels from `x` on.
+    /// Looks for padding once for all channels, which keeps branches and spills out of their loop.
+    #[inline(always)]
+    fn locate(&self, x: usize, columns: usize, sources: &mut Sources) {
+        for offset in 0..columns {
+            let column = self.width.source(x, 0).wrapping_add(offset);
+            let (start, step) = match column < self.width.input {
+                true => (self.input.wrapping_add(column * self.channels), self.row_step),
+                false => (self.zeros, 0),
+            };
+            for (row, sources) in sources[..self.rows].iter_mut().enumerate() {
+                sources[offset] = start.wrapping_add(row.wrapping_mul(step));
+            }
+        }
+    }
+
+    /// Computes `lanes` channels of the pixels from `x` on. A known shape reads an edge by `sources`.
     #[inline(always)]
     unsafe fn compute<S: Simd, const TAPS: usize, const STRIDE: usize, const IS_INSIDE: bool>(
         &self,
@@ -162,6 +192,7 @@ impl Line<'_> {
         x: usize,
         channel: usize,
         lanes: usize,
+        sources: &Sources,
     ) {
         let Slide { input: width, taps, stride, dilation, .. } = *self.width;
         let Finish { output, bias, addend, bounds } = self.finish.at(x * self.channels, channel);
@@ -172,12 +203,14 @@ impl Line<'_> {
         // SAFETY: the caller vouches for the channels, and each column is compared with the width.
         unsafe {
             let mut sums = [if bias.is_null() { zero } else { read_up_to(s, bias, lanes) }; PIXELS];
-            for _ in 0..self.rows {
+            for line in 0..self.rows {
                 macro_rules! read {
                     ($offset:expr) => {{
                         let column = first.wrapping_add($offset);
                         let source = input.wrapping_add(column.wrapping_mul(self.channels));
-                        if IS_INSIDE || column < width {
+                        if const { TAPS > 0 && !IS_INSIDE } {
+                            s.read(sources[line][$offset].add(channel))
+                        } else if IS_INSIDE || column < width {
                             read_up_to(s, source, lanes)
                         } else {
                             zero
@@ -208,15 +241,20 @@ impl Line<'_> {
                 weights = weights.wrapping_add(taps * GROUP);
                 input = input.wrapping_add(self.row_step);
             }
-            unroll!(pixel < PIXELS => if IS_INSIDE || x + pixel < self.width.output {
-                let (offset, mut sum) = (pixel.wrapping_mul(self.channels), sums[pixel]);
-                if !addend.is_null() {
-                    sum = s.add(sum, read_up_to(s, addend.wrapping_add(offset), lanes));
-                }
-                if let Some([low, high]) = bounds {
-                    sum = s.min(s.splat(high), s.max(s.splat(low), sum));
-                }
-                write_up_to(s, output.wrapping_add(offset), lanes, sum);
+            let count = if IS_INSIDE { PIXELS } else { self.width.output - x };
+            if !addend.is_null() {
+                unroll!(pixel < PIXELS => if pixel < count {
+                    let source = addend.wrapping_add(pixel * self.channels);
+                    sums[pixel] = s.add(sums[pixel], read_up_to(s, source, lanes))
+                });
+            }
+            if let Some([low, high]) = bounds {
+                unroll!(pixel < PIXELS => {
+                    sums[pixel] = s.min(s.splat(high), s.max(s.splat(low), sums[pixel]))
+                });
+            }
+            unroll!(pixel < PIXELS => if pixel < count {
+                write_up_to(s, output.wrapping_add(pixel * self.channels), lanes, sums[pixel])
             });
         }
     }

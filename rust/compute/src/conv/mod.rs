@@ -94,7 +94,7 @@ impl Filter {
     pub fn bytes_for(arithmetic: (Isa, Precision), typical: &Convolution) -> usize {
         let ([inputs, outputs], taps) = (typical.group_channels(), typical.window.taps());
         if typical.is_depthwise() && typical.window.slides[0] == Slide::UNIT {
-            return Packed::bytes_for([taps, typical.outputs]);
+            return Packed::bytes_for([taps + 1, typical.outputs]);
         }
         let (side, precision) = choose(arithmetic, typical);
         let transformed = side.map_or(0, |side| side * side);
