@@ -9,7 +9,6 @@ use bytes::Bytes;
 /// The longest string that fits in the room of a shared one.
 const SHORT: usize = 23;
 
-#[derive(Clone)]
 pub struct ByteString(Form);
 
 #[derive(Clone)]
@@ -18,18 +17,30 @@ enum Form {
     Long(Bytes),
 }
 
-/// Aligned, so that it is copied in whole words. The bytes past its length are zero.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(C, align(8))]
-struct Short {
-    bytes: [u8; SHORT],
-    len: u8,
+/// The bytes, then zeros, and the length in the last byte. It is only ever written in whole words,
+/// since a processor stalls when it reads a word that it has just written in parts.
+#[derive(Clone, Copy)]
+struct Short([u64; 3]);
+
+/// Up to eight bytes in the order of memory, from reads that may overlap.
+#[inline(always)]
+fn word(text: &[u8]) -> u64 {
+    let len = text.len();
+    let value = match (text.first_chunk(), text.last_chunk()) {
+        (Some(&low), Some(&high)) => {
+            u64::from(u32::from_le_bytes(low))
+                | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4))
+        }
+        _ if len == 0 => 0,
+        _ => [0, len / 2, len - 1].iter().fold(0, |all, &at| all | u64::from(text[at]) << (8 * at)),
+    };
+    value.to_le()
 }
 
 impl ByteString {
     #[inline]
     pub const fn new() -> Self {
-        Self(Form::Short(Short { bytes: [0; SHORT], len: 0 }))
+        Self(Form::Short(Short([0; 3])))
     }
 
     #[inline]
@@ -39,13 +50,13 @@ impl ByteString {
 
     #[inline(always)]
     fn short_or(text: &[u8], long: impl FnOnce() -> Bytes) -> Self {
-        let mut bytes = [0; SHORT];
-        match text.len() {
-            1 => bytes[0] = text[0],
-            len @ ..=SHORT => bytes[..len].copy_from_slice(text),
+        let [first, second, third] = match text.len() {
+            ..=8 => [word(text), 0, 0],
+            9..=16 => [word(&text[..8]), word(&text[8..]), 0],
+            17..=SHORT => [word(&text[..8]), word(&text[8..16]), word(&text[16..])],
             _ => return Self(Form::Long(long())),
-        }
-        Self(Form::Short(Short { bytes, len: text.len() as u8 }))
+        };
+        Self(Form::Short(Short([first, second, third | ((text.len() as u64) << 56).to_le()])))
     }
 
     /// `part`, which lies in this string. A long one shares its memory.
@@ -63,6 +74,21 @@ impl ByteString {
     }
 }
 
+impl Clone for ByteString {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    #[inline]
+    fn clone_from(&mut self, source: &Self) {
+        match (&mut self.0, &source.0) {
+            (Form::Short(ours), Form::Short(theirs)) => *ours = *theirs,
+            (ours, theirs) => *ours = theirs.clone(),
+        }
+    }
+}
+
 impl Default for ByteString {
     #[inline]
     fn default() -> Self {
@@ -76,7 +102,10 @@ impl Deref for ByteString {
     #[inline]
     fn deref(&self) -> &[u8] {
         match &self.0 {
-            Form::Short(short) => &short.bytes[..SHORT.min(short.len.into())],
+            Form::Short(Short(words)) => {
+                let bytes: &[u8] = bytemuck::cast_slice(words);
+                &bytes[..SHORT.min(bytes[SHORT].into())]
+            }
             Form::Long(bytes) => bytes,
         }
     }
@@ -100,7 +129,9 @@ impl PartialEq for ByteString {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
-            (Form::Short(ours), Form::Short(theirs)) => ours == theirs,
+            (Form::Short(Short(ours)), Form::Short(Short(theirs))) => {
+                (0..3).fold(0, |bits, at| bits | ours[at] ^ theirs[at]) == 0
+            }
             _ => **self == **other,
         }
     }

@@ -176,11 +176,11 @@ fn sparse_shape(infer: &mut Infer) -> Result<()> {
 /// The elements of a vector, each of which must be below `end`.
 fn positions(x: &Tensor, end: usize, role: &str) -> Result<Vec<usize>> {
     x.dims::<1>(role)?;
-    let checked = |(at, value): (usize, i64)| {
-        let position = usize::try_from(value).ok().filter(|&position| position < end);
-        position.ok_or_else(|| invalid!("{role}[{at}] = {value} is out of range [0, {end})"))
-    };
-    x.to_ints()?.into_iter().enumerate().map(checked).collect()
+    let values = x.to_ints()?;
+    if let Some(at) = values.iter().position(|&value| value < 0 || value as u64 >= end as u64) {
+        return Err(invalid!("{role}[{at}] = {} is out of range [0, {end})", values[at]));
+    }
+    Ok(values.into_iter().map(|value| value as usize).collect())
 }
 
 /// Segment ids that must be in order, and the number of segments.
@@ -296,7 +296,7 @@ fn normalize(x: Tensor, ids: &[usize], kind: Kind, pool: Pool) -> Result<Tensor>
     column[0] = x.shape()[0];
     let mut divisors = Tensor::zeros(DType::F64, &column)?;
     let counts = divisors.values_mut::<f64>();
-    ids.iter().for_each(|&id| counts[id] += 1.0);
+    ids.chunk_by(|a, b| a == b).for_each(|run| counts[run[0]] += run.len() as f64);
     for count in counts {
         *count = if kind == Kind::SqrtN { count.sqrt() } else { *count }.max(1.0);
     }
@@ -312,10 +312,11 @@ fn reduce_sorted(
     kind: Kind,
 ) -> Result<Tensor> {
     let data = &call.inputs[0];
-    let rows = sources.map_or(split_rows(data)?.0, <[_]>::len);
+    let (rows, row) = split_rows(data)?;
+    let rows = sources.map_or(rows, <[_]>::len);
     ensure!(rows == ids.len(), "there are {} segment ids for {rows} rows", ids.len());
     let targets = &ids.iter().map(|&id| id as i64).collect::<Vec<_>>();
-    let grouping = Grouping { sources, targets, count, row: split_rows(data)?.1, is_sorted: true };
+    let grouping = Grouping { sources, targets, count, row, is_sorted: true };
     normalize(
         grouping.reduce(call.pool, data, kind, neutral(kind, data.dtype())?)?,
         &ids,
@@ -325,7 +326,6 @@ fn reduce_sorted(
 }
 
 fn sorted(call: &mut Call, kind: Kind) -> Result<Tensor> {
-    split_rows(&call.inputs[0])?;
     reduce_sorted(call, None, sorted_ids(&call.inputs[1], None)?, kind)
 }
 
