@@ -285,3 +285,19 @@ def test_iterators_of_one_shared_name_have_one_position(like_tensorflow):
             return [session.run(iterator.get_next()) for iterator in (first, second, first)]
 
     like_tensorflow(compute)
+
+
+def test_batches_of_rearranged_slices_are_those_of_their_elements():
+    columns = {
+        "x": sample(23, 2, 3).T.copy().T,
+        "s": np.array([b"%d\0" % n for n in range(23)], "O"),
+    }
+
+    def batches(between):
+        rows = tinytf.data.Dataset.from_tensor_slices(columns).skip(2).shuffle(7, seed=1).repeat(3)
+        dataset = between(rows.shard(2, 1).take(29)).batch(4)
+        batch = tinytf.data.make_one_shot_iterator(dataset).get_next()
+        with tinytf.Session() as session:
+            return [{k: v.tolist() for k, v in session.run(batch).items()} for _ in range(8)]
+
+    assert batches(lambda rows: rows) == batches(lambda rows: rows.filter(lambda _: True))

@@ -7,7 +7,7 @@ import functools
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,15 @@ AUTOTUNE = -1
 _AUTOMATIC_BUFFER = 4
 
 Iterate = Callable[[Pass], Iterable[Element]]
+# From a pass and a function that starts an epoch, some of its items, which are not looked into.
+Arrange = Callable[[Pass, Callable[[], Iterable[Any]]], Iterable[Any]]
+
+
+class _Rows(NamedTuple):
+    """Elements that are rows of arrays, so that a batch of them can be gathered at once."""
+
+    arrays: list[Parameter]
+    numbers: Callable[[Pass], Iterable[int]]
 
 
 def _integer(value: Any) -> Parameter:
@@ -101,6 +110,8 @@ class Dataset(_iterator.Structured):
     Elements keep their order on any number of threads, so `deterministic` changes nothing.
     """
 
+    _rows: _Rows | None = None
+
     def __init__(
         self,
         element_spec: Any,
@@ -123,6 +134,15 @@ class Dataset(_iterator.Structured):
         specs = self.element_spec if specs is None else specs
         return Dataset(specs, iterate, self, *sources, count=count)
 
+    def _rearranged(self, arrange: Arrange, *sources: Parameter, count: Count) -> Dataset:
+        def of(epoch: Callable[[Pass], Iterable[Any]]) -> Callable[[Pass], Iterable[Any]]:
+            return lambda run: arrange(run, lambda: epoch(run))
+
+        dataset = self._derive(of(self._iterate), *sources, count=count)
+        if self._rows is not None:
+            dataset._rows = self._rows._replace(numbers=of(self._rows.numbers))
+        return dataset
+
     def _counted(self, formula: Callable[..., int], *parameters: Parameter) -> Count:
         return _cardinality.by(formula, self._count, *parameters)
 
@@ -137,12 +157,12 @@ class Dataset(_iterator.Structured):
     @staticmethod
     def from_tensors(tensors: Any, name: str | None = None) -> Dataset:
         """One element."""
-        parameters, specs = _parameters(tensors)
+        return Dataset._single(*_parameters(tensors))
+
+    @staticmethod
+    def _single(leaves: list[Parameter], specs: Any) -> Dataset:
         return Dataset(
-            specs,
-            lambda run: [[parameter(run) for parameter in parameters]],
-            *parameters,
-            count=lambda: 1,
+            specs, lambda run: [[leaf(run) for leaf in leaves]], *leaves, count=lambda: 1
         )
 
     @staticmethod
@@ -152,7 +172,16 @@ class Dataset(_iterator.Structured):
             spec = _elements.DatasetSpec(tensors[0].element_spec)
             held = Dataset._holding(spec, [[dataset] for dataset in tensors])
             return held._derive(held._iterate, *tensors, count=held._count)
-        return Dataset.from_tensors(tensors).unbatch()
+        arrays, specs = _parameters(tensors)
+        whole = Dataset._single(arrays, specs)
+        slices = whole.unbatch()
+
+        def numbers(run: Pass) -> Iterable[int]:
+            return _streams.interleaved(builtins.map(_elements.row_numbers, whole._iterate(run)))
+
+        if all(isinstance(array.spec, TensorSpec) for array in arrays):
+            slices._rows = _Rows(arrays, numbers)
+        return slices
 
     @staticmethod
     def counter(
@@ -368,7 +397,7 @@ class Dataset(_iterator.Structured):
         size, memory = _integer(buffer_size), _memory()
         seeds = tuple(part or 0 for part in get_seed(seed))
 
-        def iterate(run: Pass) -> Iterable[Element]:
+        def arrange(run: Pass, epoch: Callable[[], Iterable[Any]]) -> Iterable[Any]:
             if reshuffle_each_iteration in (None, True):
                 source = memory(run).setdefault("source", _streams.random_words(seeds))
                 epoch_seeds = (next(source), next(source)) if any(seeds) else (0, 0)
@@ -379,15 +408,15 @@ class Dataset(_iterator.Structured):
                 )
             is_whole = size(run) in (AUTOTUNE, _cardinality.UNKNOWN_CARDINALITY)
             limit = None if is_whole else _positive(size, run, "buffer_size")
-            return _streams.shuffled(self._iterate(run), limit, _streams.random_words(epoch_seeds))
+            return _streams.shuffled(epoch(), limit, _streams.random_words(epoch_seeds))
 
-        return self._derive(iterate, size, count=self._count)
+        return self._rearranged(arrange, size, count=self._count)
 
     def repeat(self, count: Any = None, name: str | None = None) -> Dataset:
         """`count` epochs, or endless ones."""
         epochs = _integer(count)
-        return self._derive(
-            lambda run: _streams.repeated(lambda: self._iterate(run), int(epochs(run))),
+        return self._rearranged(
+            lambda run, epoch: _streams.repeated(epoch, int(epochs(run))),
             epochs,
             count=self._counted(_cardinality.repeated, epochs),
         )
@@ -395,8 +424,8 @@ class Dataset(_iterator.Structured):
     def take(self, count: Any, name: str | None = None) -> Dataset:
         """The first `count` elements; all, if that is negative."""
         most = _integer(count)
-        return self._derive(
-            lambda run: _streams.taken(self._iterate(run), int(most(run))),
+        return self._rearranged(
+            lambda run, epoch: _streams.taken(epoch(), int(most(run))),
             most,
             count=self._counted(_cardinality.taken, most),
         )
@@ -404,9 +433,9 @@ class Dataset(_iterator.Structured):
     def skip(self, count: Any, name: str | None = None) -> Dataset:
         """All but the first `count` elements; none, if that is negative."""
         first = _integer(count)
-        return self._derive(
-            lambda run: (
-                () if first(run) < 0 else _streams.strided(self._iterate(run), int(first(run)), 1)
+        return self._rearranged(
+            lambda run, epoch: (
+                () if first(run) < 0 else _streams.strided(epoch(), int(first(run)), 1)
             ),
             first,
             count=self._counted(_cardinality.skipped, first),
@@ -416,15 +445,15 @@ class Dataset(_iterator.Structured):
         """Every `num_shards`th element, from `index` on."""
         step, first = _integer(num_shards), _integer(index)
 
-        def iterate(run: Pass) -> Iterable[Element]:
+        def arrange(run: Pass, epoch: Callable[[], Iterable[Any]]) -> Iterable[Any]:
             if not 0 <= first(run) < step(run):
                 raise errors.InvalidArgumentError(
                     None, None, f"There is no shard {first(run)} of {step(run)}"
                 )
-            return _streams.strided(self._iterate(run), int(first(run)), int(step(run)))
+            return _streams.strided(epoch(), int(first(run)), int(step(run)))
 
-        return self._derive(
-            iterate, step, first, count=self._counted(_cardinality.shard, step, first)
+        return self._rearranged(
+            arrange, step, first, count=self._counted(_cardinality.shard, step, first)
         )
 
     def enumerate(self, start: Any = 0, name: str | None = None) -> Dataset:
@@ -439,6 +468,7 @@ class Dataset(_iterator.Structured):
         stack: Any,
         *sources: Any,
         num_parallel_calls: Any = None,
+        gathers: _Rows | None = None,
     ) -> Dataset:
         size, drops = _integer(batch_size), Parameter(drop_remainder, dtypes.bool)
         calls = _calls(num_parallel_calls)
@@ -446,12 +476,15 @@ class Dataset(_iterator.Structured):
         rows = int(static_size) if drops.static_value() and static_size is not None else None
 
         def iterate(run: Pass) -> Iterable[Element]:
-            chunks = _streams.chunked(
-                self._iterate(run), _positive(size, run, "batch_size"), drops(run)
-            )
-            return _mapped(
-                lambda chunk: stack(run, builtins.zip(*chunk, strict=True)), chunks, calls, run
-            )
+            def batch(chunk: list[Any]) -> Element:
+                if gathers is None:
+                    return stack(run, builtins.zip(*chunk, strict=True))
+                numbers = np.array(chunk)
+                return [array(run)[numbers] for array in gathers.arrays]
+
+            items = self._iterate(run) if gathers is None else gathers.numbers(run)
+            chunks = _streams.chunked(items, _positive(size, run, "batch_size"), drops(run))
+            return _mapped(batch, chunks, calls, run)
 
         specs = _elements.with_shapes(specs, TensorShape([rows]).concatenate, 1)
         count = self._counted(_cardinality.batches, size, drops)
@@ -473,6 +506,7 @@ class Dataset(_iterator.Structured):
             self.element_spec,
             lambda _, leaves: list(builtins.map(_elements.stack, specs, leaves)),
             num_parallel_calls=num_parallel_calls,
+            gathers=self._rows,
         )
 
     def ragged_batch(

@@ -248,8 +248,8 @@ def _rows(leaf: Any, count: int) -> Iterator[Any]:
     )
 
 
-def unstack(element: Element) -> Iterable[Element]:
-    """The slices of an element along its first axis."""
+def row_numbers(element: Element) -> range:
+    """The positions along the first axis, which must be the same for all leaves."""
     shapes = [
         tuple(leaf.dense_shape.tolist()) if isinstance(leaf, SparseTensorValue) else leaf.shape
         for leaf in element
@@ -259,4 +259,10 @@ def unstack(element: Element) -> Iterable[Element]:
         raise errors.InvalidArgumentError(
             None, None, f"The shapes {shapes} must have the same first size"
         )
-    return zip(*(_rows(leaf, shapes[0][0]) for leaf in element), strict=True)
+    return range(shapes[0][0])
+
+
+def unstack(element: Element) -> Iterable[Element]:
+    """The slices of an element along its first axis."""
+    count = len(row_numbers(element))
+    return zip(*(_rows(leaf, count) for leaf in element), strict=True)
