@@ -118,14 +118,21 @@ fn fill_empty_rows(call: &mut Call) -> Result<[Tensor; 4]> {
     let rows = *entries.shape.first().ok_or_else(|| invalid!("dense_shape must not be empty"))?;
     let mut slots = budget::with_room(rows)?;
     slots.resize(rows, 0);
-    for entry in 0..entries.len() {
+    let (mut entry, mut is_in_order) = (0, true);
+    while entry < entries.len() {
         let row = entries.place(entry)[0];
-        let count = slots.get_mut(row as usize);
-        *count.ok_or_else(|| {
+        let run = (entry..entries.len()).take_while(|&next| entries.place(next)[0] == row).count();
+        *slots.get_mut(row as usize).ok_or_else(|| {
             invalid!("indices[{entry}] is in row {row}, but there are {rows} rows")
-        })? += 1;
+        })? += run;
+        is_in_order &= entry == 0 || entries.place(entry - 1)[0] < row;
+        entry += run;
     }
     let is_empty = Tensor::from_fn(&[rows], |row| slots[row] == 0)?;
+    if is_in_order && !slots.contains(&0) {
+        let targets = Tensor::from_fn(&[entries.len()], |entry| entry as i64)?;
+        return Ok([entries.indices.clone(), entries.values.clone(), is_empty, targets]);
+    }
     // Each row's count becomes the place of its next entry.
     let total = slots
         .iter_mut()
