@@ -58,7 +58,7 @@ impl Attention {
                 output.chunks_mut(rows * self.width).enumerate().map(move |part| (head, part))
             })
             .collect();
-        // Shares are too uneven for the levels of int8.
+        // Rounding each share to a byte costs as much as its short product would save.
         let is_rounded = precision != Precision::Float32 && self.queries >= ROUNDED_QUERIES;
         let precision =
             isa.precision_for(if is_rounded { Precision::Bfloat16 } else { Precision::Float32 });
