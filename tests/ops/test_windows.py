@@ -223,3 +223,11 @@ def test_an_empty_batch_keeps_the_filters_channels(case, channels):
 def test_errors_name_their_cause(case, message):
     with pytest.raises(tf.errors.OpError, match=message):
         run_op(tf, case[0], **case[1])
+
+
+def test_same_padding_in_three_dimensions_starts_at_the_first_pixel():
+    line, strides = tf.reshape(tf.range(8.0), [1, 1, 1, 8, 1]), [1, 1, 1, 4, 1]
+    pooled = tf.nn.max_pool3d(line, [1, 1, 1, 2, 1], strides, "SAME")
+    summed = tf.nn.conv3d(line, tf.ones([1, 1, 2, 1, 1]), strides, "SAME")
+    results = tf.Session().run([pooled, summed, *tf.gradients(pooled, line)])
+    assert [x.ravel().tolist() for x in results] == [[1, 5], [1, 9], [0, 1, 0, 0, 0, 1, 0, 0]]
