@@ -141,3 +141,15 @@ def test_the_profiler_compares_with_float32_or_says_why_not(tmp_path):
     if tf.load(path, precision="int8").precision == "int8":
         *_, speed, _, row = profiled(path).stdout.splitlines()
         assert "times as fast as float32" in speed and 0 < float(row.split()[0]) < 0.03
+
+
+@pytest.mark.parametrize("precision", BOUNDS)
+def test_the_roundings_of_a_filter_s_taps_cancel_on_a_smooth_image(tmp_path, precision):
+    kernel = weights(5, 5, 32, 64)
+    path = saved(tmp_path, lambda x: tf.nn.conv2d(x, kernel, 1, "VALID"), (1, 5, 5, 32))
+    # Ones and zeros are exact in either precision.
+    flat = np.tile(noise(8, 1, 1, 32) > 0, [1, 5, 5, 1]).astype("float32")
+    rough = (noise(8, 5, 5, 32) > 0.5).astype("float32")
+    exact, rounded = (tf.load(path, precision=name) for name in ("float32", precision))
+    errors = [error(rounded(x)["y"], exact(x)["y"]) for x in (flat, rough)]
+    assert errors[0] <= errors[1] / 2

@@ -12,6 +12,8 @@ use crate::{Epilogue, Isa, Pool, Precision};
 const SCORES: usize = 1 << 16;
 /// The fewest queries that repay rounding the keys and the values.
 const ROUNDED_QUERIES: usize = 256;
+/// The shortest side of the keys or the values that repays it.
+const ROUNDED_SIDE: usize = 48;
 
 /// One head's matrices. The keys have one column for each key; the others have rows.
 pub struct Head<'a> {
@@ -82,8 +84,9 @@ impl Attention {
         [first, block]: [usize; 2],
         output: &mut [f32],
     ) -> Result<(), OutOfMemory> {
-        let pack = |matrix, shape| {
-            let arithmetic = (isa, precision.for_matrix(shape));
+        let pack = |matrix, shape: [usize; 2]| {
+            let is_large = shape[0].min(shape[1]) >= ROUNDED_SIDE;
+            let arithmetic = (isa, if is_large { precision } else { Precision::Float32 });
             let pack = || Packed::rounded(arithmetic, Pool::INLINE, matrix, shape, Reading::Rows);
             (block < self.queries).then(pack).transpose()
         };

@@ -32,7 +32,6 @@ impl Precision {
     /// This, unless a matrix of this shape is too small to repay rounding what it multiplies.
     /// Shallow layers also come first in a network, where an error in the weights costs the most.
     pub fn for_matrix(self, [depth, columns]: [usize; 2]) -> Self {
-        let least_depth = if self == Self::Int8 { 128 } else { 48 };
-        if depth >= least_depth && columns >= 48 { self } else { Self::Float32 }
+        if depth >= 128 && columns >= 48 { self } else { Self::Float32 }
     }
 }

@@ -16,7 +16,7 @@ pub(super) fn pack(
     let [inputs, outputs] = conv.group_channels();
     let pack_group = |group| {
         let matrix = Strided::row_major(&filter[group * outputs..], conv.outputs);
-        let reading = if conv.window.taps() > 1 { Reading::Patches } else { Reading::Rows };
+        let reading = if conv.window.taps() > 1 { Reading::Patches(inputs) } else { Reading::Rows };
         Packed::rounded(arithmetic, pool, matrix, [conv.window.taps() * inputs, outputs], reading)
     };
     (0..conv.groups).map(pack_group).collect()

@@ -13,6 +13,8 @@ const LARGEST_WEIGHT: f32 = 127.0;
 /// The columns, and the rows, that are read at once.
 const TASK_COLUMNS: usize = 4 * GROUP;
 const PIECE: usize = 64;
+/// Adjacent pixels are alike, so the next tap makes up for this share of a tap's rounding.
+const CARRIED: f32 = 0.8;
 
 /// What a packed matrix needs besides its words. Each row here is padded to whole groups.
 pub(super) struct Rounding {
@@ -47,8 +49,8 @@ impl Rounding {
 pub enum Reading {
     /// By [`super::multiply`].
     Rows,
-    /// Only by [`super::multiply_patches`], which saves memory.
-    Patches,
+    /// Only by [`super::multiply_patches`], which saves memory. Each tap has so many channels.
+    Patches(usize),
 }
 
 impl Packed {
@@ -74,13 +76,17 @@ impl Packed {
         let block_depth = block_depth(isa, words);
         let mut values = Floats::zeros(words.saturating_mul(padded))?;
         let mut levels = Floats::zeros((2 + words.div_ceil(block_depth)) * padded)?;
-        let fine_rows = if reading == Reading::Rows { depth } else { 0 };
+        let (fine_rows, channels) = match reading {
+            Reading::Rows => (depth, 0),
+            Reading::Patches(channels) => (0, channels),
+        };
         let mut fine = Floats::zeros(fine_rows.saturating_mul(padded / 2))?;
         let targets = Targets {
             words: SharedSlice::new(&mut values),
             levels: SharedSlice::new(&mut levels),
             fine: SharedSlice::new(bytemuck::cast_slice_mut(&mut fine)),
             fine_rows,
+            channels,
             shape: [words, padded],
             block_depth,
             precision,
@@ -102,6 +108,8 @@ struct Targets<'a> {
     levels: SharedSlice<'a, f32>,
     fine: SharedSlice<'a, i16>,
     fine_rows: usize,
+    /// The rows from one tap to the next, or 0.
+    channels: usize,
     /// The rows of words, and the padded columns.
     shape: [usize; 2],
     block_depth: usize,
@@ -152,6 +160,7 @@ impl Targets<'_> {
         let peaks = peaks.map(|line| line.map(f32::from_bits));
         let inverses =
             peaks.map(|line| line.map(|peak| if peak > 1e-30 { 1.0 / peak } else { 0.0 }));
+        let mut owed = vec![[[0.0; GROUP]; TASK_COLUMNS / GROUP]; self.channels];
         for_each_line(
             matrix,
             depth,
@@ -169,13 +178,22 @@ impl Targets<'_> {
                     (self.words.slice(start..start + GROUP), self.levels.slice(own(2 + block)))
                 };
                 let (shift, inverses) = (row % per_word * 32 / per_word, &inverses[group]);
+                let mut spare = [0.0; GROUP];
+                let owed =
+                    row.checked_rem(self.channels).map_or(&mut spare, |at| &mut owed[at][group]);
                 for lane in 0..GROUP {
-                    let units = line[lane] * inverses[lane] * LARGEST_WEIGHT + ROUNDER;
-                    totals[lane] += units - ROUNDER;
-                    let bits = match self.precision {
-                        Precision::Int8 => units.to_bits() & 0xff,
-                        _ => to_bfloat16(line[lane]).into(),
-                    };
+                    let (wanted, bits, given);
+                    if self.precision == Precision::Int8 {
+                        wanted = line[lane] * inverses[lane] * LARGEST_WEIGHT + owed[lane];
+                        let units = wanted.clamp(-LARGEST_WEIGHT, LARGEST_WEIGHT) + ROUNDER;
+                        (bits, given) = (units.to_bits() & 0xff, units - ROUNDER);
+                        totals[lane] += given;
+                    } else {
+                        wanted = line[lane] + owed[lane];
+                        bits = to_bfloat16(wanted).into();
+                        given = f32::from_bits(bits << 16);
+                    }
+                    owed[lane] = if given.is_finite() { CARRIED * (wanted - given) } else { 0.0 };
                     packed[lane] = f32::from_bits(packed[lane].to_bits() | bits << shift);
                 }
                 if row < self.fine_rows {
