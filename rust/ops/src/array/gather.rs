@@ -157,16 +157,23 @@ pub(crate) fn flat_positions(
     positions
         .try_reserve_exact(count)
         .map_err(|_| status!(ResourceExhausted, "out of memory for {count} indices"))?;
-    for row in 0..count {
-        let place = &coordinates[row * sizes.len()..][..sizes.len()];
-        let position = place.iter().zip(sizes).try_fold(0, |position, (&index, &size)| {
-            ((index as usize) < size).then(|| position * size + index as usize)
-        });
+    positions.resize(count, 0);
+    let places = coordinates.chunks_exact(sizes.len().max(1));
+    for (row, (place, position)) in places.zip(positions.as_mut_slice()).enumerate() {
+        let inside = |index: i64, size: usize| ((index as usize) < size).then_some(index as usize);
+        let found = match (place, sizes) {
+            (&[y, x], &[height, width]) => {
+                inside(y, height).and_then(|y| Some(y * width + inside(x, width)?))
+            }
+            _ => place.iter().zip(sizes).try_fold(0, |position, (&index, &size)| {
+                Some(inside(index, size)? + position * size)
+            }),
+        };
         ensure!(
-            lenient || position.is_some(),
+            lenient || found.is_some(),
             "indices[{row}] = {place:?} does not index into shape {sizes:?}"
         );
-        positions.push(position.unwrap_or(ABSENT));
+        *position = found.unwrap_or(ABSENT);
     }
     Ok(positions)
 }
