@@ -203,6 +203,7 @@ impl Line<'_> {
         // SAFETY: the caller vouches for the channels, and each column is compared with the width.
         unsafe {
             let mut sums = [if bias.is_null() { zero } else { read_up_to(s, bias, lanes) }; PIXELS];
+            #[expect(clippy::needless_range_loop, reason = "other shapes may have more rows")]
             for line in 0..self.rows {
                 macro_rules! read {
                     ($offset:expr) => {{
