@@ -3,6 +3,12 @@
 import numpy as np
 
 import tinytf as tf
+from oracle import sample
+
+
+def fed(*shape, declared=None, seed=0):
+    x = tf.placeholder(tf.float32, declared or [None, *shape[1:]])
+    return x, {x: sample(*shape, seed=seed)}
 
 
 def kernels(fetches, feeds, session):
